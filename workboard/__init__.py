@@ -1,0 +1,1 @@
+"""What is known in this run."""

@@ -1,0 +1,1 @@
+"""Writes recipes: which place on a page feeds which column."""

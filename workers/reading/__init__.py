@@ -1,0 +1,1 @@
+"""From a page to records, with no I/O."""

@@ -1,0 +1,147 @@
+"""Finds numbers in text, and reads a text that holds exactly one."""
+
+import re
+import unicodedata
+from decimal import Decimal
+from functools import lru_cache
+
+from workboard.values.reading import CACHED_TEXTS, Options, Reading, fold, rejected, tidy
+
+_SCALE_WORDS = {
+    3: "thousand thousands tausend tsd mille тыс тысяч тысячи",
+    5: "lakh lakhs",
+    6: "million millions millionen millón millones milhão milhões milione milioni miljoen miljoner mio mln "
+    "млн миллион миллиона миллионов",
+    7: "crore crores",
+    9: "billion billions bn bln milliard milliards milliarde milliarden miliardo miliardi miljard miljarder "
+    "bilhão bilhões mrd mld млрд миллиард миллиарда миллиардов",
+    12: "trillion trillions трлн",
+}
+_SCALES = {word: power for power, words in _SCALE_WORDS.items() for word in words.split()}
+_SCALE_SIGNS = dict(zip("十百千천万萬만亿億억", (1, 2, 3, 3, 4, 4, 4, 8, 8, 8), strict=True))
+_SCALE_LETTERS = {"k": 3, "m": 6, "mn": 6, "mm": 6, "b": 9, "t": 12, "tn": 12}
+
+_SYMBOL = r"[$¢£¤¥֏৳฿\u20a0-\u20c0￠￡￥￦]"
+_CODE = r"USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|BRL|MXN|RUB|KRW|SEK|NOK|DKK|PLN|CZK|ZAR|TRY"
+_CURRENCY = rf"(?:[A-Z]{{0,3}}{_SYMBOL}|{_CODE}|Rs\.?|Rp\.?|RM|kr\.?)"
+_FRACTIONS = "¼½¾⅓⅔⅛⅜⅝⅞"
+_NUMBER = re.compile(
+    # A hyphen after a word or number joins ("F-16", "10-20"); elsewhere it is a minus.
+    rf"(?:(?<![A-Za-z\d%)-])(?P<minus>-)(?P<currency>{_CURRENCY} ?)?)?"
+    r"(?P<digits>\d{1,3}(?: \d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,']\d+)*|(?<![\w.,)])[.,]\d+)"
+    rf"(?:[eE](?P<exponent>[-+]?\d{{1,3}})\b| ?(?P<fraction>[{_FRACTIONS}]))?"
+    # 千克, 千米, 千瓦, 千卡 and 千字节 are units, as "kg" is.
+    rf"(?: ?(?P<signs>[{''.join(_SCALE_SIGNS)}]{{1,3}})(?![克米瓦卡字])"
+    rf"| ?(?P<word>(?i:{'|'.join(_SCALES)}))\b|(?P<letter>[kKMB])(?![\w/]))?"
+)
+_PLAIN_NUMBER = re.compile(r"[$£€]?(\d{1,15}(?:\.\d\d?)?)")
+_NOT_NUMBERS = re.compile(r"(?<=.)\[\w{0,5} ?\d{1,3}\]|(?:(?<=[\d /]m)|(?<=[ck]m|mm|ft|mi|in))[23]\b")
+_FORMS = {
+    mark: re.compile(
+        rf"(\d*|(?!0)\d{{1,3}}(?:[{group} ']\d{{3}})+|(?!0)\d\d?(?:,\d\d)+,\d{{3}})(?:[{mark}](\d+))?"
+    )
+    for mark, group in (".,", ",.")
+}
+_CURRENCY_BEFORE = re.compile(rf"(?<![A-Za-z])({_CURRENCY})[ (]*$")
+_CURRENCY_AFTER = re.compile(rf" ?({_CURRENCY})(?![A-Za-z])")
+_SHORT_UNIT = re.compile(r" ?(%|°?[^\W\d_]{1,3}(?!\w))")
+_OPENING = re.compile(rf"(?:{_CURRENCY} ?)?\( ?(?:{_CURRENCY} ?)?")
+_CLOSING = re.compile(rf"(?: ?(?:%|{_CURRENCY}))? ?\)(?: ?(?:%|{_CURRENCY}))?[*†‡]*")
+_BOUND_BEFORE = re.compile(r"[<>≤≥~≈±]|\b(?:about|approx|circa|ca?\.|over|under|up to|than|from)", re.I)
+_LOOSE_MINUS = re.compile(rf"- (?:{_CURRENCY} ?)?")
+
+
+def find_numbers(text: str) -> list[tuple[int, int]]:
+    """Where the numbers are, each with its minus and its scale ("-1.2 million") but not its unit."""
+    return [match.span() for match in _NUMBER.finditer(fold(text))]
+
+
+@lru_cache(maxsize=CACHED_TEXTS)
+def read_number(text: str, whole: bool) -> tuple[Options, str, bool]:
+    """The text with a decimal point and with a decimal comma; its unit; whether it stands in brackets."""
+    if not whole and (plain := _PLAIN_NUMBER.fullmatch(text)):
+        reading = Reading(float(plain[1]))
+        return Options(reading, None if "." in text else reading), text[: plain.start(1)], False
+    if len(text) < 16 and text.isdecimal():
+        return Options.either_way(Reading(int(text))), "", False
+    text = _NOT_NUMBERS.sub("", tidy(text))
+    if text and text[0] in _FRACTIONS:
+        text = "0" + text
+    matches = list(_NUMBER.finditer(text))
+    if len(matches) != 1:
+        return rejected("a range or several numbers, not one" if matches else "no number in it"), "", False
+    match = matches[0]
+    before, after = text[: match.start()], text[match.end() :]
+    money = _CURRENCY_BEFORE.search(before) or _CURRENCY_AFTER.match(after)
+    currency = (match["currency"] or (money[1] if money else "")).strip()
+    if not currency and re.search(r"[A-Za-z]-?$", before):
+        return rejected("the digits are part of a name or code"), "", False
+    power, after, scale_doubt = _scale(match, after, bool(currency))
+    loose_minus = bool(_LOOSE_MINUS.fullmatch(before)) or after == "-"
+    negative = loose_minus or bool(match["minus"])
+    doubt = scale_doubt or _doubt(before, after, loose_minus)
+    readings = [_value(match, mark, power, negative, whole, doubt) for mark in ".,"]
+    if readings == [None, None]:
+        return rejected("its digits are not grouped as a number's are"), "", False
+    unit = _SHORT_UNIT.match(after)
+    bracketed = not negative and bool(_OPENING.fullmatch(before) and _CLOSING.fullmatch(after))
+    return Options(*readings), currency or (unit[1] if unit else ""), bracketed
+
+
+def _scale(match: re.Match[str], after: str, is_money: bool) -> tuple[int, str, str]:
+    """The power of ten, the text that is left after it, and a doubt."""
+    power = int(match["exponent"] or 0) + sum(_SCALE_SIGNS[sign] for sign in match["signs"] or "")
+    if word := match["word"]:
+        return power + next(p for w, p in _SCALES.items() if re.fullmatch(w, word, re.I)), after, ""
+    if letter := match["letter"]:
+        # "512B" may be bytes and "2700K" kelvin.
+        unclear = match["digits"].isdecimal() and (letter == "B" or len(match["digits"]) > 3)
+        if unclear and not is_money:
+            return power, letter + after, f"{letter!r} was read as a unit, not as a multiplier"
+        return power + _SCALE_LETTERS[letter.lower()], after, ""
+    unit = _SHORT_UNIT.match(after)
+    if unit and unit[1].lower() in _SCALE_LETTERS:
+        rest = after[unit.end() :]
+        if is_money or _CURRENCY_AFTER.match(rest):
+            return power + _SCALE_LETTERS[unit[1].lower()], rest, ""
+        if unit[1] in ("k", "K", "M", "B") or after.startswith("m "):
+            return power, after, f"{unit[1]!r} was read as a unit, not as a multiplier"
+    if unit and unit[1].lower() in ("mil", "mi", "md", "mds", "cr", "兆") and (is_money or unit[1] != "mi"):
+        return power, after, f"{unit[1]!r} may be a multiplier, and was not applied"
+    return power, after, ""
+
+
+def _doubt(before: str, after: str, loose_minus: bool) -> str:
+    if loose_minus:
+        return "the dash beside the number was read as a minus"
+    if _BOUND_BEFORE.search(before) or after.startswith("+"):
+        return "the text gives a bound or an estimate"
+    if (after and unicodedata.category(after[0]) == "No") or after.startswith("⁻"):
+        return "the raised mark after the number was read as a footnote, not as a power"
+    if before.rstrip().endswith(("△", "▲", "▼", "↓")):
+        return "the mark before the number may be its sign"
+    return ""
+
+
+def _value(
+    match: re.Match[str], mark: str, power: int, negative: bool, whole: bool, doubt: str
+) -> Reading | None:
+    form = _FORMS[mark].fullmatch(match["digits"])
+    if form is None or (mark == "," and "," in form[1]):
+        return None
+    units = re.sub(r"\D", "", form[1])
+    exact = Decimal(f"{'-' * negative}{units or 0}.{form[2] or 0}e{power}")
+    if match["fraction"]:
+        exact += Decimal(unicodedata.numeric(match["fraction"])).scaleb(power).copy_sign(exact)
+    if not whole:
+        value = float(exact)
+        if exact and not 1e-300 < abs(value) < 1e300:
+            return Reading(None, "too large or too small for a number")
+        if abs(value) >= 2**53 and Decimal(repr(value)) != exact:
+            doubt = "too many digits for a number column; the last ones were rounded"
+        return Reading(value + 0.0, "", doubt)
+    if exact != exact.to_integral_value():
+        return Reading(None, "not a whole number")
+    if abs(exact) >= 2**63:
+        return Reading(None, "too large for an integer; make the column text")
+    return Reading(int(exact), "", doubt)

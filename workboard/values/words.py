@@ -7,7 +7,8 @@ from workboard.values.reading import Reading, tidy
 
 _UNKNOWN = re.compile(
     r"[-—―_.…?*†‡ ]*|\(?(?:n[./]? ?[ad]\.?|k\. ?a\.|#n/a|nan|null|none|unknown|tb[adc]|no data"
-    r"|not (?:available|applicable|known|stated)|unbekannt|inconnue?|desconocid[oa]|н/д|不详|未知|暂无|不明)\)?",
+    r"|not (?:available|applicable|known|stated)"
+    r"|unbekannt|inconnue?|desconocid[oa]|н/д|不详|未知|暂无|不明)\)?",
     re.I,
 )
 _TRUE = "true t yes y on 1 ja oui vrai wahr sí si sì sim verdadero verdadeiro vero waar tak ano igen kyllä "

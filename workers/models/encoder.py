@@ -106,13 +106,14 @@ def _cached_folder() -> Path | None:
 
 
 def _download() -> Path:
-    from huggingface_hub import errors, hf_hub_download
+    from httpx2 import HTTPError  # the hub client's transport
+    from huggingface_hub import hf_hub_download
 
     try:
         folder = Path(hf_hub_download(MODEL, TOKENIZER_FILE)).parent
         # A snapshot is named for its commit: both files come from the same one.
         hf_hub_download(MODEL, WEIGHTS_FILE, revision=folder.name)
-    except (OSError, errors.HTTPError) as error:
+    except (OSError, HTTPError) as error:
         raise RowcallError(
             f"Cannot download the sentence encoder (23 MB, needed once): {type(error).__name__}. "
             f"Check the network and the disk, or put {TOKENIZER_FILE} and {WEIGHTS_FILE} from "

@@ -1,0 +1,101 @@
+"""Set up .venv and work in it. Needs nothing but Python.
+
+python3 dev.py demo             extract a table from the example site
+python3 dev.py test [ARGS]      lint, type-check and test; ARGS go to pytest
+python3 dev.py bench [ARGS]     run the speed benchmark; ARGS go to benchmarks/speed.py
+python3 dev.py lock [ARGS]      rewrite requirements.lock; ARGS go to uv, as in --upgrade
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
+LOCK = ROOT / "requirements.lock"
+OLDEST_PYTHON = (3, 11)
+
+
+def run(program, *arguments):
+    """Run one of the environment's programs in the project's root, and return its exit status."""
+    return subprocess.run([SCRIPTS / program, *arguments], cwd=ROOT, check=False).returncode
+
+
+def pip_install(*arguments):
+    if not shutil.which("pip", path=SCRIPTS):
+        print("Creating .venv", flush=True)
+        if subprocess.run([sys.executable, "-m", "venv", VENV], check=False).returncode:
+            sys.exit("Cannot create .venv. On Debian and Ubuntu, install python3-venv first.")
+    if run("python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments):
+        sys.exit("Installation failed; pip's message is above. If pyproject.toml changed, run: dev.py lock")
+
+
+def set_up(*extras):
+    """Install the project and these extras at their locked versions, unless that is already done."""
+    inputs = (ROOT / "pyproject.toml").read_bytes() + LOCK.read_bytes()
+    wanted = {hashlib.sha256(inputs + part.encode()).hexdigest() for part in ("", *extras)}
+    stamp = VENV / "rowcall-installed"
+    installed = set(stamp.read_text().split()) if stamp.exists() else set()
+    if wanted <= installed:
+        return
+    print("Installing the locked packages into .venv (a minute or two the first time)", flush=True)
+    pip_install("--constraint", LOCK.name, "--editable", f".[{','.join(extras)}]" if extras else ".")
+    # Extras installed earlier still count if they came from the same inputs.
+    stamp.write_text("\n".join(wanted | installed if wanted & installed else wanted))
+
+
+def demo(arguments):
+    set_up()
+    return run("rowcall", "run", "examples/nursery/job.yaml", "--out", "out/demo", *arguments)
+
+
+def test(arguments):
+    set_up("all", "dev")
+    checks = [
+        ("ruff", "check", "."),
+        ("ruff", "format", "--check", "."),
+        ("mypy",),
+        ("lint-imports",),
+        ("pytest", *arguments),
+    ]
+    failed = []
+    for check in checks:
+        print(f"\n== {' '.join(check)}", flush=True)
+        if run(*check):
+            failed.append(" ".join(check))
+    print(f"\nFailed: {'; '.join(failed)}" if failed else "\nAll checks passed.")
+    return 1 if failed else 0
+
+
+def bench(arguments):
+    set_up("bench")
+    return run("python", "-m", "benchmarks.speed", *arguments)
+
+
+def lock(arguments):
+    if not shutil.which("uv", path=SCRIPTS):
+        pip_install("uv")
+    return run(
+        *("uv", "pip", "compile", "pyproject.toml", "--all-extras", "--output-file", LOCK.name),
+        *("--universal", "--python-version", ".".join(map(str, OLDEST_PYTHON))),
+        *("--no-header", "--no-annotate", "--quiet", "--system-certs", *arguments),
+    )
+
+
+def main():
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit(f"rowcall needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
+    commands = {command.__name__: command for command in (demo, test, bench, lock)}
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name not in commands:
+        print(__doc__)
+        return 0 if name in ("-h", "--help") else 2
+    return commands[name](arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

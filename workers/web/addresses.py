@@ -30,25 +30,41 @@ _FILE_ENDINGS = re.compile(r"x?html?|pdf|[ct]sv|xlsx?|jsonl?|xml|txt|md|ya?ml|pa
 @lru_cache(maxsize=16_384)
 def normalise(url: str) -> str:
     """The address without its fragment and tracking ids. Never fails; path case and query order stay."""
+    return standard_form(url, drop_tracking=True)
+
+
+def standard_form(url: str, *, drop_tracking: bool = False) -> str:
+    """The address as a browser would send it."""
     url = url.strip()
     parts = _PARTS.match(url)
     if parts is None:
         return url.partition("#")[0]
     site, path, query = parts.groups()
-    if ";" in path:
+    if drop_tracking and ";" in path:
         path = _PATH_SESSION.sub("", path)
+    if drop_tracking and query:
+        query = "&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
     path = _escaped(path) or "/"
     if "/." in path:
         path = _without_dot_segments(path)
-    if query:
-        query = _escaped("&".join(pair for pair in query.split("&") if pair and not _TRACKING.match(pair)))
-    return f"{_origin(site)}{path}?{query}" if query else _origin(site) + path
+    return f"{_origin(site)}{path}?{_escaped(query)}" if query else _origin(site) + path
 
 
 def origin(url: str) -> str:
     """Scheme, host and port, as in `https://example.org`. Empty for an address that has none."""
     parts = _PARTS.match(url.strip())
     return _origin(parts[1]) if parts else ""
+
+
+@lru_cache(maxsize=1024)
+def host_of(site: str) -> str:
+    """The host of a web origin. Empty for another scheme or a malformed address."""
+    try:
+        parts = urlsplit(site)
+        usable = parts.scheme in _DEFAULT_PORTS and parts.port != 0 and " " not in parts.netloc
+    except ValueError:
+        return ""
+    return (parts.hostname or "") if usable else ""
 
 
 def source_url(text: str) -> str:
@@ -95,15 +111,10 @@ def _file_url(path: Path, text: str) -> str:
 
 
 def _web_url(text: str) -> str:
-    try:
-        parts = urlsplit(text)
-        usable = parts.scheme in _DEFAULT_PORTS and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
     if "@" in text.split("/")[2]:
         # The address would be written into the evidence, password and all.
         raise BadInput("A source has a user name or password in it. Give them as an Authorization header.")
-    if not usable or " " in parts.netloc:
+    if not host_of(origin(text)):
         raise BadInput(f"The source {text!r} is not usable. Give an http(s) address, a file or a folder.")
     return normalise(text)
 

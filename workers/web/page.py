@@ -59,3 +59,7 @@ class FetchFailed(Exception):
 
 class OutOfPages(Exception):
     """The page budget is spent."""
+
+
+def too_large(url: str, limit: int) -> FetchFailed:
+    return FetchFailed(url, f"it is larger than the limit of {limit:,} bytes (max_body_bytes)", "too_large")

@@ -1,0 +1,205 @@
+"""From a web address to its page: robots.txt, redirects, the cache, and what the answer means."""
+
+import asyncio
+import re
+import time
+from collections import defaultdict
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+
+from protego import Protego
+from w3lib.html import get_meta_refresh
+
+from workers.web import walls
+from workers.web.addresses import normalise, origin, standard_form
+from workers.web.cache import PageCache, can_be_cached
+from workers.web.limits import HostLimits
+from workers.web.page import FetchFailed, Page
+from workers.web.requester import Reply, Requester
+from workers.web.scope import Scope
+from workers.web.settings import AGENT_NAME, Stats, WebSettings
+from workers.web.store import PageStore
+
+MAX_REDIRECTS = 10
+MAX_ROBOTS_BYTES = 500 * 1024
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_ROBOTS_RETRY_SECONDS = 30.0
+_MADE_UP_NAME = "rowcall-checks-for-a-missing-page"
+# Addresses that rightly redirect to their folder.
+_FRONT_PAGE = re.compile(r"(?:^|/)(?:(?:index|default|home)(?:\.\w+)?|[01])?/?$", re.IGNORECASE)
+
+
+class Remote:
+    def __init__(
+        self,
+        scope: Scope,
+        store: PageStore,
+        home: Path,
+        settings: WebSettings,
+        hosts: HostLimits,
+        stats: Stats,
+    ) -> None:
+        self._scope = scope
+        self._store = store
+        self._stats = stats
+        self._cache = PageCache(home, settings.cache_bytes) if settings.cache_bytes else None
+        self._requester = Requester(scope, settings, hosts, stats)
+        self._robots: dict[str, Protego | None] = {}
+        self._robots_failures: dict[str, tuple[float, FetchFailed]] = {}
+        self._missing_pages: dict[str, Page | None] = {}
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def fetch(self, url: str) -> Page:
+        """Fetch a page and put it in the run's store."""
+        final, reply = await self._follow(url)
+        page = _page(final, reply)
+        self._check_status(url, reply)
+        if page.is_html and (final != url or walls.has_suspect_headline(page.body)):
+            await self._check_content(url, page, reply)
+        # Another address may have led here already, and quotes come from that copy.
+        earlier = self._store.get(final)
+        self._store.put(earlier or page, asked=url)
+        cache = self._cache_for(final)
+        if cache and not earlier and can_be_cached(reply.headers):
+            cache.put(final, reply.headers, self._store.packed(final) or self._store.pack(page.body))
+        return earlier or page
+
+    async def robots(self, site: str) -> Protego | None:
+        """An origin's rules, or None if it has none. If they cannot be had, nothing may be fetched."""
+        if site in self._robots:
+            return self._robots[site]
+        async with self._locks[site]:
+            if site not in self._robots:
+                retry_at, failure = self._robots_failures.get(site, (0.0, None))
+                if failure and time.monotonic() < retry_at:
+                    raise failure.with_traceback(None)
+                try:
+                    self._robots[site] = await self._read_robots(site)
+                except FetchFailed as error:
+                    self._robots_failures[site] = (time.monotonic() + _ROBOTS_RETRY_SECONDS, error)
+                    raise
+        return self._robots[site]
+
+    async def close(self) -> None:
+        await self._requester.close()
+        if self._cache:
+            self._cache.close()
+
+    async def _follow(self, asked: str) -> tuple[str, Reply]:
+        url = asked
+        # An address may come round twice, with a new cookie, so hops are counted rather than compared.
+        for _ in range(MAX_REDIRECTS + 1):
+            try:
+                rules = await self.robots(origin(url))
+                if rules is not None and not rules.can_fetch(url, AGENT_NAME):
+                    raise FetchFailed(url, "robots.txt forbids it", "refused")
+                reply = await self._ask(url)
+            except FetchFailed as error:
+                detour = "" if url == asked else f"it redirects to {normalise(url)}: "
+                raise FetchFailed(asked, detour + error.reason, error.kind) from error
+            target = _redirect_target(url, reply)
+            if target is None:
+                return normalise(url), reply
+            if refusal := self._scope.refusal(target, found_on=url):
+                raise FetchFailed(asked, f"it redirects to {normalise(target)}: {refusal}", "refused")
+            url = target
+        raise FetchFailed(asked, f"a redirect loop (more than {MAX_REDIRECTS} redirects)")
+
+    async def _ask(self, url: str) -> Reply:
+        cache = self._cache_for(url)
+        cached = cache.get(normalise(url)) if cache else None
+        reply = await self._requester.get(url, cached.conditions() if cached else None)
+        if cached and reply.status == 304:
+            self._stats.not_modified += 1
+            return Reply(200, {"content-type": cached.content_type}, cached.body)
+        return reply
+
+    def _cache_for(self, url: str) -> PageCache | None:
+        """What one login sees is not for other runs."""
+        credited = self._scope.credited_origins
+        return None if credited and origin(url) in credited else self._cache
+
+    async def _read_robots(self, site: str) -> Protego | None:
+        url = f"{site}/robots.txt"
+        for _ in range(MAX_REDIRECTS):
+            try:
+                reply = await self._requester.get(url)
+            except FetchFailed as error:
+                if error.kind == "unreachable":
+                    raise FetchFailed(url, f"{error.reason} (asking for robots.txt)") from error
+                if error.kind == "refused" and origin(url) == site:
+                    raise
+                return None
+            target = _redirect_target(url, reply)
+            if target is None or self._scope.refusal(target, found_on=url):
+                break
+            url = target
+        if reply.status != 200:
+            return None
+        rules = Protego.parse(reply.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace"))
+        self._requester.limiter(site).keep_apart(rules.crawl_delay(AGENT_NAME) or 0.0)
+        return rules
+
+    def _check_status(self, url: str, reply: Reply) -> None:
+        status = reply.status
+        if status in (200, 203):
+            return
+        if walls.is_challenge(reply.headers, reply.body):
+            raise _challenged(url)
+        if status in (401, 402, 403, 407, 451):
+            raise FetchFailed(url, f"HTTP {status}: the site wants a login or turns robots away", "blocked")
+        raise FetchFailed(url, f"HTTP {status}", "missing" if status in (204, 404, 410) else "unreachable")
+
+    async def _check_content(self, url: str, page: Page, reply: Reply) -> None:
+        if walls.is_challenge(reply.headers, page.body):
+            raise _challenged(url)
+        if walls.is_login_wall(url, page):
+            raise FetchFailed(url, "the site wants a login; give its cookie or header", "blocked")
+        if await self._is_soft_404(url, page):
+            raise FetchFailed(url, "the site answers as it does for a page that does not exist", "missing")
+
+    async def _is_soft_404(self, url: str, page: Page) -> bool:
+        """Whether a suspect answer is the one that a made-up address beside it gets."""
+        if walls.says_missing(page.body):
+            missing = await self._missing_page(url)
+            return missing is not None and walls.same_words(page, missing)
+        path, final_path = urlsplit(url).path, urlsplit(page.url).path
+        sent_upwards = path.rstrip("/").startswith(final_path.rstrip("/") + "/")
+        if sent_upwards and not _FRONT_PAGE.search(path) and url not in self._scope.sources:
+            missing = await self._missing_page(url)
+            return missing is not None and missing.url == page.url
+        return False
+
+    async def _missing_page(self, beside: str) -> Page | None:
+        folder = urlsplit(beside).path.rstrip("/").rpartition("/")[0]
+        url = f"{origin(beside)}{folder}/{_MADE_UP_NAME}"
+        async with self._locks[url]:
+            if url not in self._missing_pages:
+                try:
+                    self._missing_pages[url] = _page(*await self._follow(url))
+                except FetchFailed:
+                    self._missing_pages[url] = None
+        return self._missing_pages[url]
+
+
+def _page(url: str, reply: Reply) -> Page:
+    return Page(url, reply.body, reply.headers.get("content-type", ""), time.time())
+
+
+def _challenged(url: str) -> FetchFailed:
+    return FetchFailed(url, "the site shows a bot challenge, which rowcall does not try to pass", "blocked")
+
+
+def _redirect_target(url: str, reply: Reply) -> str | None:
+    """Tracking ids stay in the target: a site that insists on one would redirect for ever."""
+    try:
+        if reply.status in _REDIRECTS and "location" in reply.headers:
+            return standard_form(urljoin(url, reply.headers["location"]))
+        if reply.status == 200 and len(reply.body) < 2048 and b"refresh" in reply.body.lower():
+            delay, target = get_meta_refresh(_page(url, reply).text, url)
+            if target and delay == 0 and normalise(target) != normalise(url):
+                return standard_form(target)
+    except ValueError as error:
+        raise FetchFailed(url, "it redirects to a malformed address", "refused") from error
+    return None

@@ -1,0 +1,90 @@
+"""Where a run may go, and which site gets the user's credentials."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from workboard.errors import BadInput
+from workers.web.addresses import host_of, local_path, origin, source_url
+from workers.web.networks import is_private
+from workers.web.settings import WebSettings
+
+
+class Scope:
+    def __init__(self, sources: Sequence[str], settings: WebSettings) -> None:
+        self.sources = [source_url(source) for source in sources]
+        self._sources_only = settings.sources_only
+        self._origins = {origin(url) for url in self.sources if not is_local(url)}
+        paths = [local_path(url) for url in self.sources if is_local(url)]
+        self.files = {path for path in paths if not path.is_dir()}
+        self.folders = set(paths) - self.files
+        self._roots = self.folders | {file.parent for file in self.files}
+        self.named_hosts = {host_of(site) for site in self._origins} | set(map(_host, settings.allow_hosts))
+        self.credited_origins = self._credited(settings)
+
+    def refusal(self, url: str, found_on: str = "") -> str | None:
+        """Why `url` may not be fetched, if it may not."""
+        if is_local(url):
+            if found_on and not is_local(found_on):
+                return "a web page may not lead to a local file"
+            roots = self._roots_of(url)
+            if not roots or (found_on and not roots & self._roots_of(found_on)):
+                return "it is hidden or outside the source folder"
+            return None
+        site = origin(url)
+        if site in self._origins:
+            return None
+        host = host_of(site)
+        if not host:
+            return "it is not a web address"
+        if self._sources_only:
+            return f"--sources-only is set; add {site} as a source to allow it"
+        if is_local(found_on):
+            return f"a local page may not lead outside its folder; add {site} as a source to allow it"
+        if host not in self.named_hosts and is_private(host):
+            return private_address(host)
+        return None
+
+    def on_sources(self, url: str) -> bool:
+        return bool(self._roots_of(url)) if is_local(url) else origin(url) in self._origins
+
+    def follow_source(self, final_url: str) -> None:
+        """A source that redirects, say to its www name, lives there. That site gains no credentials."""
+        if not is_local(final_url) and self.refusal(final_url) is None:
+            self._origins.add(origin(final_url))
+
+    def _roots_of(self, url: str) -> set[Path]:
+        if origin(url) != "file://":
+            return set()
+        try:
+            path = Path(os.path.realpath(local_path(url)))
+        except ValueError:
+            return set()
+        if path in self.files:
+            return {path.parent} | {root for root in self._roots if path.is_relative_to(root)}
+        return {
+            root
+            for root in self._roots
+            if path.is_relative_to(root) and not any(part[0] == "." for part in path.parts[len(root.parts) :])
+        }
+
+    def _credited(self, settings: WebSettings) -> set[str]:
+        if not (settings.headers or settings.cookies):
+            return set()
+        sites = {origin(source_url(settings.credentials_for))} if settings.credentials_for else self._origins
+        if len(sites) != 1:
+            raise BadInput("Headers and cookies go to one site only. Name it in the setting credentials_for.")
+        (site,) = sites
+        return {site, site.replace("http://", "https://", 1)}
+
+
+def is_local(url: str) -> bool:
+    return url[:5].lower() == "file:"
+
+
+def private_address(host: str) -> str:
+    return f"{host} is on a private network; name it as a source to allow it"
+
+
+def _host(text: str) -> str:
+    return host_of(origin(text if "://" in text else f"http://{text}"))

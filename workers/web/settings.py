@@ -1,0 +1,61 @@
+"""What a user can set about fetching, and what is counted."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from workboard.errors import BadInput
+from workers.web.addresses import host_of, origin
+
+MEGABYTE = 1024 * 1024
+AGENT_NAME = "rowcall"
+USER_AGENT = f"{AGENT_NAME}/0.1 (a robot that reads tables for its user)"
+
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_PRINTABLE = re.compile(r"[\t -~]*")
+
+
+@dataclass(frozen=True)
+class WebSettings:
+    sources_only: bool = False
+    rate: float | None = None  # requests a second to one host; None is polite, except on loopback
+    concurrency: int | None = None  # requests in flight to one host
+    timeout: float = 30.0
+    retries: int = 3
+    max_pages: int | None = None  # pages asked for; those already in the run's store are free
+    max_body_bytes: int = 64 * MEGABYTE
+    cache_bytes: int = 1024 * MEGABYTE  # 0 turns the shared cache off
+    allow_hosts: tuple[str, ...] = ()  # private hosts that the user named, other than the sources
+    # Secrets stay out of the repr, and so out of logs and traces.
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    cookies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    credentials_for: str | None = None  # the site that gets them; needed if the sources are on several
+    proxy: str | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        for name in ("rate", "concurrency", "timeout", "max_body_bytes"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise BadInput(f"The setting {name} is {value}. It must be above 0.")
+        for name in ("retries", "max_pages", "cache_bytes"):
+            if (value := getattr(self, name)) is not None and value < 0:
+                raise BadInput(f"The setting {name} is {value}. It must be 0 or more.")
+        for name, value in (*self.headers.items(), *self.cookies.items()):
+            if not _TOKEN.fullmatch(name):
+                raise BadInput("A header or cookie has a bad name. Use letters, digits and hyphens.")
+            if not _PRINTABLE.fullmatch(value):
+                raise BadInput(f"The header or cookie {name} must be one line of ASCII text.")
+        if any(";" in value for value in self.cookies.values()):
+            raise BadInput("A cookie's value has a semicolon in it. Give each cookie by itself.")
+        if self.proxy is not None and not host_of(origin(self.proxy)):
+            raise BadInput("The proxy is not usable. Give it as http://HOST:PORT.")
+
+
+@dataclass
+class Stats:
+    requests: int = 0  # all that were sent, with robots.txt, redirects and retries
+    pages_fetched: int = 0  # from a site or a file, `not_modified` included
+    from_store: int = 0
+    not_modified: int = 0
+    sitemaps_lost: int = 0  # unreachable, or past a limit
+    retries: Counter[str] = field(default_factory=Counter)

@@ -1,0 +1,107 @@
+"""Every page that a run fetched: the proof behind its evidence, and what it resumes from."""
+
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import zstandard
+
+from workers.web.addresses import normalise
+from workers.web.database import Database
+from workers.web.page import Page
+
+FILE_NAME = "pages.sqlite"
+VERSION = 1
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS pages (url TEXT PRIMARY KEY, content_type TEXT, fetched_at REAL, body BLOB);
+CREATE TABLE IF NOT EXISTS redirects (asked TEXT PRIMARY KEY, url TEXT) WITHOUT ROWID
+"""
+_BATCH = 32
+
+
+class _Saved(NamedTuple):
+    url: str
+    content_type: str
+    fetched_at: float
+    body: bytes
+
+
+class PageStore:
+    """The first page saved under an address stays, because quotes have been taken from it."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._database = Database(path, _SCHEMA, VERSION, "Run the job again into a new folder.")
+        self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self._decompressor = zstandard.ZstdDecompressor()
+        self._pages: dict[str, _Saved] = {}
+        self._redirects: dict[str, str] = {}
+        self._synced = True
+
+    @classmethod
+    def open(cls, run_folder: Path | None) -> Self:
+        """The store of a run, made if need be. With no folder it lasts until it is closed."""
+        return cls(run_folder / FILE_NAME if run_folder is not None else None)
+
+    def get(self, url: str) -> Page | None:
+        """The saved page, by the address that was asked for or by its final one."""
+        url = normalise(url)
+        url = self._redirects.get(url, url)
+        row = self._pages.get(url) or self._database.one(
+            "SELECT * FROM pages WHERE url = coalesce((SELECT url FROM redirects WHERE asked = ?1), ?1)", url
+        )
+        if row is None:
+            return None
+        final, content_type, fetched_at, body = row
+        try:
+            return Page(final, self._decompressor.decompress(body), content_type, fetched_at)
+        except zstandard.ZstdError as error:
+            raise self._database.failure(error) from error
+
+    def put(self, page: Page, asked: str | None = None) -> None:
+        url = normalise(page.url)
+        if self.packed(url) is None:
+            self._pages[url] = _Saved(url, page.content_type, page.fetched_at, self.pack(page.body))
+        if asked is not None and normalise(asked) != url:
+            self._redirects[normalise(asked)] = url
+        if len(self._pages) >= _BATCH:
+            self.commit()
+
+    def pack(self, body: bytes) -> bytes:
+        return self._compressor.compress(body)
+
+    def packed(self, url: str) -> bytes | None:
+        """The compressed body under a final address."""
+        if url in self._pages:
+            return self._pages[url].body
+        row = self._database.one("SELECT body FROM pages WHERE url = ?", url)
+        return row[0] if row else None
+
+    def commit(self) -> None:
+        """Make what was put so far survive the death of this process."""
+        if not (self._pages or self._redirects):
+            return
+        with self._database.writing() as database:
+            database.executemany("INSERT OR IGNORE INTO pages VALUES (?, ?, ?, ?)", self._pages.values())
+            database.executemany("INSERT OR IGNORE INTO redirects VALUES (?, ?)", self._redirects.items())
+        self._pages.clear()
+        self._redirects.clear()
+        self._synced = False
+
+    def flush(self) -> None:
+        """Make it survive a power cut too."""
+        self.commit()
+        if not self._synced:
+            self._database.one("PRAGMA wal_checkpoint(FULL)")
+            self._synced = True
+
+    def close(self) -> None:
+        try:
+            self.flush()
+        finally:
+            self._database.connection.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

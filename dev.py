@@ -18,6 +18,11 @@ VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 LOCK = ROOT / "requirements.lock"
 OLDEST_PYTHON = (3, 11)
+PRINT_DEMO_TABLE = """
+import polars
+with polars.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=120, tbl_formatting="ASCII_FULL_CONDENSED"):
+    print("\\nThe whole of out/demo/table.parquet,", polars.read_parquet("out/demo/table.parquet"))
+"""
 
 
 def run(program, *arguments):
@@ -48,9 +53,10 @@ def set_up(*extras):
     stamp.write_text("\n".join(wanted | installed if wanted & installed else wanted))
 
 
-def demo(arguments):
+def demo(_arguments):
     set_up()
-    return run("rowcall", "run", "examples/nursery/job.yaml", "--out", "out/demo", *arguments)
+    status = run("rowcall", "run", "examples/nursery/job.yaml", "--out", "out/demo")
+    return status or run("python", "-c", PRINT_DEMO_TABLE)
 
 
 def test(arguments):

@@ -1,0 +1,239 @@
+"""The run's shared workboard: what was planned, read and lost. What it acknowledges is on disk."""
+
+import json
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, get_args
+
+from workboard.checking import check_page
+from workboard.claims import PageRows
+from workboard.errors import BadInput, RowcallError
+from workboard.files import MARKDOWN, OUTPUTS, write_atomically
+from workboard.job import Column, Job
+from workboard.journal import Journal, Record, encode
+from workboard.markdown import render_board
+from workboard.state import Failure, RunState, Slot, State, StoredPage, Subtask
+
+if TYPE_CHECKING:
+    from workboard.merge import Merged
+
+
+class Board:
+    """Safe to share between coroutines and threads. Each process opens its own."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._journal = Journal(folder)
+        self._state = RunState()
+        self._mutex = threading.RLock()
+        self._behind = True
+        self._unsynced = False
+        self._job: tuple[tuple[Record, Record], Job] | None = None
+
+    @classmethod
+    def open(cls, folder: Path | str, job: Job) -> Self:
+        """Create the run folder or resume it. A refusal changes nothing."""
+        board = cls(Path(folder))
+        record = {"kind": "job", "fingerprint": job.fingerprint(), "job": job.model_dump(mode="json")}
+        if any(path.is_file() for path in (board.folder, *board.folder.parents)):
+            raise BadInput(f"{folder} cannot be a folder: a file is in the way. Choose another --out folder.")
+        # Listed before the journal is looked for: another process may be starting the same run.
+        taken = [name for name in OUTPUTS if (board.folder / name).exists()]
+        if not board._journal.path.exists():
+            if taken:
+                raise BadInput(
+                    f"{folder} is not a run folder, and its {', '.join(taken)} would be overwritten. "
+                    "Choose another --out folder."
+                )
+            board._journal.create(record)
+        board.refresh()
+        if board._state.fingerprint != record["fingerprint"]:
+            raise BadInput(
+                f"{folder} holds the run of a different job ({board.job.query[:80]!r}): "
+                "the query, sources, columns or key differ. Choose another --out folder."
+            )
+        if board._state.job != record["job"]:
+            board._write(record)
+        return board
+
+    @classmethod
+    def read(cls, folder: Path | str) -> Self:
+        """Open an existing run, whatever its job. Reading changes nothing in the folder."""
+        board = cls(Path(folder))
+        if not board._journal.path.is_file():
+            raise BadInput(f"{folder} is not a run folder. Name the --out folder of an earlier run.")
+        board.refresh()
+        return board
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error_type: object, *_: object) -> None:
+        # Only notes can be unsynced, and they are not worth hiding an error behind another.
+        if error_type is None and self._unsynced:
+            self._append([], [])
+
+    def refresh(self) -> None:
+        """Take in what other processes have appended."""
+        with self._mutex:
+            for offset, record in self._journal.unread():
+                self._state.apply(offset, record)
+            self._behind = False
+
+    @property
+    def job(self) -> Job:
+        with self._current() as state:
+            if self._job is None or self._job[0] != (state.job, state.proposed):
+                self._job = (state.job, state.proposed), Job.model_validate(state.job | state.proposed)
+            return self._job[1]
+
+    def set_columns(self, columns: Sequence[Column], key: Sequence[str] = ()) -> None:
+        """Give columns to a job that named none. They can change until the first row is added."""
+        proposed = {"columns": [column.model_dump(mode="json") for column in columns], "key": list(key)}
+        with self._current() as state:
+            if Job.model_validate(state.job | proposed) == self.job:
+                return
+            if state.job["columns"] or self.row_count:
+                raise RowcallError(f"The run in {self.folder} has other columns. Use another --out folder.")
+            self._write({"kind": "columns", **proposed})
+
+    def add(self, worker: str, pages: Sequence[PageRows]) -> None:
+        """Check and store pages. One call costs one sync of the disk, so pass many pages at a time."""
+        columns = {column.name: column for column in self._settled_job().columns}
+        records, lines = [], []
+        for page in pages:
+            checked = check_page(page, columns)
+            record = {
+                "kind": "page",
+                "worker": worker,
+                "subtask": page.subtask,
+                "url": page.url,
+                "recipe": page.recipe,
+                "position": page.position,
+                "language": page.language,
+                "rows": checked.rows,
+                "filled": checked.filled,
+            }
+            records.append(record)
+            lines.append(encode(record, checked.claims))
+        if records:
+            self._append(records, lines)
+
+    def has_read(self, subtask: str, url: str) -> bool:
+        return self._page(subtask, url) is not None
+
+    def rows_read(self, subtask: str, url: str) -> int:
+        page = self._page(subtask, url)
+        return page.rows if page else 0
+
+    def fail(self, worker: str, subtask: str, url: str, reason: str) -> None:
+        self._write({"kind": "fail", "worker": worker, "subtask": subtask, "url": url, "reason": reason})
+
+    def recovered(self, subtask: str, url: str) -> None:
+        """Clear the failure of a page that is not to be added. Costs nothing if it had not failed."""
+        with self._current() as state:
+            if subtask in state.progress and url in state.progress[subtask].failures:
+                self._write({"kind": "recovered", "subtask": subtask, "url": url})
+
+    def failures(self) -> list[Failure]:
+        with self._current() as state:
+            return [task.failures[url] for task in state.live() for url in sorted(task.failures)]
+
+    def plan(self, id: str, title: str, spec: dict[str, Any]) -> None:
+        """Add a subtask. Planning it again updates title and spec, and keeps its place, state and rows."""
+        self._write({"kind": "plan", "subtask": id, "title": title, "spec": _as_stored(spec)})
+
+    def set_state(self, id: str, state: State) -> None:
+        if state not in get_args(State):
+            raise ValueError(f"{state!r} is not one of {get_args(State)}")
+        self._write({"kind": "state", "subtask": id, "state": state})
+
+    def subtasks(self) -> list[Subtask]:
+        with self._current() as state:
+            return [
+                Subtask(t.id, t.title, deepcopy(t.spec), t.state, len(t.pages), t.rows, len(t.failures))
+                for t in state.in_order()
+            ]
+
+    def note(self, worker: str, text: str) -> None:
+        self._write({"kind": "note", "worker": worker, "text": text}, sync=False)
+
+    def slots(self) -> list[Slot]:
+        with self._current() as state:
+            return sorted(state.slots.values())
+
+    def remember(self, name: str, value: Any) -> None:
+        """Keep a JSON value for a resumed run."""
+        self._write({"kind": "remember", "name": name, "value": _as_stored(value)})
+
+    def recall(self, name: str) -> Any:
+        """The last value remembered under this name, or None."""
+        with self._current() as state:
+            return deepcopy(state.memory.get(name))
+
+    @property
+    def row_count(self) -> int:
+        """Rows read, before merging."""
+        with self._current() as state:
+            return sum(subtask.rows for subtask in state.live())
+
+    def filled(self) -> dict[str, int]:
+        """For each column, how many of the rows read have an accepted value."""
+        with self._current() as state:
+            live = state.live()
+            return {c.name: sum(subtask.filled[c.name] for subtask in live) for c in self.job.columns}
+
+    def pages(self) -> list[StoredPage]:
+        """The pages that count, in the table's order."""
+        with self._current() as state:
+            return [page for subtask in state.live() for page in sorted(subtask.pages.values())]
+
+    def claims(self, pages: Sequence[StoredPage]) -> Iterator[list[list[Any]]]:
+        """Each page's stored claims, read from disk a page at a time."""
+        return self._journal.claims_at(page.offset for page in pages)
+
+    def write_markdown(self, merged: "Merged | None" = None) -> None:
+        write_atomically(self.folder / MARKDOWN, render_board(self, merged).encode(errors="replace"))
+
+    def _settled_job(self) -> Job:
+        """The job, without reading other writers' pages unless its columns may be among their records."""
+        if self._job and self._job[0][0]["columns"]:
+            return self._job[1]
+        if not self.job.columns:
+            self.refresh()
+        return self.job
+
+    def _page(self, subtask: str, url: str) -> StoredPage | None:
+        with self._current() as state:
+            return state.progress[subtask].pages.get(url) if subtask in state.progress else None
+
+    @contextmanager
+    def _current(self) -> Iterator[RunState]:
+        with self._mutex:
+            if self._behind:
+                self.refresh()
+            yield self._state
+
+    def _write(self, record: Record, *, sync: bool = True) -> None:
+        self._append([record], [encode(record)], sync=sync)
+
+    def _append(self, records: list[Record], lines: list[bytes], *, sync: bool = True) -> None:
+        with self._mutex:
+            # If others wrote first, or this write fails halfway, the next question reads it all in order.
+            self._behind = True
+            offset = self._journal.append(lines, sync=sync)
+            self._unsynced = not sync
+            if offset is not None:
+                for record, line in zip(records, lines, strict=True):
+                    self._state.apply(offset, record)
+                    offset += len(line)
+                self._journal.skip_to(offset)
+                self._behind = False
+
+
+def _as_stored(value: Any) -> Any:
+    """The value as a resumed run would see it."""
+    return json.loads(json.dumps(value))

@@ -1,0 +1,47 @@
+"""The run folder's file names, and writing a file so that a reader sees all of it or none."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from workboard.errors import RowcallError
+
+JOURNAL = "workboard.journal"
+MARKDOWN = "workboard.md"
+TRACE = "trace.jsonl"
+SUMMARY = "summary.json"
+EVIDENCE = "evidence.parquet"
+REJECTED = "rejected.csv"
+TABLES = {kind: f"table.{kind}" for kind in ("parquet", "csv", "xlsx", "jsonl", "md")}
+OUTPUTS = (MARKDOWN, TRACE, SUMMARY, EVIDENCE, REJECTED, *TABLES.values())
+
+
+def cannot_write(path: Path, error: OSError) -> RowcallError:
+    return RowcallError(
+        f"Cannot write {path}: {error.strerror or error}. "
+        "Make sure that the disk has room and the folder is writable, then run the same command again."
+    )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a draft file, which takes the place of `path` only if the block succeeds."""
+    draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(data)

@@ -1,0 +1,106 @@
+"""Which lines of which pages are the same row of the table."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+import regex
+
+from workboard.job import Job
+from workboard.ledger import Ledger
+
+# Marks on other scripts, such as Devanagari vowels or Japanese voicing, make a different word.
+_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
+_SEPARATORS = regex.compile(r"(?:(?![#%‰&*@′″])[\p{P}\p{Cf}\s])+")
+_DASHES = regex.compile(r"[\p{Pd}−]")
+
+
+def assign_rows(ledger: Ledger, claims: Mapping[str, pl.DataFrame], job: Job) -> pl.Series:
+    """For each line its row in the table, or null if it has no place there."""
+    lines = _by_key(ledger, claims, job) if job.key else _by_page(ledger, claims)
+    rows = lines.select("line", row=(pl.col("first").rank("dense") - 1).cast(pl.UInt32))
+    return ledger.lines.join(rows, on="line", how="left", maintain_order="left")["row"]
+
+
+def count_key_clashes(ledger: Ledger, claims: Mapping[str, pl.DataFrame], rows: pl.Series) -> int:
+    """How many lines were folded into a different line of their own page."""
+    lines = ledger.lines.with_columns(row=rows).drop_nulls("row")
+    lines = lines.filter(pl.len().over("page", "row") > 1)
+    if lines.is_empty():
+        return 0
+    lines, values = _with_values(lines, list(claims.values()))
+    return lines.n_unique(["page", "row", *values]) - lines.n_unique(["page", "row"])
+
+
+def fold_spelling(text: str) -> str:
+    """The text without case, accents, spacing and the punctuation that carries no meaning."""
+    plain = text.lower()
+    if not plain.isascii():
+        plain = _DASHES.sub("-", _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold())))
+    return _SEPARATORS.sub(_meaningful_part, plain) or text
+
+
+def _meaningful_part(match: "regex.Match[str]") -> str:
+    marks = match[0]
+    before = match.string[: match.start()][-1:]
+    after = match.string[match.end() :][:1]
+    if after.isdigit():
+        if before.isdigit():  # 1.5, 1-5, 1 5 and 15
+            return "".join(marks.split()) or " "
+        if marks[-1] in "-." and (not before or marks[-2:-1].isspace()):  # -5, .5 and 5
+            return marks[-1]
+    return "-" if marks == "-" and not after else ""  # A- and A
+
+
+def _with_values(lines: pl.DataFrame, columns: Sequence[pl.DataFrame]) -> tuple[pl.DataFrame, list[str]]:
+    """Add what each line says in each column. The names are ours: a user's could clash with `line`."""
+    names = [f"value{number}" for number in range(len(columns))]
+    for name, claims in zip(names, columns, strict=True):
+        values = claims.select("line", pl.col("value").alias(name), doubted=pl.col("doubt").is_not_null())
+        values = values.sort("doubted", maintain_order=True).unique("line", keep="first").drop("doubted")
+        lines = lines.join(values, on="line", how="left", maintain_order="left")
+    return lines, names
+
+
+def _by_key(ledger: Ledger, claims: Mapping[str, pl.DataFrame], job: Job) -> pl.DataFrame:
+    lines, key = _with_values(ledger.lines, [claims[name] for name in job.key])
+    lines = lines.filter(pl.any_horizontal(pl.col(key).is_not_null()))
+    lines = lines.with_columns(first=pl.col("line").min().over(key))
+    spelled = [part for part, name in zip(key, job.key, strict=True) if job.column(name).type == "text"]
+    lines = lines.with_columns(source=ledger.pages["source"].gather(lines["page"]))
+    if not spelled or lines["source"].n_unique() < 2:
+        return lines
+    lines = lines.with_columns(_folded(lines[part]) for part in spelled)
+    # A source that lists two spellings knows two things, and then only exact keys can be trusted.
+    lines = lines.with_columns(several=pl.col("first").n_unique().over(*key, "source") > 1)
+    ambiguous = pl.col("several").any().over(key)
+    return lines.with_columns(
+        first=pl.when(ambiguous).then("first").otherwise(pl.col("line").min().over(key))
+    )
+
+
+def _folded(texts: pl.Series) -> pl.Series:
+    distinct = texts.drop_nulls().unique()
+    return texts.replace(distinct, pl.Series([fold_spelling(text) for text in distinct], dtype=pl.String))
+
+
+def _by_page(ledger: Ledger, claims: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    """With no key, only two readings of one page are compared, on the columns that both of them fill."""
+    filled = pl.concat([frame["line"] for frame in claims.values()] or [ledger.lines["line"].clear()])
+    lines = ledger.lines.filter(pl.col("line").is_in(filled.unique().implode()))
+    lines = lines.with_columns(address=ledger.pages["address"].gather(lines["page"]))
+    lines = lines.with_columns(first="line", reread=pl.col("page").n_unique().over("address") > 1)
+    if not lines["reread"].any():
+        return lines
+    again, values = _with_values(lines.filter("reread"), list(claims.values()))
+    for name in values:
+        again = again.with_columns(read=pl.col(name).is_not_null().any().over("page"))
+        again = again.with_columns(pl.when(pl.col("read").all().over("address")).then(name).alias(name))
+    # Equal rows of one reading stay apart: the nth of them meets the nth of the other reading.
+    again = again.with_columns(nth=pl.col("line").cum_count().over("page", *values))
+    again = again.with_columns(
+        first=pl.when(pl.any_horizontal(pl.col(values).is_not_null()))
+        .then(pl.col("line").min().over("address", "nth", *values))
+        .otherwise("line")
+    )
+    return pl.concat([part.select("line", "first") for part in (lines.filter(~pl.col("reread")), again)])

@@ -1,0 +1,161 @@
+"""The append-only file that holds a run's truth. Several processes may write to it at once.
+
+Writers take a lock. Readers need none, because a finished line is never changed or removed.
+"""
+
+import json
+import os
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from filelock import FileLock, Timeout
+
+from workboard.errors import BadInput, RowcallError
+from workboard.files import JOURNAL, cannot_write, write_atomically
+
+VERSION = 1
+_SIGNATURE = b"rowcall journal "
+_HEADER = b"%s%d\n" % (_SIGNATURE, VERSION)
+_LOCK_SECONDS = 120
+_BLOCK = 1 << 16
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+Record = dict[str, Any]
+
+
+def encode(record: Record, claims: Sequence[object] = ()) -> bytes:
+    """One line. Claims stand apart from the record so that resuming need not parse them."""
+    # Half a surrogate pair, which JSON from a site can hold, has no UTF-8 form and becomes "?".
+    content = f"{_to_json(record)}\t{_to_json(claims)}".encode(errors="replace")
+    return b"%08x\t%s\n" % (zlib.crc32(content), content)
+
+
+def _is_sound(line: bytes) -> bool:
+    return line[:9] == b"%08x\t" % zlib.crc32(line[9:-1])
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / JOURNAL
+        self._read_to = 0
+        self._lock = FileLock(folder / f".{JOURNAL}.lock", timeout=_LOCK_SECONDS, poll_interval=0.002)
+
+    def create(self, first: Record) -> None:
+        """Start the journal, unless another process just did."""
+        with self._locked():
+            if not self.path.exists():
+                write_atomically(self.path, _HEADER + encode(first))
+                self._sync_folder()
+
+    def append(self, lines: Sequence[bytes], *, sync: bool = True) -> int | None:
+        """Write the lines. Return where they start, or None if unread records lie before them."""
+        data = memoryview(b"".join(lines))
+        with self._locked(), self.path.open("rb+", buffering=0) as file:
+            start = file.seek(0, os.SEEK_END)
+            if start != self._read_to:
+                start = self._mend(file, start)
+            written = 0
+            while written < len(data):
+                written += file.write(data[written:])
+            if sync:
+                os.fsync(file.fileno())
+        return start if start == self._read_to else None
+
+    def skip_to(self, offset: int) -> None:
+        """Count the records before `offset` as read: a writer knows its own."""
+        self._read_to = offset
+
+    def unread(self) -> Iterator[tuple[int, Record]]:
+        """Each finished record that has not been seen yet, with its offset."""
+        with self._reading() as file:
+            if not self._read_to:
+                self._check_header(file.readline(100))
+                self._read_to = len(_HEADER)
+            file.seek(self._read_to)
+            while (line := file.readline()).endswith(b"\n"):
+                if not _is_sound(line):
+                    # A writer may have replaced a torn line while its first half was in our buffer.
+                    with self._reading() as again:
+                        line = self._line_at(again, self._read_to)
+                    file.seek(0, os.SEEK_END)
+                    file.seek(self._read_to + len(line))
+                yield self._read_to, json.loads(line[9 : line.index(b"\t", 9)].decode())
+                self._read_to += len(line)
+
+    def claims_at(self, offsets: Iterable[int]) -> Iterator[list[list[Any]]]:
+        with self._reading() as file:
+            for offset in offsets:
+                line = self._line_at(file, offset)
+                yield json.loads(line[line.index(b"\t", 9) + 1 :].decode())
+
+    def _line_at(self, file: BinaryIO, offset: int) -> bytes:
+        file.seek(offset)
+        line = file.readline()
+        if _is_sound(line):
+            return line
+        file.seek(0)
+        blocks = (file.read(min(_BLOCK, offset - at)) for at in range(0, offset, _BLOCK))
+        number = 1 + sum(block.count(b"\n") for block in blocks)
+        raise RowcallError(
+            f"Line {number} of {self.path} is damaged. "
+            "Restore the file from a copy, or start again with another --out folder."
+        )
+
+    def _check_header(self, header: bytes) -> None:
+        if not header.startswith(_SIGNATURE):
+            raise BadInput(f"{self.path} is not a rowcall journal. Choose another --out folder.")
+        if header != _HEADER:
+            found = header.removeprefix(_SIGNATURE).decode(errors="replace").strip()
+            raise BadInput(
+                f"{self.path} has format version {found} and this rowcall reads version {VERSION}. "
+                "Use the rowcall that wrote it, or choose another --out folder."
+            )
+
+    def _mend(self, file: BinaryIO, size: int) -> int:
+        """Cut off the unfinished, so unacknowledged, line that a killed writer or a full disk left."""
+        end = size
+        while end:
+            start = file.seek(max(0, end - _BLOCK))
+            if kept := file.read(end - start).rfind(b"\n") + 1:
+                end = start + kept
+                break
+            end = start
+        if end < max(self._read_to, len(_HEADER)):
+            raise RowcallError(f"{self.path} was cut short during the run. Run the same command again.")
+        if end < size:
+            file.truncate(end)
+        return file.seek(end)
+
+    def _sync_folder(self) -> None:
+        if os.name == "posix":
+            folder = os.open(self.path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except Timeout as error:
+            raise RowcallError(
+                f"Another process has held {self.path} for {_LOCK_SECONDS} s. "
+                "End it, then run the same command again."
+            ) from error
+        except OSError as error:
+            raise cannot_write(self.path, error) from error
+
+    @contextmanager
+    def _reading(self) -> Iterator[BinaryIO]:
+        try:
+            with self.path.open("rb") as file:
+                yield file
+        except OSError as error:
+            raise RowcallError(
+                f"Cannot read {self.path}: {error.strerror}. Check the file and its permissions."
+            ) from error

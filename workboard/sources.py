@@ -1,0 +1,41 @@
+"""Which source an address belongs to, and how much the user trusts it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+
+def source_of(url: str, roots: Sequence[str]) -> str:
+    """The host, with its port. For a local file, the one of `local_roots` that holds it, or its folder."""
+    host, path = _split(url)
+    if host:
+        return host
+    path = unquote(path)
+    holders = [root for root in roots if path == root or path.startswith(root + "/")]
+    return max(holders, key=len) if holders else path.rpartition("/")[0]
+
+
+def local_roots(sources: Sequence[str]) -> list[str]:
+    addresses = (source if "://" in source else Path(source).resolve().as_uri() for source in sources)
+    return [unquote(path).rstrip("/") for host, path in map(_split, addresses) if not host]
+
+
+def rank(url: str, prefer: Sequence[str]) -> int:
+    """The place of the first host or address prefix that covers the address; lower is better."""
+    return next((place for place, wanted in enumerate(prefer) if _covers(wanted, url)), len(prefer))
+
+
+def _covers(wanted: str, url: str) -> bool:
+    (wanted_host, wanted_path), (host, path) = _split(wanted), _split(url)
+    if ":" not in wanted_host:
+        host = host.partition(":")[0]
+    if wanted_path != "/":
+        return host == wanted_host and unquote(path).startswith(unquote(wanted_path))
+    return host == wanted_host or host.endswith("." + wanted_host)
+
+
+def _split(address: str) -> tuple[str, str]:
+    """Host and the rest. Unlike `urlsplit`, this takes a bare host, and is cheap enough for every page."""
+    host, _, path = address.split("://", 1)[-1].partition("/")
+    host = host.partition("?")[0].partition("#")[0].rpartition("@")[2]
+    return host.lower().removeprefix("www."), "/" + path

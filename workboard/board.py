@@ -81,14 +81,16 @@ class Board:
         with self._mutex:
             for offset, record in self._journal.unread():
                 self._state.apply(offset, record)
+            if not self._state.job:
+                raise RowcallError(
+                    f"{self._journal.path} names no job. Start again with another --out folder."
+                )
             self._behind = False
 
     @property
     def job(self) -> Job:
-        with self._current() as state:
-            if self._job is None or self._job[0] != (state.job, state.proposed):
-                self._job = (state.job, state.proposed), Job.model_validate(state.job | state.proposed)
-            return self._job[1]
+        with self._current():
+            return self._known_job()
 
     def set_columns(self, columns: Sequence[Column], key: Sequence[str] = ()) -> None:
         """Give columns to a job that named none. They can change until the first row is added."""
@@ -200,11 +202,16 @@ class Board:
 
     def _settled_job(self) -> Job:
         """The job, without reading other writers' pages unless its columns may be among their records."""
-        if self._job and self._job[0][0]["columns"]:
-            return self._job[1]
-        if not self.job.columns:
+        if not self._state.job["columns"]:
             self.refresh()
-        return self.job
+        return self._known_job()
+
+    def _known_job(self) -> Job:
+        with self._mutex:
+            parts = self._state.job, self._state.proposed
+            if self._job is None or self._job[0] != parts:
+                self._job = parts, Job.model_validate(parts[0] | parts[1])
+            return self._job[1]
 
     def _page(self, subtask: str, url: str) -> StoredPage | None:
         with self._current() as state:

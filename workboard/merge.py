@@ -87,15 +87,16 @@ def _settle(claims: pl.DataFrame, ledger: Ledger, *, is_key: bool) -> pl.DataFra
         return claims.with_columns(status=_CHOSEN)
     rivals = claims.filter(contested)
     rivals = rivals.hstack(ledger.addresses.select("source", "rank")[rivals["address"]])
-    rivals = rivals.with_columns(doubted=pl.col("doubt").is_not_null())
-    rivals = rivals.with_columns(sources=pl.col("source").n_unique().over("row", "value")).sort(
-        ["row", "rank", "sources", "doubted"], descending=[False, False, True, False], maintain_order=True
+    rivals = rivals.with_columns(
+        doubted=pl.col("doubt").is_not_null(),
+        sources=pl.col("source").n_unique().over("row", "value"),
     )
-    agrees = pl.col("value") == pl.col("value").first().over("row")
-    if is_key:
-        # Lines share a row because their keys match, however those are spelled. Only one line's own
-        # claims for its key can disagree.
-        agrees = pl.col("value") == pl.col("value").first().over("line")
+    # Lines share a row because their keys match, however those are spelled. So a claim for a key
+    # disagrees only if it is not the one that its own line was placed by.
+    placed_by = pl.col("value").sort_by("doubted", maintain_order=True).first().over("line")
+    rivals = rivals.with_columns(stray=pl.col("value") != placed_by if is_key else pl.lit(False))
+    rivals = rivals.sort("row", "stray", "rank", -pl.col("sources").cast(int), "doubted", maintain_order=True)
+    agrees = ~pl.col("stray") if is_key else pl.col("value") == pl.col("value").first().over("row")
     status = pl.when(pl.col("row").is_first_distinct()).then(_CHOSEN).when(agrees).then(_AGREES)
     rivals = rivals.select(*claims.columns, status=status.otherwise(_CONFLICT))
     return pl.concat([claims.filter(~contested).with_columns(status=_CHOSEN), rivals])

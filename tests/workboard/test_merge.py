@@ -209,3 +209,9 @@ def test_with_no_key_rows_meet_only_when_their_page_is_read_twice(tmp_path):
         page(B, peak("K2", 1), subtask="2"),
     )
     assert result.table.rows() == [("K2", 1), ("K2", 2), ("Lhotse", 3), ("Makalu", 4), ("K2", 1)]
+
+
+def test_a_row_keeps_the_key_that_placed_it(tmp_path):
+    two_names = {"name": "K2", "again": Claim("name", "Lhotse", "Lhotse", B)}
+    result = merged(tmp_path, job(), page(A, two_names, peak("Lhotse")), prefer=["b.example"])
+    assert (result.table["name"].to_list(), result.conflicts) == (["K2", "Lhotse"], 1)

@@ -15,7 +15,7 @@ def suggest(wrong: str, choices: list[str]) -> str:
     """The end of an error message: the nearest choice, or else all of them."""
     by_case = {choice.casefold(): choice for choice in choices}
     near = get_close_matches(wrong.casefold()[:100], by_case, n=1, cutoff=0.55)
-    return f"Did you mean {by_case[near[0]]!r}?" if near else f"Use one of: {', '.join(choices)}."
+    return f"Did you mean {by_case[near[0]]!r}?" if near else f"Use one of: {', '.join(map(repr, choices))}."
 
 
 class Column(BaseModel):

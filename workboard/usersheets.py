@@ -18,7 +18,8 @@ DELIMITERS = ",;\t|"
 MAX_UNPACKED_MB = 500
 MAX_CELLS = 20_000_000
 
-_GUARDED_FORMULA = re.compile(r"'(?='*\s*[=+\-@＝＋－＠]|'*[\t\r\n])")
+# The apostrophe that export.py puts before text that a spreadsheet would run.
+_GUARDED_FORMULA = re.compile(r"'(?=\s*[=+\-@]|[\t\n])")
 
 
 class Line(NamedTuple):
@@ -40,7 +41,8 @@ def delimited_lines(text: str, delimiter: str, path: Path, *, strict: bool) -> I
     try:
         for cells in reader:
             cells = [(cell[1:] if _GUARDED_FORMULA.match(cell) else cell).strip() for cell in cells]
-            if any(cells):
+            # A table copied from a chat comes between code fences.
+            if any(cells) and not (len(cells) == 1 and re.fullmatch(r"```\w*", cells[0])):
                 yield Line(number, cells)
             number = reader.line_num + 1
     except csv.Error as error:

@@ -93,7 +93,13 @@ def _delimited(text: str, names: Sequence[str], path: Path) -> list[Line]:
 
     if "\0" in text:
         raise BadInput(f"{path}: is not a text file. Save it as CSV, or give it its real extension.")
-    return list(usersheets.delimited_lines(text, max(usersheets.DELIMITERS, key=fit), path, strict=True))
+    lines = list(usersheets.delimited_lines(text, max(usersheets.DELIMITERS, key=fit), path, strict=True))
+    if [len(line.cells) > 1 for line in lines[-3:]] == [True, True, False]:
+        raise BadInput(
+            f"{path}: line {lines[-1].number} has one cell, unlike the rows above it. "
+            "Remove it if it is a note; complete it if it is a row."
+        )
+    return lines
 
 
 def _choose_sheet(sheets: dict[str, list[Line]], names: Sequence[str], path: Path) -> list[Line]:

@@ -39,7 +39,9 @@ def rejection(text: str, column: Column) -> str:
     """Why no convention can read the text as the column's type; empty if one can, or if it is blank."""
     if column.type == "text":
         return ""
-    if column.type not in ("integer", "number", "date") or len(text) > MAX_TYPED_CHARS:
+    if column.type == "url":
+        return "" if is_blank(text, column) else read_url(text).problem
+    if column.type == "boolean" or len(text) > MAX_TYPED_CHARS:
         return read_column([text], column)[0].problem
     options = read_date(text, "") if column.type == "date" else read_number(text, column.type == "integer")[0]
     possible = [reading for reading in options if reading is not None]

@@ -15,7 +15,7 @@ _START = r"(?<!\d)(?<!\d[.:/])"
 _END = r"(?!\d|[.:/]\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|[ºo°]|-?го)?"
 _LETTER = r"(?:[^\W\d_]|[\u0900-\u0dff])"
-_MONTH = rf"(?<!{_LETTER})(?P<name>{_LETTER}{{3,14}})\.?"
+_MONTH = rf"(?<!{_LETTER})(?P<name>{_LETTER}{{2,14}})\.?"
 _YEAR = r"(?P<year>\d{4})"
 _TIME = r"\d\d?:\d\d(?::\d\d)?"
 _FORMS = [
@@ -27,7 +27,7 @@ _FORMS = [
         # With dots both need two digits, or every version number would be a date.
         r"(?=\d\d?[-/]|\d\d\.\d\d)(?P<a>\d\d?)(?P<sep>[-/.])(?P<b>\d\d?)(?P=sep)(?P<year>\d\d)",
         _DAY + r"\.?[ /-]?(?:of |de |d')?" + _MONTH + r",?[ /-]?(?:del? )?" + _YEAR,
-        r"(?P<day>\d\d?)(?P<sep>[ /-])" + _MONTH + r"(?P=sep)'?(?P<year>\d\d)",
+        r"(?P<day>\d\d?)(?P<sep>[ /-])" + _MONTH + r"(?P=sep)'?(?P<year>\d\d)(?! ?[ap]\.?m\b)",
         _YEAR + r"(?:\. ?| m\. |[ /-])" + _MONTH + r"[ /-](?P<day>\d\d?)",
     )
 ] + [
@@ -37,8 +37,8 @@ _FORMS = [
 ]
 _TWO_NUMBERS = re.compile(r"\d\D+\d")
 _JOINED = r"(?:[-—~～至&]|\b(?:to|and|or|until|through|bis|und|au|et|al?|y)\b)"
-_RANGE_BEFORE = re.compile(rf"(?<![\d:.])\d\d?(?:st|nd|rd|th|er|\.)?(?: (\w+)\.?)? ?{_JOINED} ?$")
-_RANGE_AFTER = re.compile(rf" ?{_JOINED} ?(?:\d\d?|\d{{4}})(?![\d:.]| ?[ap]m)", re.I)
+_RANGE_BEFORE = re.compile(rf"(?<![\d:.])\d\d?(?:st|nd|rd|th|er|\.)?(?: (\w+)\.?)? ?(?:{_JOINED}|,) ?$")
+_RANGE_AFTER = re.compile(rf" ?{_JOINED} ?(?:({_LETTER}+)\.? )?(?:\d\d?|\d{{4}})(?![\d:.]| ?[ap]m)", re.I)
 _BOUND_BEFORE = re.compile(r"\b(?:before|after|circa|about|ca?\.) ?$", re.I)
 
 
@@ -105,11 +105,10 @@ def read_date(text: str, language: str) -> Options:
     if not dates:
         return rejected("no real date with a day, a month and a year in it")
     before, after = text[: dates[0].start], text[dates[-1].end :]
-    opening = _RANGE_BEFORE.search(before)
-    if (opening and (not opening[1] or months_named(opening[1]))) or _RANGE_AFTER.match(after):
-        return rejected("a range or several dates, not one")
-    if re.search(r"[^\W\d_] \d\d? ?- ?$", before) and months_named(re.findall(r"[^\W\d_]+", before)[-1]):
-        return rejected("a range or several dates, not one")
+    # The other end of a range may be a bare day or year, or have a month with it.
+    for other_end in (_RANGE_BEFORE.search(before), _RANGE_AFTER.match(after)):
+        if other_end and (not other_end[1] or months_named(other_end[1])):
+            return rejected("a range or several dates, not one")
     doubt = min(found.doubt for found in dates)
     if _BOUND_BEFORE.search(before):
         doubt = "the text gives a bound or an estimate"

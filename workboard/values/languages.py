@@ -72,6 +72,8 @@ def months_named(word: str, language: str = "") -> tuple[int, ...]:
     name = _plain(word)
     if name in _ENGLISH_MONTHS:
         return (_ENGLISH_MONTHS[name],)
+    if len(name) < 3 and name.isascii():
+        return ()
     if not _is_default(language) and name in _month_names(language):
         return (_month_names(language)[name],)
     tables = map(_month_names, _MONTH_LANGUAGES.split())

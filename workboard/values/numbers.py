@@ -24,10 +24,12 @@ _SCALE_LETTERS = {"k": 3, "m": 6, "mn": 6, "mm": 6, "b": 9, "t": 12, "tn": 12}
 _SYMBOL = r"[$¢£¤¥֏৳฿\u20a0-\u20c0￠￡￥￦]"
 _CODE = r"USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|BRL|MXN|RUB|KRW|SEK|NOK|DKK|PLN|CZK|ZAR|TRY"
 _CURRENCY = rf"(?:[A-Z]{{0,3}}{_SYMBOL}|{_CODE}|Rs\.?|Rp\.?|RM|kr\.?)"
+# Alphabets that put spaces between words, so that a letter touching a digit makes a name of both.
+_LETTERS = "A-Za-zÀ-ÖØ-öø-ԯ"
 _FRACTIONS = "¼½¾⅓⅔⅛⅜⅝⅞"
 _NUMBER = re.compile(
     # A hyphen after a word or number joins ("F-16", "10-20"); elsewhere it is a minus.
-    rf"(?:(?<![A-Za-z\d%)-])(?P<minus>-)(?P<currency>{_CURRENCY} ?)?)?"
+    rf"(?:(?<![{_LETTERS}\d%)-])(?<!\d\S)(?P<minus>-)(?P<currency>{_CURRENCY} ?)?)?"
     r"(?P<digits>\d{1,3}(?: \d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,']\d+)*|(?<![\w.,)])[.,]\d+)"
     rf"(?:[eE](?P<exponent>[-+]?\d{{1,3}})\b| ?(?P<fraction>[{_FRACTIONS}]))?"
     # 千克, 千米, 千瓦, 千卡 and 千字节 are units, as "kg" is.
@@ -48,7 +50,14 @@ _SHORT_UNIT = re.compile(r" ?(%|°?[^\W\d_]{1,3}(?!\w))")
 _OPENING = re.compile(rf"(?:{_CURRENCY} ?)?\( ?(?:{_CURRENCY} ?)?")
 _CLOSING = re.compile(rf"(?: ?(?:%|{_CURRENCY}))? ?\)(?: ?(?:%|{_CURRENCY}))?[*†‡]*")
 _BOUND_BEFORE = re.compile(r"[<>≤≥~≈±]|\b(?:about|approx|circa|ca?\.|over|under|up to|than|from)", re.I)
-_LOOSE_MINUS = re.compile(rf"- (?:{_CURRENCY} ?)?")
+_LOOSE_MINUS = re.compile(rf"(?:[-—] ?\(?|[Mm]inus |负|負)(?:{_CURRENCY} ?)?")
+# The second form is a spreadsheet's error, "#DIV/0!".
+_NAME_BEFORE = re.compile(rf"[{_LETTERS}]-?$|#[A-Z]+/$")
+# Words whose size depends on the language, or that are not in the table above.
+_OTHER_MULTIPLIER = re.compile(
+    r" ?(?:(?:m|b|tr)il+[hijy]*[oóãa](?:n|r[dt])\w*|м[иі]л[ьл]\w+|hundreds?|dozens?|mil|mds?|cr|兆)(?!\w)",
+    re.I,
+)
 
 
 def find_numbers(text: str) -> list[tuple[int, int]]:
@@ -74,7 +83,7 @@ def read_number(text: str, whole: bool) -> tuple[Options, str, bool]:
     before, after = text[: match.start()], text[match.end() :]
     money = _CURRENCY_BEFORE.search(before) or _CURRENCY_AFTER.match(after)
     currency = (match["currency"] or (money[1] if money else "")).strip()
-    if not currency and re.search(r"[A-Za-z]-?$", before):
+    if not currency and _NAME_BEFORE.search(before):
         return rejected("the digits are part of a name or code"), "", False
     power, after, scale_doubt = _scale(match, after, bool(currency))
     loose_minus = bool(_LOOSE_MINUS.fullmatch(before)) or after == "-"
@@ -104,16 +113,16 @@ def _scale(match: re.Match[str], after: str, is_money: bool) -> tuple[int, str, 
         rest = after[unit.end() :]
         if is_money or _CURRENCY_AFTER.match(rest):
             return power + _SCALE_LETTERS[unit[1].lower()], rest, ""
-        if unit[1] in ("k", "K", "M", "B") or after.startswith("m "):
+        if unit[1] in ("k", "K", "M", "B", "T") or (unit[1] == "m" and after.startswith("m")):
             return power, after, f"{unit[1]!r} was read as a unit, not as a multiplier"
-    if unit and unit[1].lower() in ("mil", "mi", "md", "mds", "cr", "兆") and (is_money or unit[1] != "mi"):
-        return power, after, f"{unit[1]!r} may be a multiplier, and was not applied"
+    if other := _OTHER_MULTIPLIER.match(after):
+        return power, after, f"{other[0].strip()!r} may be a multiplier, and was not applied"
     return power, after, ""
 
 
 def _doubt(before: str, after: str, loose_minus: bool) -> str:
     if loose_minus:
-        return "the dash beside the number was read as a minus"
+        return "the mark beside the number was read as a minus"
     if _BOUND_BEFORE.search(before) or after.startswith("+"):
         return "the text gives a bound or an estimate"
     if (after and unicodedata.category(after[0]) == "No") or after.startswith("⁻"):

@@ -1,6 +1,7 @@
 """Values that no convention affects: blanks, booleans and addresses."""
 
 import re
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from workboard.values.reading import Reading, tidy
@@ -24,6 +25,7 @@ def means_unknown(text: str) -> bool:
     return _UNKNOWN.fullmatch(tidy(text)) is not None
 
 
+@lru_cache(maxsize=256)
 def read_boolean(text: str) -> Reading:
     said, _, remark = _FOOTNOTE.sub("", tidy(text).lower()).partition("(")
     # Every part must agree, so that "✓ Yes" is read and "no idea" is not.
@@ -42,6 +44,6 @@ def read_url(text: str) -> Reading:
     needed = {"http": parts.hostname, "https": parts.hostname, "file": parts.path, "mailto": parts.path}
     if not needed.get(parts.scheme):
         return Reading(None, "not an absolute http, https, file or mailto address")
-    if re.search(r"\s", address):
-        return Reading(None, "an address cannot hold spaces")
-    return Reading(address)
+    if " " in parts.netloc or not address.isprintable() or re.search(r" \w+://", address):
+        return Reading(None, "not a single address")
+    return Reading(address, "", "the address holds a space" if " " in address else "")

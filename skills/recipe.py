@@ -1,0 +1,139 @@
+"""A recipe: where a site keeps its rows, as typed data. It holds ways to find values, never values or code.
+
+The field descriptions are what a chat model is told about the format.
+"""
+
+from typing import Literal
+
+import regex
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+RECIPE_VERSION = 1
+_EMPTY_PAGE = LexborHTMLParser("")
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @field_validator("css", "inner", "links", check_fields=False)
+    @classmethod
+    def _is_a_selector(cls, css: str) -> str:
+        if css:
+            try:
+                _EMPTY_PAGE.css_first(css)
+            except SelectolaxError:
+                raise ValueError(f"{css!r} is not a CSS selector") from None
+        return css
+
+    @field_validator("pattern", "matches", "address", check_fields=False)
+    @classmethod
+    def _is_a_pattern(cls, pattern: str) -> str:
+        if pattern:
+            try:
+                regex.compile(pattern)
+            except regex.error as error:
+                raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+        return pattern
+
+
+class Records(_Part):
+    """What one record is."""
+
+    kind: Literal["page", "table", "block", "run", "json"] = Field(
+        description="page: the whole page. table: a row of each table that has `headers`. block: each element "
+        "matching `css`. run: such an element and its siblings up to the next. json: an item of the list at `path`."
+    )
+    css: str = ""
+    headers: tuple[str, ...] = ()
+    transposed: bool = Field(False, description="The table's records run down its columns.")
+    path: str = ""
+
+
+class Place(_Part):
+    """Where a piece of text is."""
+
+    kind: Literal["element", "cell", "label", "heading", "group", "parent", "json", "address"] = Field(
+        description="element: the `nth` match of `css` (no css: the record itself). cell: under the header `name`. "
+        "label: what follows the label `name`, found in elements matching `css`. heading: the nearest match of "
+        "`css` above the record. group: the table's nearest group row. parent: the first line of the nearest "
+        "enclosing match of `css`. json: the value at the path `name`. address: the page's address."
+    )
+    scope: Literal["record", "page", "entry"] = Field(
+        "record", description="Look in the record, in its whole page, or in the entry that linked to the page."
+    )
+    name: str = ""
+    css: str = ""
+    nth: int = 0
+    inner: str = Field("", description="Narrow down to the first match of this selector.")
+    part: Literal["text", "own", "struck"] = Field(
+        "text", description="The visible text, only that outside child elements, or only the struck-out text."
+    )
+    attribute: str = ""
+
+
+class Cut(_Part):
+    """How a value is cut out of a place's text. The parts apply in this order."""
+
+    line: int | None = None
+    after: str = Field("", description="Keep what follows this. No value where it is absent.")
+    before: str = Field("", description="Keep what precedes this, or all where it is absent.")
+    pattern: str = Field("", description="Regular expression: keep its first group, or else the whole match.")
+    span: Literal["", "number", "date"] = Field("", description="Keep the `nth` number or date (-1: the last).")
+    nth: int = 0
+    mark: bool = Field(False, description="For booleans: true where anything is left, false where nothing is.")
+
+
+class Reading(_Part):
+    """One way to fill a column. Of several for one column, the first that gives a value wins."""
+
+    column: str
+    place: Place
+    cut: Cut = Cut()
+    doubt: str = ""
+
+
+class Test(_Part):
+    """A record belongs only if the text of `place` matches."""
+
+    place: Place
+    matches: str = Field(description="Regular expression")
+    negate: bool = False
+
+
+class Layout(_Part):
+    """How to read the pages of one template."""
+
+    records: Records
+    readings: tuple[Reading, ...]
+    required: tuple[str, ...] = Field((), description="What lacks one of these columns is not a record.")
+    only: tuple[Test, ...] = ()
+
+
+class Hop(_Part):
+    """One step from a list to the pages that it links to."""
+
+    links: str = Field(description="Selector of the links to follow.")
+    address: str = Field("", description="Follow only addresses that match this regular expression.")
+    stay: bool = Field(False, description="The list page itself also counts as one of the linked pages.")
+
+
+class Recipe(_Part):
+    """From the start pages, take each hop, and read the pages reached with the first layout that fits."""
+
+    version: Literal[1] = 1
+    start: tuple[str, ...]
+    route: tuple[Hop, ...] = ()
+    layouts: tuple[Layout, ...]
+    paged: bool = Field(True, description="Follow 'next' and page-number links while they bring something new.")
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(reading.column for layout in self.layouts for reading in layout.readings))
+
+    @property
+    def entry_places(self) -> set[Place]:
+        """The places that must be read on the list page, before the link is followed."""
+        places = {reading.place for layout in self.layouts for reading in layout.readings}
+        places |= {test.place for layout in self.layouts for test in layout.only}
+        return {place for place in places if place.scope == "entry"}

@@ -1,0 +1,49 @@
+"""Cutting a value out of a place's text."""
+
+from functools import lru_cache
+
+import regex
+
+from skills.recipe import Cut
+from workboard.values import find_dates, find_numbers
+
+PATTERN_SECONDS = 0.25
+WHOLE = Cut()
+
+
+class SlowPattern(Exception):
+    """A recipe's pattern ran out of time."""
+
+
+@lru_cache(maxsize=512)
+def _compiled(pattern: str) -> regex.Pattern[str]:
+    return regex.compile(pattern)
+
+
+def search(pattern: str, text: str) -> regex.Match[str] | None:
+    try:
+        return _compiled(pattern).search(text, timeout=PATTERN_SECONDS)
+    except TimeoutError:
+        raise SlowPattern(f"the pattern {pattern!r} took more than {PATTERN_SECONDS} s") from None
+
+
+def apply_cut(text: str, cut: Cut) -> str:
+    """A stretch of `text`, on one line; "" when the cut finds nothing."""
+    if cut.line is not None:
+        lines = text.split("\n")
+        text = lines[cut.line] if -len(lines) <= cut.line < len(lines) else ""
+    text = text.replace("\n", " ")
+    if cut.after:
+        text = text.partition(cut.after)[2]
+    if cut.before:
+        text = text.partition(cut.before)[0]
+    if cut.pattern:
+        match = search(cut.pattern, text.strip())
+        text = next((group for group in match.groups() if group is not None), match[0]) if match else ""
+    if cut.span:
+        spans = find_numbers(text) if cut.span == "number" else find_dates(text)
+        if not -len(spans) <= cut.nth < len(spans):
+            return ""
+        start, end = spans[cut.nth]
+        text = text[start:end]
+    return text.strip()

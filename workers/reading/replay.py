@@ -1,0 +1,94 @@
+"""Replaying a layout on a page: records in, claims out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skills.recipe import Layout, Place, Reading
+from workboard.claims import Claim
+from workers.reading.cuts import apply_cut, search
+from workers.reading.document import Document
+from workers.reading.places import read_place
+from workers.reading.records import Found, Record, find_records
+
+MAX_QUOTE = 400
+Entry = Record | dict[Place, Found] | None
+
+
+class PageReading(NamedTuple):
+    rows: list[list[Claim]]
+    # Records that have most of a row's values but lack a required one: possibly rows that were lost.
+    incomplete: list[list[Claim]]
+    fitted: bool  # the page is of this template, even if the layout's tests left no row
+
+
+def read_page(document: Document, layouts: Sequence[Layout], entry: Entry = None) -> PageReading:
+    """The rows that the first fitting layout gives."""
+    nearest = PageReading([], [], False)
+    for layout in layouts:
+        reading = read_layout(document, layout, entry)
+        if reading.fitted:
+            return reading
+        nearest = nearest if nearest.incomplete else reading
+    return nearest
+
+
+def read_layout(document: Document, layout: Layout, entry: Entry = None) -> PageReading:
+    rows, incomplete, fitted = [], [], False
+    own = {r.column for r in layout.readings if r.place.scope == "record" and not _is_context(r)}
+    for record in find_records(document, layout.records):
+        record.entry = entry
+        claims = read_record(record, layout.readings)
+        found = len(own & claims.keys())
+        if not claims or (own and not found):
+            continue
+        if all(column in claims for column in layout.required):
+            fitted = True
+            if belongs(record, layout):
+                rows.append(list(claims.values()))
+        elif found >= 2 and 2 * found > len(own) and belongs(record, layout):
+            incomplete.append(list(claims.values()))
+    return PageReading(rows, incomplete, fitted)
+
+
+def _is_context(reading: Reading) -> bool:
+    """Whether the reading gives a value for anything at all, record or not."""
+    return reading.cut.mark or reading.place.kind in ("heading", "group", "parent", "address")
+
+
+def belongs(record: Record, layout: Layout) -> bool:
+    for test in layout.only:
+        found = read_place(record, test.place)
+        if bool(search(test.matches, found.text.replace("\n", " ") if found else "")) == test.negate:
+            return False
+    return True
+
+
+def read_record(record: Record, readings: Sequence[Reading]) -> dict[str, Claim]:
+    claims: dict[str, Claim] = {}
+    for reading in readings:
+        if reading.column not in claims and (claim := _claim(record, reading)):
+            claims[reading.column] = claim
+    return claims
+
+
+def _claim(record: Record, reading: Reading) -> Claim | None:
+    found = read_place(record, reading.place)
+    text = apply_cut(found.text, reading.cut) if found else ""
+    if reading.cut.mark:
+        if found is None and reading.place.kind == "cell" and not reading.place.inner:
+            return None  # no such column is not the same as no mark in it
+        marked = bool(text) or (found is not None and bool(reading.place.inner) and not reading.cut.pattern)
+        # An absent mark has no words of its own, so the record is its evidence.
+        quote = found.quote if found and text else record.document.text(record.nodes)[:MAX_QUOTE]
+        url = found.url if found and text else record.document.url
+        return Claim(reading.column, "true" if marked else "false", quote.replace("\n", " "), url, reading.doubt)
+    if not found or not text:
+        return None
+    return Claim(reading.column, text, _around(found.quote.replace("\n", " "), text), found.url, reading.doubt)
+
+
+def _around(quote: str, text: str) -> str:
+    if len(quote) <= max(MAX_QUOTE, len(text)):
+        return quote
+    start = max(quote.find(text), 0)
+    return quote[max(start - 60, 0) : start + len(text) + 60].strip()

@@ -148,10 +148,11 @@ class Board:
         """Add a subtask. Planning it again updates title and spec, and keeps its place, state and rows."""
         self._write({"kind": "plan", "subtask": id, "title": title, "spec": _as_stored(spec)})
 
-    def set_state(self, id: str, state: State) -> None:
+    def set_state(self, id: str, state: State, worker: str = "") -> None:
+        """A worker that is named shows this subtask in its slot before it has added a page."""
         if state not in get_args(State):
             raise ValueError(f"{state!r} is not one of {get_args(State)}")
-        self._write({"kind": "state", "subtask": id, "state": state})
+        self._write({"kind": "state", "subtask": id, "state": state, "worker": worker})
 
     def subtasks(self) -> list[Subtask]:
         with self._current() as state:

@@ -41,9 +41,8 @@ def fold_spelling(text: str) -> str:
 
 
 def _meaningful_part(match: "regex.Match[str]") -> str:
-    marks = match[0]
-    before = match.string[: match.start()][-1:]
-    after = match.string[match.end() :][:1]
+    marks, (start, end) = match[0], match.span()
+    before, after = match.string[max(start - 1, 0) : start], match.string[end : end + 1]
     if after.isdigit():
         if before.isdigit():  # 1.5, 1-5, 1 5 and 15
             return "".join(marks.split()) or " "

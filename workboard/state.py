@@ -110,6 +110,8 @@ class RunState:
                 subtask.order = min(subtask.order, self._plans)
             case "state":
                 self._subtask(record["subtask"]).state = record["state"]
+                if worker := record.get("worker"):
+                    self._credit(worker, record["subtask"])
             case "note":
                 slot = self._slot(record["worker"])
                 self.slots[slot.worker] = slot._replace(notes=(*slot.notes, record["text"])[-_NOTES_KEPT:])

@@ -119,6 +119,15 @@ def test_writers_see_each_other_and_agree_on_the_order(tmp_path):
     assert [slot.worker for slot in one.slots()] == [slot.worker for slot in other.slots()] == ["w1", "w2"]
 
 
+def test_a_slot_shows_the_subtask_just_taken_and_the_last_notes(tmp_path):
+    board = Board.open(tmp_path, job())
+    board.add("w", [page(A, peak("K2"))])
+    board.set_state("next", "running", worker="w")
+    for text in "abcdefg":
+        board.note("w", text)
+    assert Board.read(tmp_path).slots() == [("w", "next", 1, 1, 0, tuple("cdefg"))]
+
+
 def test_threads_may_share_a_board(tmp_path):
     board = Board.open(tmp_path, job())
     with ThreadPoolExecutor(4) as pool:

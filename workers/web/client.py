@@ -154,9 +154,7 @@ class Web:
 
     def _read_file(self, url: str) -> Page:
         page = read_local(url, self._scope, self.settings.max_body_bytes, self._own_folders)
-        page = self.store.get(page.url) or page
-        self.store.put(page, asked=url)
-        return page
+        return self.store.put(page, asked=url)
 
     def _commit(self) -> None:
         self._commit_timer = None

@@ -59,7 +59,7 @@ class HostLimiter:
             while True:
                 self._throttler.period = max(self._interval, self._slowdown)
                 self._throttler.retry_interval = min(0.01, self._throttler.period / 20)
-                await self._throttler.acquire()
+                await self._throttler.acquire()  # type: ignore[no-untyped-call]
                 pause = self._paused_until - time.monotonic()
                 if pause <= 0:
                     return

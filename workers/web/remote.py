@@ -57,13 +57,11 @@ class Remote:
         self._check_status(url, reply)
         if page.is_html and (final != url or walls.has_suspect_headline(page.body)):
             await self._check_content(url, page, reply)
-        # Another address may have led here already, and quotes come from that copy.
-        earlier = self._store.get(final)
-        self._store.put(earlier or page, asked=url)
+        kept = self._store.put(page, asked=url)
         cache = self._cache_for(final)
-        if cache and not earlier and can_be_cached(reply.headers):
-            cache.put(final, reply.headers, self._store.packed(final) or self._store.pack(page.body))
-        return earlier or page
+        if cache and can_be_cached(reply.headers):
+            cache.put(final, reply.headers, self._store.pack(page.body))
+        return kept
 
     async def robots(self, site: str) -> Protego | None:
         """An origin's rules, or None if it has none. If they cannot be had, nothing may be fetched."""
@@ -138,7 +136,7 @@ class Remote:
         if reply.status != 200:
             return None
         rules = Protego.parse(reply.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace"))
-        self._requester.limiter(site).keep_apart(rules.crawl_delay(AGENT_NAME) or 0.0)
+        self._requester.obey_delay(site, rules.crawl_delay(AGENT_NAME) or 0.0)
         return rules
 
     def _check_status(self, url: str, reply: Reply) -> None:

@@ -27,7 +27,7 @@ LOSSES_BEFORE_NO_RETRIES = 10  # in a row: the host is down, and the run should 
 _LONGEST_BACKOFF = 8.0
 _OVERLOADED = (429, 503)
 _PASSING = frozenset({408, 425, 429, *range(500, 600)}) - {501, 505}
-_HEADERS = {"User-Agent": USER_AGENT, "Accept": "text/html, */*;q=0.8", "Accept-Encoding": "gzip, deflate"}
+_HEADERS = {"User-Agent": USER_AGENT, "Accept": "text/html, */*;q=0.8", "Accept-Encoding": "gzip"}
 
 
 class Reply(NamedTuple):
@@ -44,6 +44,7 @@ class _Site:
     cookies: httpx.Cookies = field(default_factory=httpx.Cookies)  # those that it set
     losses: int = 0
     closed_until: float = 0.0
+    rest: float = 0.0  # how long it is closed after each request
 
 
 class _NoCookies(httpx.Cookies):
@@ -53,7 +54,7 @@ class _NoCookies(httpx.Cookies):
 
 class _Client(httpx.AsyncClient):
     # Cookies are kept per origin. httpx's own jar would also cost a fifth of each request's CPU.
-    cookies = _NoCookies()
+    cookies = _NoCookies()  # type: ignore[override]
 
 
 class Requester:
@@ -65,8 +66,13 @@ class Requester:
         self._sites: dict[str, _Site] = {}
         self._client = _Client(transport=Transport(scope.named_hosts, settings.proxy), trust_env=False)
 
-    def limiter(self, url: str) -> limits.HostLimiter:
-        return self._site(url).limiter
+    def obey_delay(self, url: str, seconds: float) -> None:
+        """Keep to a Crawl-delay. One that is too long to sit out allows a single request."""
+        site = self._site(url)
+        if seconds > LONGEST_WAIT:
+            site.rest = seconds
+        else:
+            site.limiter.keep_apart(seconds)
 
     async def get(self, url: str, conditions: Mapping[str, str] | None = None) -> Reply:
         """The site's answer, whatever its status, unless that is a passing fault that does not pass."""
@@ -109,8 +115,9 @@ class Requester:
             async with site.limiter:
                 if (closed_for := site.closed_until - time.monotonic()) > 0:
                     raise _come_back_later(url, closed_for)
+                site.closed_until = time.monotonic() + site.rest
                 reply = await self._exchange(self._request(url, site, conditions), site)
-            if "content-encoding" in reply.headers and reply.status == 200:
+            if "content-encoding" in reply.headers and (reply.body or reply.status == 200):
                 limit = self._settings.max_body_bytes
                 reply = reply._replace(
                     body=inflate(url, reply.body, reply.headers["content-encoding"], limit)

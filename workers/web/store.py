@@ -1,7 +1,8 @@
 """Every page that a run fetched: the proof behind its evidence, and what it resumes from."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import zstandard
 
@@ -15,6 +16,10 @@ VERSION = 1
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS pages (url TEXT PRIMARY KEY, content_type TEXT, fetched_at REAL, body BLOB);
 CREATE TABLE IF NOT EXISTS redirects (asked TEXT PRIMARY KEY, url TEXT) WITHOUT ROWID
+"""
+_BY_EITHER_ADDRESS = """
+SELECT * FROM pages WHERE url = ?1
+UNION ALL SELECT * FROM pages WHERE url = (SELECT url FROM redirects WHERE asked = ?1)
 """
 _BATCH = 32
 
@@ -36,6 +41,7 @@ class PageStore:
         self._pages: dict[str, _Saved] = {}
         self._redirects: dict[str, str] = {}
         self._synced = True
+        self._last_packed: tuple[bytes | None, bytes] = (None, b"")
 
     @classmethod
     def open(cls, run_folder: Path | None) -> Self:
@@ -45,36 +51,27 @@ class PageStore:
     def get(self, url: str) -> Page | None:
         """The saved page, by the address that was asked for or by its final one."""
         url = normalise(url)
-        url = self._redirects.get(url, url)
-        row = self._pages.get(url) or self._database.one(
-            "SELECT * FROM pages WHERE url = coalesce((SELECT url FROM redirects WHERE asked = ?1), ?1)", url
-        )
-        if row is None:
-            return None
-        final, content_type, fetched_at, body = row
-        try:
-            return Page(final, self._decompressor.decompress(body), content_type, fetched_at)
-        except zstandard.ZstdError as error:
-            raise self._database.failure(error) from error
+        if url in self._redirects or url in self._pages:
+            return self._final(self._redirects.get(url, url))
+        return self._page(self._database.one(_BY_EITHER_ADDRESS, url))
 
-    def put(self, page: Page, asked: str | None = None) -> None:
+    def put(self, page: Page, asked: str | None = None) -> Page:
+        """Save a page, and return the copy that is kept: another address may have led to it already."""
         url = normalise(page.url)
-        if self.packed(url) is None:
+        earlier = self._final(url)
+        if earlier is None:
             self._pages[url] = _Saved(url, page.content_type, page.fetched_at, self.pack(page.body))
         if asked is not None and normalise(asked) != url:
             self._redirects[normalise(asked)] = url
         if len(self._pages) >= _BATCH:
             self.commit()
+        return earlier or page
 
     def pack(self, body: bytes) -> bytes:
-        return self._compressor.compress(body)
-
-    def packed(self, url: str) -> bytes | None:
-        """The compressed body under a final address."""
-        if url in self._pages:
-            return self._pages[url].body
-        row = self._database.one("SELECT body FROM pages WHERE url = ?", url)
-        return row[0] if row else None
+        """Compress a body. The cache asks for the one just saved, so that one is remembered."""
+        if body is not self._last_packed[0]:
+            self._last_packed = (body, self._compressor.compress(body))
+        return self._last_packed[1]
 
     def commit(self) -> None:
         """Make what was put so far survive the death of this process."""
@@ -105,3 +102,17 @@ class PageStore:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _final(self, url: str) -> Page | None:
+        return self._page(
+            self._pages.get(url) or self._database.one("SELECT * FROM pages WHERE url = ?", url)
+        )
+
+    def _page(self, row: Sequence[Any] | None) -> Page | None:
+        if row is None:
+            return None
+        url, content_type, fetched_at, body = row
+        try:
+            return Page(url, self._decompressor.decompress(body), content_type, fetched_at)
+        except zstandard.ZstdError as error:
+            raise self._database.failure(error) from error

@@ -2,7 +2,9 @@
 
 import asyncio
 import socket
+import ssl
 from collections.abc import AsyncIterator, Collection
+from functools import cached_property
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
@@ -28,7 +30,7 @@ class _NotPublic(OSError):
 
 
 class Transport(httpx.AsyncBaseTransport):
-    """Only `named_hosts` may be on private networks. Errors have fixed wording, so no secret gets into one."""
+    """Only `named_hosts` may be on private networks. Errors have fixed wording, to keep secrets out."""
 
     def __init__(self, named_hosts: Collection[str], proxy: str | None) -> None:
         self._named_hosts = named_hosts
@@ -52,6 +54,7 @@ class Transport(httpx.AsyncBaseTransport):
                 data=request.content or None,
                 allow_redirects=False,
                 proxy=proxy,
+                ssl=self._certificates if url.scheme == "https" else True,
             )
         except (aiohttp.ClientError, OSError, UnicodeError) as error:
             raise _translated(error) from error
@@ -60,6 +63,11 @@ class Transport(httpx.AsyncBaseTransport):
     async def aclose(self) -> None:
         await self._trusting.close()
         await self._guarded.close()
+
+    @cached_property
+    def _certificates(self) -> ssl.SSLContext:
+        # httpx brings its own roots; aiohttp relies on the system's, which some Pythons cannot find.
+        return httpx.create_ssl_context()
 
     async def _route(self, scheme: str, host: str) -> tuple[aiohttp.ClientSession, str | None]:
         proxy = self._proxy or _environment_proxy(scheme, host)
@@ -147,7 +155,8 @@ def _translated(error: Exception) -> httpx.TransportError:
     if isinstance(error, aiohttp.ClientSSLError):
         return Hopeless("its TLS certificate or handshake is not valid")
     if isinstance(error, aiohttp.ClientHttpProxyError):
-        return httpx.ProxyError(f"HTTP {error.status} from the proxy")
+        passing = error.status in (502, 503, 504)
+        return (httpx.ProxyError if passing else Hopeless)(f"HTTP {error.status} from the proxy")
     if isinstance(error, aiohttp.ClientProxyConnectionError):
         return httpx.ProxyError("cannot connect to the proxy")
     if isinstance(error, aiohttp.ClientConnectorError):

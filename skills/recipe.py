@@ -3,6 +3,7 @@
 The field descriptions are what a chat model is told about the format.
 """
 
+import hashlib
 from typing import Literal
 
 import regex
@@ -60,7 +61,8 @@ class Place(_Part):
         "enclosing match of `css`. json: the value at the path `name`. address: the page's address."
     )
     scope: Literal["record", "page", "entry"] = Field(
-        "record", description="Look in the record, in its whole page, or in the entry that linked to the page."
+        "record",
+        description="Look in the record, in its whole page, or in the entry that linked to the page.",
     )
     name: str = ""
     css: str = ""
@@ -79,9 +81,13 @@ class Cut(_Part):
     after: str = Field("", description="Keep what follows this. No value where it is absent.")
     before: str = Field("", description="Keep what precedes this, or all where it is absent.")
     pattern: str = Field("", description="Regular expression: keep its first group, or else the whole match.")
-    span: Literal["", "number", "date"] = Field("", description="Keep the `nth` number or date (-1: the last).")
+    span: Literal["", "number", "date"] = Field(
+        "", description="Keep the `nth` number or date (-1: the last)."
+    )
     nth: int = 0
-    mark: bool = Field(False, description="For booleans: true where anything is left, false where nothing is.")
+    mark: bool = Field(
+        False, description="For booleans: true where anything is left, false where nothing is."
+    )
 
 
 class Reading(_Part):
@@ -109,6 +115,11 @@ class Layout(_Part):
     required: tuple[str, ...] = Field((), description="What lacks one of these columns is not a record.")
     only: tuple[Test, ...] = ()
 
+    @property
+    def entry_places(self) -> set[Place]:
+        places = [*(reading.place for reading in self.readings), *(test.place for test in self.only)]
+        return {place for place in places if place.scope == "entry"}
+
 
 class Hop(_Part):
     """One step from a list to the pages that it links to."""
@@ -125,7 +136,14 @@ class Recipe(_Part):
     start: tuple[str, ...]
     route: tuple[Hop, ...] = ()
     layouts: tuple[Layout, ...]
-    paged: bool = Field(True, description="Follow 'next' and page-number links while they bring something new.")
+    paged: bool = Field(
+        True, description="Follow 'next' and page-number links while they bring something new."
+    )
+
+    @property
+    def digest(self) -> str:
+        """Names the recipe in the evidence."""
+        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
 
     @property
     def columns(self) -> list[str]:
@@ -134,6 +152,4 @@ class Recipe(_Part):
     @property
     def entry_places(self) -> set[Place]:
         """The places that must be read on the list page, before the link is followed."""
-        places = {reading.place for layout in self.layouts for reading in layout.readings}
-        places |= {test.place for layout in self.layouts for test in layout.only}
-        return {place for place in places if place.scope == "entry"}
+        return {place for layout in self.layouts for place in layout.entry_places}

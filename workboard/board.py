@@ -131,6 +131,10 @@ class Board:
         page = self._page(subtask, url)
         return page.rows if page else 0
 
+    def cells_read(self, subtask: str, url: str) -> int:
+        page = self._page(subtask, url)
+        return sum(page.filled.values()) if page else 0
+
     def fail(self, worker: str, subtask: str, url: str, reason: str) -> None:
         self._write({"kind": "fail", "worker": worker, "subtask": subtask, "url": url, "reason": reason})
 

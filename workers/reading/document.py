@@ -119,7 +119,8 @@ class Document:
     def text(self, nodes: Iterable[Node]) -> str:
         """What a person reads in these nodes, with a newline wherever the line breaks."""
         pieces: list[str] = []
-        pending: list[Node | None] = list(nodes)[::-1]
+        pending: list[Node | None] = [*nodes]
+        pending.reverse()
         outermost = {node.mem_id for node in pending if node is not None} if len(pending) == 1 else ()
         while pending:
             node = pending.pop()
@@ -147,7 +148,11 @@ class Document:
     def _is_left_out(self, node: Node) -> bool:
         if node.tag == "sup" and _is_footnote_mark(node):
             return True
-        if node.tag == "a" and "#" in (node.attributes.get("href") or "") and node.text().strip() in _PERMALINKS:
+        if (
+            node.tag == "a"
+            and "#" in (node.attributes.get("href") or "")
+            and node.text().strip() in _PERMALINKS
+        ):
             return True
         return self.is_hidden(node) or self.is_struck(node)
 

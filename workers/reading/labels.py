@@ -45,7 +45,6 @@ def find_label(record: Record, css: str, name: str) -> Label | None:
         # Read on only as far as needed: a detail page's own facts come before its reviews and related items.
         pending = (label for node in record.select(css or "*") for label in labels_in(record.document, node))
         record.memo[key] = ({}, pending)
-    known: dict[str, Label]
     known, pending = record.memo[key]
     wanted = label_key(name)
     if wanted not in known:
@@ -53,7 +52,8 @@ def find_label(record: Record, css: str, name: str) -> Label | None:
             known.setdefault(label.text.casefold(), label)
             if wanted in known:
                 break
-    return known.get(wanted)
+    found: Label | None = known.get(wanted)
+    return found
 
 
 def value_nodes(record: Record, label: Label) -> list[Node]:

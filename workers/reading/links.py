@@ -23,7 +23,9 @@ class Link(NamedTuple):
     def text(self) -> str:
         attributes = self.node.attributes
         picture = self.node.css_first("img[alt]")
-        described = attributes.get("title") or attributes.get("aria-label") or (picture and picture.attributes["alt"])
+        described = (
+            attributes.get("title") or attributes.get("aria-label") or (picture and picture.attributes["alt"])
+        )
         return squash(self.node.text()) or squash(described or "")
 
 
@@ -72,7 +74,9 @@ def entries(document: Document, listed: list[Link]) -> list[Record]:
     return [_entry(document, link.node, targets, rows) for link in listed]
 
 
-def _entry(document: Document, node: Node, targets: Counter[int], rows: dict[int, tuple[Table, Row]]) -> Record:
+def _entry(
+    document: Document, node: Node, targets: Counter[int], rows: dict[int, tuple[Table, Row]]
+) -> Record:
     while (parent := node.parent) is not None and targets[parent.mem_id] == 1 and node.tag not in _ITEMS:
         if parent.tag == "body":
             break

@@ -85,6 +85,8 @@ def stated_total(document: Document) -> int | None:
     """The length that a list states for itself, when the page states just one."""
     short_lines = (line for line in document.visible_text.split("\n") if len(line) < 120)
     stated = {
-        int(re.sub(r"\D", "", match[match.lastindex or 1])) for line in short_lines for match in _TOTAL.finditer(line)
+        int(re.sub(r"\D", "", match[match.lastindex or 1]))
+        for line in short_lines
+        for match in _TOTAL.finditer(line)
     } - {0}
     return stated.pop() if len(stated) == 1 else None

@@ -20,16 +20,20 @@ class PageReading(NamedTuple):
     incomplete: list[list[Claim]]
     fitted: bool  # the page is of this template, even if the layout's tests left no row
 
+    @property
+    def cells(self) -> int:
+        return sum(map(len, self.rows))
+
 
 def read_page(document: Document, layouts: Sequence[Layout], entry: Entry = None) -> PageReading:
-    """The rows that the first fitting layout gives."""
-    nearest = PageReading([], [], False)
+    """What the first fitting layout gives or, if none fits, the one that comes nearest."""
+    misfits = []
     for layout in layouts:
         reading = read_layout(document, layout, entry)
         if reading.fitted:
             return reading
-        nearest = nearest if nearest.incomplete else reading
-    return nearest
+        misfits.append(reading)
+    return max(misfits, key=lambda each: (each.cells, len(each.incomplete)))
 
 
 def read_layout(document: Document, layout: Layout, entry: Entry = None) -> PageReading:
@@ -39,10 +43,11 @@ def read_layout(document: Document, layout: Layout, entry: Entry = None) -> Page
         record.entry = entry
         claims = read_record(record, layout.readings)
         found = len(own & claims.keys())
-        if not claims or (own and not found):
+        if not claims or (own and not found and not record.is_page):
             continue
         if all(column in claims for column in layout.required):
-            fitted = True
+            # A page that gives only half of the values is more likely of another template than sparse.
+            fitted = not record.is_page or not own or 2 * found > len(own)
             if belongs(record, layout):
                 rows.append(list(claims.values()))
         elif found >= 2 and 2 * found > len(own) and belongs(record, layout):
@@ -55,8 +60,11 @@ def _is_context(reading: Reading) -> bool:
     return reading.cut.mark or reading.place.kind in ("heading", "group", "parent", "address")
 
 
-def belongs(record: Record, layout: Layout) -> bool:
+def belongs(record: Record, layout: Layout, scope: str = "") -> bool:
+    """Whether the record passes the layout's tests, or those of one scope."""
     for test in layout.only:
+        if scope and test.place.scope != scope:
+            continue
         found = read_place(record, test.place)
         if bool(search(test.matches, found.text.replace("\n", " ") if found else "")) == test.negate:
             return False
@@ -81,10 +89,14 @@ def _claim(record: Record, reading: Reading) -> Claim | None:
         # An absent mark has no words of its own, so the record is its evidence.
         quote = found.quote if found and text else record.document.text(record.nodes)[:MAX_QUOTE]
         url = found.url if found and text else record.document.url
-        return Claim(reading.column, "true" if marked else "false", quote.replace("\n", " "), url, reading.doubt)
+        return Claim(
+            reading.column, "true" if marked else "false", quote.replace("\n", " "), url, reading.doubt
+        )
     if not found or not text:
         return None
-    return Claim(reading.column, text, _around(found.quote.replace("\n", " "), text), found.url, reading.doubt)
+    return Claim(
+        reading.column, text, _around(found.quote.replace("\n", " "), text), found.url, reading.doubt
+    )
 
 
 def _around(quote: str, text: str) -> str:

@@ -7,7 +7,9 @@ from workers.reading.document import Node
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _SERIAL = re.compile(r"\d{3}|[-_]\d+$")
 # These tell the state of one item, not its kind.
-_STATES = re.compile(r"(?:^|[-_])(?:odd|even|first|last|active|selected|current|alt|start|end|open)$", re.IGNORECASE)
+_STATES = re.compile(
+    r"(?:^|[-_])(?:odd|even|first|last|active|selected|current|alt|start|end|open)$", re.IGNORECASE
+)
 _MEANING = ("itemprop", "property", "data-testid", "data-test", "data-field", "data-label", "data-th")
 
 

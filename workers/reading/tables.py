@@ -100,7 +100,9 @@ def _read(document: Document, node: Node, transposed: bool) -> Iterator[Table]:
     for index, (row, line) in enumerate(lines):
         if _is_one_cell(line) and (table or stacked or index + 1 < len(lines)) and _is_group_row(line, table):
             group = line[0]
-        elif _is_header(document, row, line, first=table is None and not stacked, below=lines[index + 1 : index + 4]):
+        elif _is_header(
+            document, row, line, first=table is None and not stacked, below=lines[index + 1 : index + 4]
+        ):
             stacked.append(line)
         else:
             if stacked:
@@ -128,7 +130,9 @@ def _is_group_row(line: _Line, table: Table | None) -> bool:
     return line[1] is not None or table is None or (line[0] is not None and line[0].tag == "th")
 
 
-def _is_header(document: Document, row: Node, line: _Line, first: bool, below: list[tuple[Node, _Line]]) -> bool:
+def _is_header(
+    document: Document, row: Node, line: _Line, first: bool, below: list[tuple[Node, _Line]]
+) -> bool:
     if row.parent is not None and row.parent.tag == "thead":
         return True
     cells = [cell for cell in line if cell is not None]
@@ -149,7 +153,9 @@ def _is_header(document: Document, row: Node, line: _Line, first: bool, below: l
     return len(below) > 1 and any(
         top is not None
         and not any(map(str.isdigit, top.text()))
-        and all((cell := other[index]) is not None and any(map(str.isdigit, cell.text())) for _, other in below)
+        and all(
+            (cell := other[index]) is not None and any(map(str.isdigit, cell.text())) for _, other in below
+        )
         for index, top in enumerate(line)
     )
 

@@ -1,0 +1,215 @@
+"""From one page that holds rows to all the pages like it."""
+
+from dataclasses import dataclass, replace
+from urllib.parse import urljoin
+
+from orchestrator.scouting.atlas import Atlas, LinkList
+from orchestrator.scouting.likeness import Likeness, named_by
+from skills.recipe import Hop, Recipe
+from workers.matching.draft import Author, Draft, Sample
+from workers.reading.document import Document
+from workers.reading.links import hop_links, links
+
+LISTS_TRIED = 4
+_UPWARD = 'a[rel~="up"], link[rel~="up"], a[accesskey="u" i], [class*="breadcrumb" i] a, [aria-label*="breadcrumb" i] a'
+
+
+@dataclass(frozen=True)
+class Family:
+    draft: Draft
+    samples: list[Sample]
+    start: tuple[str, ...]
+    route: tuple[Hop, ...] = ()
+    pages: float = 1.0  # an estimate
+    listed: LinkList | None = None
+    note: str = ""
+
+    @property
+    def rows(self) -> float:
+        return self.draft.rows / len(self.samples) * self.pages
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(start=self.start, route=self.route, layouts=(self.draft.layout,))
+
+
+class FamilyFinder:
+    def __init__(self, atlas: Atlas, author: Author, query: str, sources: list[str]) -> None:
+        self._atlas = atlas
+        self._author = author
+        self._query = query
+        self._sources = sources
+
+    async def around(self, draft: Draft, seed: Sample, is_source: bool) -> Family:
+        """The best list that leads to the page and to others like it, or else the page alone."""
+        document = seed.document
+        likeness = Likeness(draft.layout, seed)
+        lists = [] if is_source else self._atlas.lists_holding(document)[:LISTS_TRIED]
+        families = [await self._through(listed, draft, seed, likeness) for listed in lists]
+        if not any(families) and not is_source:
+            await self._look_upward(document)
+            fresh = [each for each in self._atlas.lists_holding(document)[:LISTS_TRIED] if each not in lists]
+            families = [await self._through(listed, draft, seed, likeness) for listed in fresh]
+        if best := max(filter(None, families), key=lambda family: family.pages, default=None):
+            return best
+        return await self._lettered(draft, seed, likeness) or await self._alone(
+            draft, seed, likeness, is_source
+        )
+
+    async def _alone(self, draft: Draft, seed: Sample, likeness: Likeness, is_source: bool) -> Family:
+        samples = [Sample(seed.document)]
+        for url in self._sources[:4] if is_source else ():
+            other = await self._atlas.open(url)
+            if other and other is not seed.document and likeness.holds_for(Sample(other)):
+                samples.append(Sample(other))
+        refitted = self._author.refit(draft.layout.records, samples)
+        return Family(refitted or replace(draft, score=0.0), samples, (seed.document.url,))
+
+    async def _through(
+        self, listed: LinkList, draft: Draft, seed: Sample, likeness: Likeness
+    ) -> Family | None:
+        index = self._atlas.index_in(listed, seed.document)
+        own, *probes = await self._atlas.samples(listed, [index, *_probes(index, len(listed.links))])
+        assert own is not None
+        hits = [
+            probe
+            for probe in probes
+            if probe and probe.document is not own.document and likeness.holds_for(probe)
+        ]
+        one_record_each = draft.layout.records.kind == "page"
+        share = (len(hits) + 0.5) / (len(probes) + 0.5)
+        if not hits:
+            # A list of pages from many templates, each of which may still be about one such thing.
+            others = [
+                self._author.refit(draft.layout.records, [p]) for p in probes[:2] if p and one_record_each
+            ]
+            if not others or any(other is None or other.score < 0.6 * draft.score for other in others):
+                return None
+            share = 0.8
+        refitted = self._author.refit(draft.layout.records, [own, *hits])
+        if refitted is None:
+            return None
+        family = Family(
+            refitted,
+            [own, *hits],
+            (listed.hub.url,),
+            (Hop(links=listed.css),),
+            share * len(listed.links),
+            listed,
+        )
+        return family if one_record_each else self._as_named(family, listed, own)
+
+    def _as_named(self, family: Family, listed: LinkList, own: Sample) -> Family:
+        named = named_by(self._query, listed.links)
+        if not any(self._atlas.opened.get(link.url) is own.document for link in named) or len(named) == len(
+            listed.links
+        ):
+            return family
+        if family.draft.layout.entry_places:
+            return family
+        said = ", ".join(repr(link.text) for link in named)
+        note = f"The query names {said}, so the other pages listed on {listed.hub.url} were not read."
+        return replace(family, start=tuple(link.url for link in named), route=(), listed=None, note=note)
+
+    async def _lettered(self, draft: Draft, seed: Sample, likeness: Likeness) -> Family | None:
+        """A list that is split by initial, with the letters on each of its pages."""
+        for listed in self._atlas.lists_on(seed.document):
+            if len(listed.links) > 2 and sum(len(k.text) <= 3 for k in listed.links) >= 0.8 * len(
+                listed.links
+            ):
+                probes = await self._atlas.samples(listed, {0, len(listed.links) // 2})
+                hits = [Sample(probe.document) for probe in probes if probe and likeness.holds_for(probe)]
+                samples = [Sample(seed.document), *hits]
+                if hits and (refitted := self._author.refit(draft.layout.records, samples)):
+                    hop = Hop(links=listed.css, stay=True)
+                    return Family(refitted, samples, (seed.document.url,), (hop,), len(listed.links))
+        return None
+
+    async def _look_upward(self, document: Document) -> None:
+        """A page that was reached by a cross-reference has its own list further up."""
+        folder = urljoin(document.url, "./")
+        indexes = [link for link in links(document) if link.url in (folder, folder + "index.html")]
+        for link in [*indexes[:1], *links(document, _UPWARD)[-2:]]:
+            if self._atlas.pages.may_follow(link.url, document.url) and (
+                hub := await self._atlas.open(link.url)
+            ):
+                self._atlas.lists_on(hub)
+
+    async def widen(self, family: Family) -> Family:
+        """Take in the hub's other lists of such pages, and then its sister hubs."""
+        if family.listed is None:
+            return family
+        likeness = Likeness(family.draft.layout, family.samples[0])
+        hub: Document | None = family.listed.hub
+        family = await self._with_other_lists(family, family.listed, likeness)
+        while hub is not None and len(family.route) < 4 and hub.url not in self._sources:
+            family, hub = await self._climb(family, hub, likeness)
+        return family
+
+    async def _with_other_lists(self, family: Family, listed: LinkList, likeness: Likeness) -> Family:
+        selectors, known = [listed.css], set(listed.urls)
+        folders = {_folder(url) for url in known}
+        for other in sorted(self._atlas.lists_on(listed.hub), key=lambda each: -len(each.links))[:12]:
+            new = [i for i, url in enumerate(other.urls) if url not in known]
+            alike = sum(_folder(other.urls[i]) in folders for i in new)
+            # One stray link counts only if its markup is nearly the list's own.
+            if (
+                new
+                and alike == len(new)
+                and (len(new) > 1 or other.css.split(" > ")[-1] == listed.css.split(" > ")[-1])
+            ):
+                probes = await self._atlas.samples(other, {new[0], new[len(new) // 2], new[-1]})
+                if 2 * sum(map(likeness.holds_for, probes)) > len(probes):
+                    selectors.append(other.css)
+                    known.update(other.urls)
+        return replace(family, route=(Hop(links=", ".join(selectors)),))
+
+    async def _climb(
+        self, family: Family, hub: Document, likeness: Likeness
+    ) -> tuple[Family, Document | None]:
+        known = {link.url for link in hop_links(hub, family.route[0])}
+        for listed in self._atlas.lists_holding(hub)[:2]:
+            if listed.hub.url in known:
+                continue
+            index = self._atlas.index_in(listed, hub)
+            named = named_by(self._query, listed.links)
+            if listed.links[index] in named and len(named) < len(listed.links):
+                return replace(family, start=tuple(link.url for link in named)), None
+            probes = await self._atlas.samples(listed, _probes(index, len(listed.links)))
+            fruitful = [
+                await self._leads_to_rows(p.document, family.route, known, likeness) for p in probes if p
+            ]
+            if 2 * sum(fruitful) > len(fruitful):
+                route = (Hop(links=listed.css), *family.route)
+                return replace(family, start=(listed.hub.url,), route=route), listed.hub
+        return family, None
+
+    async def _leads_to_rows(
+        self, hub: Document, route: tuple[Hop, ...], known: set[str], like: Likeness
+    ) -> bool:
+        pages = self._atlas.pages
+        new = [k for k in hop_links(hub, route[0]) if k.url not in known and pages.may_follow(k.url, hub.url)]
+        sample = (
+            (await self._atlas.samples(LinkList(hub, f"new {route[0].links}", new), [len(new) // 2]))[0]
+            if new
+            else None
+        )
+        if sample and len(route) > 1:
+            return await self._leads_to_rows(sample.document, route[1:], set(), like)
+        return like.holds_for(sample)
+
+
+def _probes(index: int, length: int) -> list[int]:
+    """The neighbours, which are the likeliest to be alike, and two far off, which show how far that holds."""
+    wanted = [
+        index + 1,
+        index - 1,
+        (index + length // 3) % length,
+        (index + 2 * length // 3) % length,
+        index + 2,
+    ]
+    return [each for each in dict.fromkeys(wanted) if each != index and 0 <= each < length][:4]
+
+
+def _folder(url: str) -> str:
+    return url.partition("?")[0].rstrip("/").rpartition("/")[0]

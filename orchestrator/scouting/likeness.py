@@ -1,0 +1,72 @@
+"""Whether a page belongs with one that is known to hold rows."""
+
+from collections import Counter
+
+from skills.recipe import Layout
+from workboard.claims import Claim
+from workers.matching.draft import Sample
+from workers.matching.wants import shape, stems
+from workers.reading.document import Document
+from workers.reading.links import Link
+from workers.reading.replay import read_layout
+from workers.reading.selectors import step
+
+
+class Likeness:
+    def __init__(self, layout: Layout, seed: Sample) -> None:
+        self._layout = layout
+        self._seed = seed.document
+        self._rows = read_layout(seed.document, layout, seed.entry).rows
+        self._own = {
+            r.column for r in layout.readings if r.place.scope == "record" and r.place.kind != "heading"
+        }
+
+    def holds_for(self, sample: Sample | None) -> bool:
+        if sample is None:
+            return False
+        if self._layout.records.kind == "page":
+            ours, theirs = _template(self._seed), _template(sample.document)
+            return len(ours & theirs) >= 0.6 * min(len(ours), len(theirs)) and len(
+                ours & theirs
+            ) >= 0.3 * len(ours)
+        rows = read_layout(sample.document, self._layout, sample.entry).rows
+        if not rows or self._layout.records.kind == "table":
+            return bool(rows)
+        # A selector such as "h3" finds something on any page, so the values must look right as well.
+        return all(self._resembles(column, rows) for column in self._own)
+
+    def _resembles(self, column: str, rows: list[list[Claim]]) -> bool:
+        known, values = _values(self._rows, column), _values(rows, column)
+        if len(known) < 0.9 * len(self._rows) or not known:
+            return True
+        if len(values) < 0.5 * len(rows):
+            return False
+        shapes = {shape(value) for value in known[:60]}
+        alike = [max(len(shape(v) & s) / len(shape(v) | s) for s in shapes) for v in values[:20]]
+        return sum(alike) / len(alike) >= 0.5
+
+
+def _values(rows: list[list[Claim]], column: str) -> list[str]:
+    return [claim.text for row in rows for claim in row if claim.column == column]
+
+
+def _template(document: Document) -> set[str]:
+    if "template" not in document.memo:
+        nodes = (document.tree.body or document.root).traverse()
+        document.memo["template"] = {
+            f"{step(n.parent)} {step(n)}" for n in nodes if n.parent and n.is_element_node
+        }
+    found: set[str] = document.memo["template"]
+    return found
+
+
+def named_by(query: str, links: list[Link]) -> list[Link]:
+    """The links that the query picks out from their list: it has every word that sets them apart."""
+    said = [
+        {word for word in stems(link.text) if len(word) > 3 or (len(word) > 1 and word.isalpha())}
+        for link in links
+    ]
+    counts = Counter(word for each in said for word in each)
+    asked = set(stems(query))
+    apart = [{word for word in each if counts[word] <= max(len(links) / 2, 1)} for each in said]
+    return [link for link, own in zip(links, apart, strict=True) if own and own <= asked]

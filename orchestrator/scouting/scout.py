@@ -1,0 +1,131 @@
+"""The scout: tries the likeliest pages of a source until it has a recipe worth running."""
+
+import math
+import re
+from dataclasses import replace
+
+from orchestrator.scouting.atlas import Atlas
+from orchestrator.scouting.family import Family, FamilyFinder
+from orchestrator.scouting.frontier import Frontier, Lead
+from orchestrator.scouting.likeness import Likeness
+from workboard.job import Job
+from workers.context import Context
+from workers.matching.draft import Author, Draft, Sample
+from workers.models.encoder import Encoder
+
+MAX_TRIALS = 45
+SITEMAP_AFTER = 6
+WORTH_RUNNING = 0.25
+WORTH_DEVELOPING = 0.12  # how far below the best a single page may score and still have its family tried
+
+
+class Scout:
+    def __init__(self, context: Context, job: Job, author: Author, encoder: Encoder) -> None:
+        self._context = context
+        self._job = job
+        self._author = author
+        self._encoder = encoder
+        self.atlas = Atlas(context.pages)
+        self._finder = FamilyFinder(self.atlas, author, job.query, list(context.pages.web.sources))
+
+    async def find(self, source: str) -> Family | None:
+        frontier = Frontier(self._job.query, self._author.clues, source, self._encoder)
+        best: Family | None = None
+        best_worth, found_at = 0.0, 0
+        sitemap: list[str] | None = None
+        lead: Lead | None = Lead(source, 0.0, 0)
+        for trial in range(MAX_TRIALS):
+            if lead is None:
+                break
+            if sample := await self._open(lead):
+                lists = self.atlas.lists_on(sample.document)
+                for draft in self._promising(sample, best):
+                    family = await self._finder.around(draft, sample, lead.depth == 0)
+                    if lead.depth and not lead.listed and not family.route and sitemap:
+                        family = await self._over_sitemap(family, sitemap)
+                    worth = self._worth(family, frontier, lead)
+                    if worth > best_worth:
+                        found_at = trial if worth > best_worth + 0.02 else found_at
+                        best, best_worth = family, worth
+                        frontier.skip([each.document.url for each in family.samples])
+                if best and trial - found_at >= self._patience(best, source):
+                    break
+                frontier.add_page(sample.document, lists, lead.depth)
+            lead = frontier.next()
+            if sitemap is None and (lead is None or trial >= SITEMAP_AFTER):
+                sitemap = await self._context.pages.web.sitemap(source)
+                frontier.add_addresses(sitemap)
+                lead = lead or frontier.next()
+        if best is None or best.draft.score < WORTH_RUNNING:
+            return None
+        return await self._finder.widen(best)
+
+    async def _open(self, lead: Lead) -> Sample | None:
+        if lead.listed:
+            return (await self.atlas.samples(lead.listed, [lead.index]))[0]
+        document = await self.atlas.open(lead.url)
+        return Sample(document) if document else None
+
+    def _promising(self, sample: Sample, best: Family | None) -> list[Draft]:
+        drafts = self._author.drafts(sample)
+        scores = [(draft.layout.records.kind, round(draft.score, 2)) for draft in drafts]
+        self._context.trace.step("scout", "try page", url=sample.document.url, scores=scores)
+        floor = max(
+            [WORTH_RUNNING, *(d.score - WORTH_DEVELOPING for d in [*drafts, *([best.draft] if best else [])])]
+        )
+        good = [draft for draft in drafts if draft.score >= floor]
+        # A page that is one record shows its worth only beside its sisters, so it is never crowded out.
+        return [
+            *[d for d in good if d.layout.records.kind != "page"][:2],
+            *(d for d in good if d.layout.records.kind == "page"),
+        ]
+
+    def _worth(self, family: Family, frontier: Frontier, lead: Lead) -> float:
+        titles = [family.samples[0].document.title, family.listed.hub.title if family.listed else ""]
+        topic = max((frontier.relevance(title) for title in titles if title), default=0.0)
+        size = math.log(max(min(family.rows, 1000), 1))
+        worth = family.draft.score + 0.025 * size + 0.12 * topic - 0.1 * (family.rows < 2)
+        # The user's own choice of page counts for something, and so does not having to fetch many.
+        worth += 0.08 * (lead.depth == 0) - 0.03 * (family.draft.layout.records.kind == "page")
+        self._context.trace.step(
+            "scout",
+            "weigh family",
+            url=lead.url,
+            records=family.draft.layout.records.model_dump(exclude_defaults=True),
+            start=family.start[:3],
+            route=[hop.links for hop in family.route],
+            rows=round(family.rows),
+            score=round(family.draft.score, 3),
+            worth=round(worth, 3),
+        )
+        return worth
+
+    def _patience(self, best: Family, source: str) -> int:
+        """How many more pages to try in the hope of something better."""
+        readings = best.draft.layout.readings
+        complete = len({reading.column for reading in readings}) >= len(self._job.columns)
+        sure = complete and not any(reading.doubt for reading in readings) and best.rows >= 2
+        if sure and best.draft.score >= 0.6:
+            return 0 if best.start == (source,) or best.draft.score >= 0.95 else 4
+        return 10 if complete and best.draft.score >= 0.5 else 20
+
+    async def _over_sitemap(self, family: Family, sitemap: list[str]) -> Family:
+        """For pages that no list leads to, the addresses of one form stand in for the list."""
+        seed = family.samples[0]
+        form = _address_form(seed.document.url)
+        urls = [url for url in sitemap if _address_form(url) == form]
+        likeness = Likeness(family.draft.layout, seed)
+        others = [await self.atlas.open(url) for url in urls[:: max(len(urls) // 4, 1)][:4]]
+        hits = [
+            Sample(each)
+            for each in others
+            if each and each is not seed.document and likeness.holds_for(Sample(each))
+        ]
+        if 2 * len(hits) < len(others) or not hits:
+            return family
+        draft = self._author.refit(family.draft.layout.records, [seed, *hits]) or family.draft
+        return replace(family, draft=draft, samples=[seed, *hits], start=tuple(urls), pages=len(urls))
+
+
+def _address_form(url: str) -> str:
+    return re.sub(r"\d+", "0", url.rstrip("/").rpartition("/")[0])

@@ -1,0 +1,28 @@
+"""The command line. Commands import what they need when they run, so that --help is instant."""
+
+import os
+import sys
+
+import click
+
+from rowcall.cli.run import run
+from workboard.errors import BadInput, RowcallError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="rowcall")
+def commands() -> None:
+    """Ask a question, get a table from the web, with a checked source for every cell."""
+
+
+commands.add_command(run)
+
+
+def main() -> None:
+    # The matrices are tiny, and idle threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        commands(prog_name="rowcall")
+    except RowcallError as error:
+        click.echo(f"rowcall: {error}", err=True)
+        sys.exit(2 if isinstance(error, BadInput) else 1)

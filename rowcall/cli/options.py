@@ -1,0 +1,61 @@
+"""The options of every command that runs jobs. Each can also come from a ROWCALL_* variable."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from orchestrator.settings import Settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_FOLDER = click.Path(path_type=Path, file_okay=False)
+_POSITIVE = click.FloatRange(0, min_open=True)
+_COUNT = click.IntRange(1)
+
+
+def _option(flag: str, help: str, **details: Any) -> Callable[[Command], Command]:
+    return click.option(flag, help=help, envvar="ROWCALL_" + flag[2:].upper().replace("-", "_"), **details)
+
+
+_OPTIONS: list[Callable[[Any], Any]] = [
+    _option("--sources-only", "Send no request outside the sources' origins.", is_flag=True),
+    _option("--max-pages", "Stop after fetching this many pages.", type=_COUNT, metavar="N"),
+    _option("--max-seconds", "Stop after this long.", type=_POSITIVE, metavar="S"),
+    _option("--rate", "Requests a second to one host.", type=_POSITIVE, metavar="N"),
+    _option("--concurrency", "Requests in flight to one host.", type=_COUNT, metavar="N"),
+    _option("--timeout", "Seconds to wait for a page.", type=_POSITIVE, default=30.0, metavar="S"),
+    _option(
+        "--format",
+        "Also write the table in this format.",
+        type=click.Choice(["xlsx", "jsonl", "md"]),
+        multiple=True,
+    ),
+    _option("--skills", "The skill library (default: ROWCALL_HOME/skills).", type=_FOLDER, metavar="DIR"),
+    _option(
+        "--encoder", "A folder with the sentence encoder, instead of a download.", type=_FOLDER, metavar="DIR"
+    ),
+]
+
+
+def run_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def settings_from(options: dict[str, Any]) -> "Settings":
+    from orchestrator.settings import Settings
+    from workers.web.settings import WebSettings
+
+    web = WebSettings(
+        **{name: options[name] for name in ("sources_only", "max_pages", "rate", "concurrency", "timeout")}
+    )
+    return Settings(
+        web=web,
+        skills=options["skills"],
+        encoder=options["encoder"],
+        max_seconds=options["max_seconds"],
+        formats=options["format"],
+    )

@@ -1,0 +1,83 @@
+"""`rowcall run`."""
+
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rowcall.cli.options import run_options, settings_from
+from workboard.errors import BadInput
+
+if TYPE_CHECKING:
+    from workboard.job import Job
+
+PARTIAL = 3
+
+
+@click.command(short_help="Make a table, from a job file or a query.")
+@click.argument("job_or_query")
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="The run folder. The same command resumes."
+)
+@click.option(
+    "--from", "sources", multiple=True, metavar="SOURCE", help="An address, file or folder to read."
+)
+@click.option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="NAME[:TYPE]",
+    help="text, integer, number, date, boolean or url.",
+)
+@click.option("--key", multiple=True, metavar="NAME", help="A column that tells rows apart.")
+@click.option(
+    "--preview", is_flag=True, help="Show which field feeds each column and the first rows. Saves nothing."
+)
+@run_options
+def run(
+    job_or_query: str,
+    out: Path | None,
+    sources: tuple[str, ...],
+    columns: tuple[str, ...],
+    key: tuple[str, ...],
+    preview: bool,
+    **options: Any,
+) -> None:
+    """Make a table from JOB.yaml, JOB.json or a "QUERY".
+
+    \b
+      rowcall run job.yaml --out results
+      rowcall run "Every plant on sale" --from shop.example --column name --column price:number --out results
+
+    Exit status: 0 finished, 3 a partial table, 2 bad input, 1 failure.
+    """
+    import asyncio
+    from dataclasses import replace
+
+    from orchestrator.run import run_job
+    from rowcall.console import live_progress, print_outcome
+
+    if out is None and not preview:
+        raise BadInput("Name a folder for the results with --out DIR, or look first with --preview.")
+    job = _job(job_or_query, sources, columns, key)
+    settings = replace(settings_from(options), preview=preview)
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if preview or out is None else out
+        with live_progress() as show:
+            outcome = asyncio.run(run_job(job, folder, settings, show))
+    print_outcome(outcome, None if preview else folder)
+    sys.exit(0 if outcome.is_complete else PARTIAL)
+
+
+def _job(argument: str, sources: tuple[str, ...], columns: tuple[str, ...], key: tuple[str, ...]) -> "Job":
+    from workboard.jobfile import build_job, load_job
+
+    is_file_name = argument.lower().endswith((".yaml", ".yml", ".json"))
+    if not is_file_name or (sources and " " in argument):
+        return build_job(argument, sources, columns, key)
+    if sources or columns or key:
+        raise BadInput(f"--from, --column and --key go with a query. Put them in {argument} instead.")
+    return load_job(argument)

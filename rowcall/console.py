@@ -1,0 +1,144 @@
+"""What a run prints: progress while it goes, and at the end the table with all that speaks against it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from orchestrator.outcome import Outcome, SourceReport
+from orchestrator.run import Progress
+from workers.matching.field import field_name
+
+FIRST_ROWS = 8
+LINE_SECONDS = 5.0
+_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
+_WHY = {
+    "finished": "Finished.",
+    "nothing_found": "No rows were found.",
+    "pages_lost": "PARTIAL: pages that should hold rows were lost. The same command tries them again.",
+    "rows_missing": "PARTIAL: the site states more rows than were found.",
+    "page_budget": "PARTIAL: the page budget is spent. The same command goes on from here.",
+    "time_budget": "PARTIAL: the time budget is spent. The same command goes on from here.",
+    "interrupted": "PARTIAL: interrupted. The same command goes on from here.",
+}
+
+
+def plain(value: object, limit: int | None = None, style: str = "") -> Text:
+    """Text from a site must not reach the terminal as markup or escape codes."""
+    text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+    text = text.translate(_CONTROLS)
+    return Text(text if limit is None or len(text) <= limit else text[: limit - 1] + "…", style)
+
+
+def console(stderr: bool = False) -> Console:
+    found = Console(stderr=stderr, highlight=False)
+    return found if found.is_terminal else Console(stderr=stderr, highlight=False, width=160)
+
+
+@contextmanager
+def live_progress() -> Iterator[Callable[[Progress], None]]:
+    out = console(stderr=True)
+    if out.is_terminal:
+        with out.status("Starting") as status:
+            yield lambda progress: status.update(_progress_line(progress))
+        return
+    last = time.monotonic()
+
+    def now_and_then(progress: Progress) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LINE_SECONDS:
+            last = time.monotonic()
+            out.print(_progress_line(progress), soft_wrap=True)
+
+    yield now_and_then
+
+
+def _progress_line(progress: Progress) -> Text:
+    failed = f", {progress.failed} failed" if progress.failed else ""
+    return plain(f"{progress.rows:,} rows from {progress.pages:,} pages{failed}. {progress.doing}", 150)
+
+
+def print_outcome(outcome: Outcome, folder: Path | None) -> None:
+    """With no folder, this is a preview."""
+    out = console()
+    table = outcome.merged.table
+    for report in outcome.sources[:5]:
+        if report.recipe:
+            out.print(
+                plain(f"{'Saved' if report.reused else 'New'} recipe for {report.source}"), soft_wrap=True
+            )
+            out.print(_mapping(report, outcome))
+    if table.height:
+        out.print(grid(table.columns, table.head(FIRST_ROWS).rows()))
+    for line in _warnings(outcome):
+        out.print(plain(line, style="yellow"), soft_wrap=True)
+    if folder is None:
+        out.print(
+            "This is a preview; nothing was saved. If a column is wrong, describe it better, "
+            "pin its field in the job file, or give a few right rows with --examples."
+        )
+        return
+    stated = f" (the site states {outcome.stated_total:,})" if outcome.stated_total else ""
+    counts = (
+        f"{table.height:,} rows{stated} from {outcome.stats.pages_fetched:,} pages in {outcome.seconds:.1f} s"
+    )
+    style = "" if outcome.is_complete else "bold yellow"
+    out.print(
+        plain(f"{_WHY[outcome.stop_reason]} {counts}: {folder / 'table.csv'}", style=style), soft_wrap=True
+    )
+
+
+def grid(header: list[str], rows: list[tuple[object, ...]], limit: int | None = 60) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for name in header:
+        table.add_column(plain(name), overflow="fold")
+    for row in rows:
+        table.add_row(*(plain(value, limit) for value in row))
+    return table
+
+
+def _mapping(report: SourceReport, outcome: Outcome) -> Table:
+    assert report.recipe is not None
+    merged = outcome.merged
+    rows: list[tuple[object, ...]] = []
+    for column, rate in merged.fill_rate.items():
+        readings = [r for layout in report.recipe.layouts for r in layout.readings if r.column == column]
+        fields = list(dict.fromkeys(field_name(reading.place, reading.cut) for reading in readings))
+        source = " | ".join(fields[:2]) + (f" | {len(fields) - 2} more" if len(fields) > 2 else "")
+        texts = merged.evidence.lazy().filter(pl.col("column") == column).head(50).collect()["text"]
+        samples = "; ".join(text[:24] for text in texts.unique(maintain_order=True).head(2))
+        doubt = next((f"? {reading.doubt}" for reading in readings if reading.doubt), "")
+        # Rounded down, so that 100% means every row.
+        rows.append((column, source or "(no field fits)", samples, f"{int(rate * 100)}%", doubt))
+    header = ["column", "field", "samples", "filled", "doubt"]
+    width = 5 if any(row[4] for row in rows) else 4
+    return grid(header[:width], [row[:width] for row in rows], limit=None)
+
+
+def _warnings(outcome: Outcome) -> Iterator[str]:
+    merged = outcome.merged
+    yield from outcome.notes
+    for failure in outcome.failures[:5]:
+        yield f"Lost {failure.url}: {failure.reason}"
+    if len(outcome.failures) > 5:
+        yield f"{len(outcome.failures) - 5} more lost pages are listed in summary.json."
+    if merged.rejected.height:
+        first = merged.rejected.row(0, named=True)
+        yield (
+            f"{merged.rejected.height} values were rejected (rejected.csv), "
+            f"such as {first['text'][:60]!r} for {first['column']}: {first['reason']}"
+        )
+    if merged.keyless_rows:
+        yield f"{merged.keyless_rows} rows have no key and are not in the table (rejected.csv)."
+    if merged.key_clashes:
+        yield f"{merged.key_clashes} rows were merged with another of the same key. Add a column to the key if they differ."
+    if merged.conflicts:
+        yield f"{merged.conflicts} cells have claims that disagree (evidence.parquet, status 'conflict')."
+    if merged.doubtful:
+        yield f"{merged.doubtful} cells are doubtful (evidence.parquet, column 'doubt')."

@@ -1,0 +1,63 @@
+"""A layout under consideration, and what every author of layouts offers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from skills.recipe import Layout, Records
+from workboard.job import Column
+from workers.reading.document import Document
+from workers.reading.records import Record, find_records
+from workers.reading.replay import Entry
+
+
+class Sample(NamedTuple):
+    """A page to learn from, with the entry that led to it."""
+
+    document: Document
+    entry: Entry = None
+
+
+@dataclass(frozen=True)
+class Draft:
+    layout: Layout
+    score: float  # about 1 when every column is plainly there, about 0 when none is
+    rows: int
+    columns: tuple[Column, ...] = ()  # proposed, for a job that names none
+
+
+class Author(Protocol):
+    @property
+    def clues(self) -> list[str]:
+        """Texts that the wanted pages probably hold."""
+
+    def drafts(self, sample: Sample) -> list[Draft]:
+        """The most promising readings of one page, best first."""
+
+    def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
+        """The best layout for these records, seen over several pages."""
+
+    def fill_gaps(self, layout: Layout, samples: Sequence[Sample]) -> Layout:
+        """The layout, with further readings for the columns that records on these pages lack."""
+
+
+def records_of(rule: Records, samples: Sequence[Sample]) -> list[Record]:
+    found = []
+    for sample in samples:
+        for record in find_records(sample.document, rule):
+            record.entry = sample.entry
+            found.append(record)
+    return found
+
+
+def rough_text(record: Record) -> str:
+    """Quick, and good enough to tell whether a record mentions something."""
+    return (
+        " ".join("".join(node.text() for node in record.nodes).split()) if record.nodes else str(record.data)
+    )
+
+
+def narrowed(rule: Records, layout_headers: Sequence[str]) -> Records:
+    """A table rule that asks only for the headers in use, so that it fits its sister tables too."""
+    used = tuple(dict.fromkeys(layout_headers))
+    return rule.model_copy(update={"headers": used}) if rule.kind == "table" and len(used) > 1 else rule

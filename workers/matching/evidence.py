@@ -1,0 +1,183 @@
+"""How well a field suits a column: a few measured signs, and their weights."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from workboard.job import Column
+from workboard.values import is_blank, rejection
+from workers.matching.field import Field
+from workers.matching.wants import Want, shape, share_in, stems
+from workers.models.encoder import Encoder
+from workers.reading.cuts import WHOLE
+
+Signs = dict[str, float]
+
+WEIGHTS: Signs = {
+    "name_meaning": 0.45,
+    "description_meaning": 0.45,
+    "name_words": 0.35,
+    "description_words": 0.2,
+    "value_meaning": 0.5,
+    "example_found": 0.45,
+    "example_shape": 0.35,
+    "value_mentioned": 0.15,
+    "typed": 0.15,
+    "mistyped": -1.0,
+    "numbers_as_text": -0.12,
+    "empty": -0.2,
+    "empty_key": -0.5,
+    "constant": -0.35,
+    "repeated_key": -0.6,
+    "prominent_key": 0.25,
+    "labelled": 0.08,
+    "fragile": -0.2,
+    "outside": -0.08,
+    "long": -0.25,
+    "many_lines": -0.2,
+    "cut": -0.1,
+    "cut_tidies": 0.16,
+    "cut_asked_for": 0.4,
+}
+_NUMBER = re.compile(r"[\W\d]+")
+_HAS_DIGIT = re.compile(r"\d")
+
+
+def weigh(signs: Signs) -> float:
+    return sum(WEIGHTS[name] * value for name, value in signs.items())
+
+
+class Judge:
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._closeness: dict[tuple[str, str], float] = {}
+        self._name_signs: dict[tuple[str, str], tuple[float, float, float, float]] = {}
+
+    def closeness(self, text: str, other: str) -> float:
+        if (text, other) not in self._closeness:
+            first, second = self._encoder.embed([text, other])
+            self._closeness[text, other] = float(first @ second)
+        return self._closeness[text, other]
+
+    def signs(self, want: Want, field: Field) -> Signs | None:
+        """All but `value_meaning`, which costs more. None when the field cannot hold the column's type."""
+        column = want.column
+        filled = [value for value in field.filled if not is_blank(value, column)]
+        if field.cut.mark:
+            filled = ["true"] * len(field.values)
+        if not filled:
+            return None
+        mistyped = _mistyped(column, field, filled)
+        if mistyped > 0.5:
+            return None
+        place = field.place
+        distinct = len(set(filled))
+        empty = 1 - len(filled) / len(field.values)
+        own = place.scope == "record" and place.kind not in ("heading", "group", "parent")
+        named = place.kind in ("cell", "label", "json")
+        is_text = column.type == "text"
+        return {
+            **self._naming(want, field),
+            **_example_signs(want, filled),
+            "typed": float(not is_text),
+            "mistyped": mistyped,
+            "numbers_as_text": is_text
+            * sum(bool(_NUMBER.fullmatch(value)) for value in filled)
+            / len(filled),
+            "empty": empty,
+            "empty_key": empty * want.is_key,
+            "constant": (distinct == 1 and len(filled) > 2 and not field.cut.mark) * (0.3 if named else 1.0),
+            "repeated_key": want.is_whole_key * (1 - distinct / len(filled)),
+            "prominent_key": (is_text and (want.is_key or want.is_first)) * field.prominence,
+            "labelled": float(named),
+            "fragile": field.fragility,
+            "outside": float(not own),
+            "long": min(max(sum(map(len, filled)) / len(filled) - 70, 0) / 200, 1.5),
+            "many_lines": (field.cut.line is None)
+            * sum("\n" in v for v in field.origin.values)
+            / len(filled),
+            "cut": float(field.cut != WHOLE and not field.cut.mark),
+            "cut_tidies": float(field.tidies),
+            "cut_asked_for": self._asked_for(want, field.gloss),
+        }
+
+    def value_meaning(self, want: Want, field: Field) -> float:
+        """Whether the values read like the thing that the column describes."""
+        if want.column.type != "text":
+            return 0.0
+        shown = [value[:50] for value in list(dict.fromkeys(field.filled))[:3]]
+        about = f"{want.name}: {want.meaning} {', '.join(want.examples)}".strip()
+        return self.closeness(about, ", ".join(shown)) - 0.1
+
+    def _naming(self, want: Want, field: Field) -> Signs:
+        best = [0.0] * 4
+        for name, trust in field.names.items():
+            for index, value in enumerate(self._name(want, name)):
+                best[index] = max(best[index], trust * value)
+        return dict(
+            zip(("name_meaning", "description_meaning", "name_words", "description_words"), best, strict=True)
+        )
+
+    def _name(self, want: Want, name: str) -> tuple[float, float, float, float]:
+        key = (want.column.name, name)
+        if key not in self._name_signs:
+            theirs, ours = stems(name), stems(want.name)
+            recall, precision = share_in(ours, theirs), share_in(theirs, ours)
+            self._name_signs[key] = (
+                _above_chance(self.closeness(want.name, name)),
+                _above_chance(self.closeness(want.meaning, name)),
+                2 * recall * precision / (recall + precision or 1),
+                share_in(theirs, ours + stems(want.meaning)),
+            )
+        return self._name_signs[key]
+
+    def _asked_for(self, want: Want, gloss: Sequence[str]) -> float:
+        """Whether a clause of the description says what the cut does."""
+        best = 0.0
+        for phrase in gloss:
+            if " " not in phrase:
+                best = max(best, 0.5 * (phrase in f"{want.name} {want.meaning}".lower().split()))
+                continue
+            for clause in want.clauses:
+                tail = " ".join(clause.split()[-len(phrase.split()) :])
+                close = max(self.closeness(phrase, clause), self.closeness(phrase, tail))
+                best = max(best, min((close - 0.5) / 0.3, 1.0))
+        return best
+
+
+def _above_chance(cosine: float) -> float:
+    return max(cosine - 0.15, 0.0) / 0.85
+
+
+@lru_cache(maxsize=50_000)
+def _is_rejected(text: str, column: Column) -> bool:
+    if column.type in ("integer", "number", "date") and (len(text) > 80 or not _HAS_DIGIT.search(text)):
+        return True
+    return bool(rejection(text, column))
+
+
+def _mistyped(column: Column, field: Field, filled: list[str]) -> float:
+    is_address = field.place.attribute in ("href", "src") or field.place.kind == "address"
+    if column.type != "url" and is_address:
+        return 0.45
+    if column.type == "text":
+        return 0.0
+    return sum(_is_rejected(value, column) for value in filled) / len(filled)
+
+
+def _example_signs(want: Want, filled: list[str]) -> Signs:
+    description = want.column.description
+    mentioned = any(
+        len(value) > 2
+        and value in description
+        and re.search(rf"(?<=\W){re.escape(value)}(?!\w)", description)
+        for value in filled
+    )
+    signs = {"value_mentioned": float(mentioned and len(set(filled)) > 1)}
+    if want.examples:
+        folded = {value.casefold() for value in filled}
+        shapes = [shape(example) for example in want.examples]
+        alike = [max(len(shape(v) & s) / len(shape(v) | s) for s in shapes) for v in filled]
+        signs["example_found"] = float(any(example.casefold() in folded for example in want.examples))
+        signs["example_shape"] = (sum(alike) / len(alike) + max(alike)) / 2 - 0.5
+    return signs

@@ -1,0 +1,68 @@
+"""A field: one way to read a value from each of some sample records, with all that the page calls it."""
+
+from dataclasses import dataclass, field
+
+from skills.recipe import Cut, Place
+from workers.reading.cuts import WHOLE
+
+Names = dict[str, float]  # each with how far it can be trusted to name the content
+
+
+@dataclass(eq=False)
+class Field:
+    place: Place
+    values: tuple[str, ...]
+    names: Names = field(default_factory=dict)
+    fragility: float = 0.0  # how likely the place is to point at something else on other pages
+    prominence: float = 0.0  # headings and the first text of a record tend to say what the record is
+    cut: Cut = WHOLE
+    gloss: tuple[str, ...] = ()  # what the cut does, as a person might ask for it
+    tidies: bool = False  # the cut only removes wording that every value shares
+    whole: "Field | None" = None  # the field that this one was cut from
+
+    @property
+    def filled(self) -> list[str]:
+        return [value for value in self.values if value]
+
+    @property
+    def origin(self) -> "Field":
+        return self.whole or self
+
+
+def place_name(place: Place) -> str:
+    """What the preview calls a place, and what a job pins it by."""
+    name = {
+        "element": place.css or "record",
+        "heading": f"{place.css} above",
+        "group": "group row",
+        "parent": f"enclosing {place.css}",
+        "address": "address",
+    }.get(place.kind, place.name)
+    parts = [
+        "" if place.scope == "record" else f"{place.scope}:",
+        name,
+        f"#{place.nth + 1 if place.nth > 0 else place.nth}" if place.nth else "",
+        place.inner,
+        "" if place.part == "text" else f"({place.part} text)",
+        place.attribute and f"@{place.attribute}",
+    ]
+    return " ".join(filter(None, parts))
+
+
+def field_name(place: Place, cut: Cut) -> str:
+    parts = [
+        "" if cut.line is None else f"line {cut.line + 1}",
+        cut.after and f"after '{cut.after}'",
+        cut.before and f"before '{cut.before}'",
+        cut.pattern and f"/{cut.pattern}/",
+        cut.span and (f"last {cut.span}" if cut.nth == -1 else f"{cut.span} {cut.nth + 1}"),
+        "marked" if cut.mark else "",
+    ]
+    return ", ".join(filter(None, [place_name(place), *parts]))
+
+
+def add_names(names: Names, more: Names, weight: float = 1.0) -> Names:
+    for name, trust in more.items():
+        if name:
+            names[name] = max(names.get(name, 0.0), trust * weight)
+    return names

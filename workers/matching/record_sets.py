@@ -1,0 +1,121 @@
+"""The ways in which a page could be cut into records."""
+
+import math
+from collections import defaultdict
+
+from skills.recipe import Records
+from workers.reading.document import BLOCKS, NEVER_SHOWN, Document, Node
+from workers.reading.embedded import paths
+from workers.reading.records import HEADINGS
+from workers.reading.selectors import classes_of, context, step, tag_of
+from workers.reading.tables import tables
+
+PAGE = Records(kind="page")
+_NEVER_RECORDS = NEVER_SHOWN | {
+    "td",
+    "th",
+    "tbody",
+    "thead",
+    "option",
+    "br",
+    "hr",
+    "img",
+    "col",
+    "input",
+    "pre",
+}
+_CHROME = "nav *, footer *, [role=navigation] *, select *, pre *, head *, svg *"
+
+
+def record_rules(document: Document, limit: int = 30) -> list[Records]:
+    """Every table and JSON list, and the `limit` weightiest kinds of repeated block."""
+    return [*_table_rules(document), *_json_rules(document), *_block_rules(document)[:limit]]
+
+
+def _table_rules(document: Document) -> list[Records]:
+    upright = (Records(kind="table", headers=tuple(table.headers)) for table in tables(document))
+    turned = (
+        Records(kind="table", headers=tuple(table.headers), transposed=True)
+        for table in tables(document, transposed=True)
+        if 2 <= len(table.rows) <= 30 and 2 <= len(table.headers) <= 60
+    )
+    return list(dict.fromkeys([*upright, *turned]))
+
+
+def _json_rules(document: Document) -> list[Records]:
+    found = [("", document.data), *paths(document.data)]
+    lists = (
+        path
+        for path, value in found
+        if isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict)
+    )
+    return [Records(kind="json", path=path) for path in dict.fromkeys(lists)][:20]
+
+
+def _block_rules(document: Document) -> list[Records]:
+    chrome = {node.mem_id for node in document.select(_CHROME)}
+    headed = {row.anchor.mem_id for table in tables(document) if len(table.rows) > 1 for row in table.rows}
+    groups: dict[str, list[Node]] = defaultdict(list)
+    contexts: dict[int, list[str]] = {}
+    for node in (document.tree.body or document.root).traverse():
+        parent = node.parent
+        if node.tag in _NEVER_RECORDS or node.mem_id in chrome or node.mem_id in headed or parent is None:
+            continue
+        if node.tag not in BLOCKS and (parent.tag == "p" or parent.tag not in BLOCKS):
+            continue
+        if parent.mem_id not in contexts:
+            contexts[parent.mem_id] = list(dict.fromkeys([context(node), context(node, ids=True)]))
+        for css in _selectors(node, contexts[parent.mem_id]):
+            groups[css].append(node)
+    weighed: dict[tuple[int, ...], tuple[float, Records]] = {}
+    for css, nodes in groups.items():
+        if len(nodes) < 2:
+            continue
+        members = tuple(node.mem_id for node in document.select(css))
+        if members not in weighed and (weight := _weight(nodes)):
+            is_run = nodes[0].tag in ("dt", *HEADINGS)
+            weighed[members] = (
+                weight * (1.5 if is_run else 1),
+                Records(kind="run" if is_run else "block", css=css),
+            )
+            if not is_run and _opens_runs(nodes, set(members)):
+                weighed[(0, *members)] = (weight * 0.9, Records(kind="run", css=css))
+    return [rule for _, rule in sorted(weighed.values(), key=lambda pair: -pair[0])]
+
+
+def _selectors(node: Node, contexts: list[str]) -> list[str]:
+    """The most general first, since of two that select the same elements the first is kept."""
+    tag = tag_of(node)
+    named = [f"{tag}.{name}" for name in classes_of(node)[:3]]
+    found = named + [around + own for around in contexts for own in (*named, tag)]
+    children = [child for child in node.iter() if child.is_element_node]
+    if children and tag in ("tr", "li", "div", "p"):
+        # Rows of different kinds often differ only in what they hold.
+        last = step(children[-1])
+        shape = last if "." in last else f"{last}:nth-child({len(children)}):last-child"
+        found.append(f"{contexts[0]}{tag}:has(> {shape})")
+    return found
+
+
+def _weight(nodes: list[Node]) -> float:
+    """Grows with the number of records and with how many pieces of text each has."""
+    sample = nodes[:: max(len(nodes) // 6, 1)][:7]
+    pieces = sorted(
+        len(node.text(separator="\0", strip=True, skip_empty=True).split("\0")) for node in sample
+    )
+    if not any(node.text(strip=True) for node in sample):
+        return 0.0
+    return math.log(1 + len(nodes)) * math.log(1.5 + min(pieces[len(pieces) // 2], 8))
+
+
+def _opens_runs(nodes: list[Node], members: set[int]) -> bool:
+    """Whether most of the elements are followed by text of another kind before the next one."""
+
+    def followed(node: Node) -> bool:
+        sibling = node.next
+        while sibling is not None and (sibling.is_comment_node or not sibling.text(strip=True)):
+            sibling = sibling.next
+        return sibling is not None and sibling.mem_id not in members
+
+    sample = nodes[:12]
+    return sum(map(followed, sample)) >= 0.8 * len(sample)

@@ -1,0 +1,205 @@
+"""Cuts worth trying on a field, found from what its values have in common."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from skills.recipe import Cut
+from workboard.job import Column
+from workboard.values import find_dates, find_numbers, rejection
+from workers.matching.field import Field, Names, add_names
+from workers.reading.cuts import WHOLE, apply_cut
+
+MAX_CUT_TEXT = 250
+_TOKEN = re.compile(r"\w+|\W")
+_WORDS_BEFORE = re.compile(r"([^\W\d_]+(?: [^\W\d_]+)?)[\s:：=#.$€£¥]{0,3}$")
+_WORDS_AFTER = re.compile(r"\s?([^\W\d_]+(?: [^\W\d_]+)?)")
+_YEAR = r"(?:1[5-9]|20)\d\d"
+_MONEY = re.compile(r"[$€£¥₹₽]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
+_SOME_NUMBER = Column(name="number", type="number")
+_SOME_BOOLEAN = Column(name="boolean", type="boolean")
+
+
+class Trim(NamedTuple):
+    cut: Cut
+    gloss: tuple[str, ...] = ()
+    names: Names = {}  # noqa: RUF012
+    tidies: bool = False
+
+
+_FIRST = ("the first only", "the first-named one only")
+_COMMON_TRIMS = (
+    Trim(
+        Cut(pattern=r'^["“„«‘]\s*(.*?)\s*["”“»’](?:\s*\[.*\])?$|^(.*)$'),
+        ("without quotation marks",),
+        tidies=True,
+    ),
+    Trim(
+        Cut(pattern=r"^(?:\(?(?:[A-Z]\.)?\d[\d.]*[.):]\s+)?(.+)"),
+        ("without the number", "without numbering"),
+        tidies=True,
+    ),
+    Trim(Cut(pattern=rf"^(?:{_YEAR}\s+)?(.+?)(?:\s*\({_YEAR}\).*)?$"), ("without the year",)),
+    Trim(Cut(before="("), ("without parentheses", "without the note in brackets")),
+    Trim(Cut(before="["), ("without square brackets", "without array size")),
+    Trim(Cut(before=":"), ("stop at the colon", "without the subtitle")),
+    Trim(
+        Cut(pattern=r"^(.+?)\s*(?:[:(].*)?$"), ("stop at the colon and leave out the rest", "main title only")
+    ),
+    Trim(Cut(pattern=r"^(.+?)\s*(?:[,;/&]| and |$)"), _FIRST),
+    Trim(Cut(line=0), ("the first line only",)),
+    Trim(Cut(after="(", before=")"), ("the part in parentheses",)),
+)
+
+
+def variants(field: Field, column_type: str) -> list[Field]:
+    """The field as it is and cut in each way that could suit the type; no two with the same values."""
+    texts = [value.replace("\n", " ") for value in field.filled if len(value) <= MAX_CUT_TEXT]
+    if column_type in ("integer", "number"):
+        trims = list(_number_trims(texts))
+    elif column_type == "date":
+        trims = list(_date_trims(texts))
+    elif column_type == "boolean":
+        return [replace(field, cut=Cut(mark=True), whole=field) if _is_mark(field) else field]
+    elif column_type == "text" and texts and field.place.attribute not in ("href", "src"):
+        trims = [Trim(WHOLE), *_COMMON_TRIMS, *_template_trims(texts)]
+    else:
+        trims = []
+    found: dict[tuple[str, ...], Field] = {}
+    for trim in trims or [Trim(WHOLE)]:
+        values = tuple(apply_cut(value, trim.cut) for value in field.values)
+        if values in found:
+            same = found[values]
+            if same.cut != WHOLE:
+                same.gloss, same.tidies = same.gloss + trim.gloss, same.tidies or trim.tidies
+            add_names(same.names, trim.names)
+        elif any(values) or trim.cut == WHOLE:
+            names = add_names(dict(field.names), trim.names)
+            found[values] = replace(
+                field,
+                values=values,
+                names=names,
+                cut=trim.cut,
+                gloss=trim.gloss,
+                tidies=trim.tidies,
+                whole=field,
+            )
+    return list(found.values())
+
+
+def _is_mark(field: Field) -> bool:
+    marks = set(field.filled)
+    if len(marks) != 1:
+        return not marks
+    mark = marks.pop()
+    # A lone X among empty cells ticks a box; it does not say no.
+    return mark in ("x", "X", "×") or (bool(rejection(mark, _SOME_BOOLEAN)) and len(mark) < 30)
+
+
+def _template_trims(texts: list[str]) -> Iterator[Trim]:
+    """Wording that most values share is a template, and each gap in it is a value."""
+    distinct = list(dict.fromkeys(texts))
+    tokens = [_TOKEN.findall(text) for text in distinct]
+    counts = Counter(token for each in tokens for token in set(each))
+    enough = max(0.7 * len(distinct), 2 if len(distinct) > 1 else 1)
+    fixed = {
+        token
+        for token, count in counts.items()
+        if count >= enough and not token.isdigit() and (len(distinct) > 1 or not token[0].isalnum())
+    }
+    for each in sorted(tokens, key=len)[len(tokens) // 4 :][:2]:
+        separators = _separators(each, fixed)
+        for left, right in zip(separators, separators[1:6], strict=False):
+            if left or right:
+                said = re.findall(r"[^\W\d_]+", left)[-2:]
+                only_gap = len(separators) == 2
+                names = {" ".join(said): 0.85} if said else {}
+                if only_gap:
+                    add_names(names, {" ".join(re.findall(r"[^\W\d_]+", right)[:2]): 0.8})
+                if said[-1:] == ["by"]:
+                    add_names(names, {"author": 0.7, "maker": 0.7})
+                yield Trim(Cut(after=left, before=right), (), names, only_gap)
+                if left and right and not only_gap:
+                    yield Trim(Cut(after=left), (), names)
+
+
+def _separators(tokens: list[str], fixed: set[str]) -> list[str]:
+    """The fixed stretches around each gap; "" at an end that has none."""
+    stretches = [""]
+    in_gap = False
+    pending = ""
+    for token in tokens:
+        if token in fixed or token == " ":
+            pending += token
+            continue
+        # A space, or a dot or hyphen inside a word, does not end a value.
+        if not in_gap:
+            stretches[0], in_gap = pending, True
+        elif pending.strip() and pending not in (".", "-", "'", "’", "/"):
+            stretches.append(pending)
+        pending = ""
+    return [*stretches, pending] if in_gap else []
+
+
+def _number_names(text: str, start: int, end: int) -> Names:
+    names: Names = {}
+    if before := _WORDS_BEFORE.search(text[:start]):
+        names[before[1]] = names[before[1].split()[-1]] = 0.85
+    if after := _WORDS_AFTER.match(text[end:]):
+        names[after[1].split()[0]] = 0.8
+    if _MONEY.search(text[max(start - 4, 0) : end + 4]):
+        names["price"] = 0.65
+    if re.fullmatch(_YEAR, text[start:end]):
+        names["year"] = 0.75
+    return names
+
+
+def _shared(names: list[Names]) -> Names:
+    counts = Counter(name for each in names for name in each)
+    return {name: trust for each in names for name, trust in each.items() if counts[name] >= 0.6 * len(names)}
+
+
+def _number_trims(texts: list[str]) -> Iterator[Trim]:
+    spans = [(text, found) for text in texts if (found := find_numbers(text))]
+    if not spans:
+        return
+    most = max(len(found) for _, found in spans)
+    if most == 1:
+        names = _shared([_number_names(text, *found[0]) for text, found in spans])
+        yield Trim(WHOLE, (), names)
+        if not any(rejection(text, _SOME_NUMBER) for text, _ in spans):
+            return
+    else:
+        yield Trim(WHOLE)
+    leads = Counter(
+        text[lead.end(1) - len(lead[1].split()[-1]) : start].rstrip("$€£¥")
+        for text, found in spans
+        for start, _ in found[:6]
+        if (lead := _WORDS_BEFORE.search(text[:start]))
+    )
+    for lead_in, count in leads.most_common(4):
+        if count >= 0.4 * len(spans) and most > 1:
+            yield Trim(
+                Cut(after=lead_in, span="number"), (), {re.sub(r"\W+$", "", lead_in): 0.9}, tidies=True
+            )
+    is_range = any(re.search(r"\d\s*(?:[-–—]|to)\s*\D?\d", text) for text in texts)
+    for nth in (0, -1) if most == 2 else range(min(most, 4)):
+        names = _shared([_number_names(text, *found[nth]) for text, found in spans if nth < len(found)])
+        ends = ("lowest", "from", "minimum") if nth == 0 else ("highest", "to", "maximum")
+        yield Trim(
+            Cut(span="number", nth=nth), ends if is_range and most == 2 else (), names, tidies=nth == 0
+        )
+    if sum(bool(re.search(rf"\b{_YEAR}\b", text)) for text in texts) >= 0.5 * len(texts):
+        yield Trim(Cut(pattern=rf"(?r)\b({_YEAR})\b"), (), {"year": 0.75})
+
+
+def _date_trims(texts: list[str]) -> Iterator[Trim]:
+    spans = [(text, find_dates(text)) for text in texts if any(map(str.isdigit, text))]
+    yield Trim(WHOLE, (), {"date": 0.6})
+    for nth in range(min(max((len(found) for _, found in spans), default=0), 3)):
+        names = _shared([_number_names(text, *found[nth]) for text, found in spans if nth < len(found)])
+        yield Trim(
+            Cut(span="date", nth=nth), (("start", "from"), ("end", "to"), ())[nth], {"date": 0.6, **names}
+        )

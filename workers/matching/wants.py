@@ -1,0 +1,91 @@
+"""What a job's column says about the values that it wants."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+
+from workboard.job import Column, Job
+from workers.models.fulltext import words
+
+_EXAMPLES = re.compile(
+    r"(?:\be\.\s?g\.|\bsuch as\b|\blike\b|\bfor (?:example|instance)\b|\bpar exemple\b|\bp\.\s?ex\.|\bz\.\s?B\."
+    r"|\bpor e[jx]emplo\b|\bad esempio\b|例如|例えば|比如)[\s,:：，]*([^;；]+)",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r"""(?<!\w)['"“‘«](.+?)['"”’»](?!\w)""")
+_FILLER = frozenset(
+    "a an and any are as at be by each for from has if in is it its of on or that the this to was which with "  # noqa: SIM905
+    "de des du la le les et un une der die das und el los del".split()
+)
+
+
+@dataclass(frozen=True)
+class Want:
+    column: Column
+    name: str
+    meaning: str  # the description's first clause, where it says what the column is
+    clauses: tuple[str, ...]
+    examples: tuple[str, ...]
+    is_key: bool
+    is_whole_key: bool
+    is_first: bool
+
+
+def wants_of(job: Job) -> list[Want]:
+    return [_want(column, job, index == 0) for index, column in enumerate(job.columns)]
+
+
+def _want(column: Column, job: Job, is_first: bool) -> Want:
+    name = " ".join(words(column.name)) if column.name.isascii() else column.name.replace("_", " ")
+    examples: list[str] = []
+    for listed in _EXAMPLES.findall(column.description):
+        pieces = _QUOTED.findall(listed) or re.split(
+            r",\s+|\s+(?:or|ou|oder)\s+|[、，]", listed.rstrip(".。 ")
+        )
+        examples += [piece.rstrip(")") if "(" not in piece else piece for piece in map(str.strip, pieces)]
+    plain = _EXAMPLES.sub("", column.description)
+    clauses = tuple(filter(None, (part.strip(" .(") for part in re.split(r"[;；,，:]", plain))))
+    meaning = re.split(r"[;；]", plain)[0].strip(" ,.(") or name
+    is_key = column.name in job.key
+    examples = [example for example in examples if example and example != "etc"]
+    return Want(
+        column, name, meaning, clauses, tuple(examples), is_key, is_key and len(job.key) == 1, is_first
+    )
+
+
+@lru_cache(maxsize=20_000)
+def stems(text: str) -> tuple[str, ...]:
+    """The words that carry meaning, without accents or plural endings."""
+    found = words(text)
+    kept = [word for word in found if word not in _FILLER] or found
+    plain = (
+        "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
+        for word in kept
+    )
+    return tuple(dict.fromkeys(w[:-1] if len(w) > 3 and w[-1] == "s" and w[-2] != "s" else w for w in plain))
+
+
+def share_in(some: tuple[str, ...], others: tuple[str, ...]) -> float:
+    """The share of `some` that is among `others`, abbreviations and other endings included."""
+    return sum(word in others or any(_akin(word, other) for other in others) for word in some) / (
+        len(some) or 1
+    )
+
+
+def _akin(word: str, other: str) -> bool:
+    if word[0] != other[0] or word[0].isdigit():
+        return False
+    short, long = sorted((word, other), key=len)
+    return (len(short) >= 3 and long.startswith(short)) or (len(short) >= 6 and long.startswith(short[:-2]))
+
+
+@lru_cache(maxsize=20_000)
+def shape(text: str) -> frozenset[str]:
+    """How a value looks, whatever it says: pairs of character kinds, and roughly how many words."""
+    kinds = "".join(
+        "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in text[:80]
+    )
+    runs = "^" + re.sub(r"(.)\1+", r"\1", kinds) + "$"
+    size = f"words {min(text.count(' '), 8).bit_length()}"
+    return frozenset([size, *runs[1:-1], *(runs[i : i + 2] for i in range(len(runs) - 1))])

@@ -6,6 +6,7 @@ import sys
 import click
 
 from rowcall.cli.run import run
+from rowcall.cli.score import score
 from workboard.errors import BadInput, RowcallError
 
 
@@ -16,6 +17,7 @@ def commands() -> None:
 
 
 commands.add_command(run)
+commands.add_command(score)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Run, verify, reflect: scoring tables against gold, and learning from the misses."""

@@ -1,0 +1,94 @@
+"""Jobs whose right answer is known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from orchestrator.learning.score import Row, Score, score_rows
+from workboard.errors import BadInput
+from workboard.job import Column, Job
+from workboard.jobfile import load_job
+from workboard.usertable import UserTable, read_user_table
+
+GOLD = "gold.csv"
+_JOB_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    job: Job
+    gold: list[dict[str, str]]  # as the file writes them, under the job's column names
+    folder: Path
+
+    def score(self, rows: Sequence[Row]) -> Score:
+        return score_rows(rows, self.gold, self.job.key, self.job.columns)
+
+
+class Unreadable(NamedTuple):
+    name: str
+    reason: str
+
+
+def load_tasks(folder: Path | str) -> list[Task]:
+    """Raises BadInput if any task cannot be read."""
+    tasks = []
+    for task in find_tasks(folder):
+        if isinstance(task, Unreadable):
+            raise BadInput(task.reason)
+        tasks.append(task)
+    return tasks
+
+
+def find_tasks(folder: Path | str) -> list[Task | Unreadable]:
+    """The folder's tasks by name, or the folder itself if it is one."""
+    folder = Path(folder)
+    try:
+        inside = sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
+        is_task = (folder / GOLD).exists()
+        places = [folder] if is_task else [path for path in inside if _looks_like_task(path)]
+    except OSError as error:
+        raise BadInput(f"{error.filename}: cannot be listed ({error.strerror}). Check the path.") from None
+    if not places:
+        raise BadInput(f"{folder}: holds no task. Give each a folder there, with job.yaml and {GOLD}.")
+    return [_read_task(place) for place in places]
+
+
+def read_gold(path: Path, columns: Sequence[Column]) -> UserTable:
+    gold = read_user_table(path, columns)
+    if not gold.rows:
+        raise BadInput(f"{path}: has a header and no rows. Give it at least one.")
+    return gold
+
+
+def require_columns(table: UserTable, names: Sequence[str]) -> None:
+    for name in names:
+        if name not in table.header:
+            raise BadInput(f"{table.path}: has no column {name!r}. Its header is {table.header}.")
+
+
+def _looks_like_task(folder: Path) -> bool:
+    return any(path.stem.lower() in ("job", "gold") for path in folder.iterdir())
+
+
+def _read_task(folder: Path) -> Task | Unreadable:
+    name = folder.resolve().name if folder.name in ("", "..") else folder.name
+    try:
+        job = load_job(_job_file(folder))
+        gold = read_gold(folder / GOLD, job.columns)
+        names = [column.name for column in job.columns]
+        require_columns(gold, names or job.key)
+    except BadInput as error:
+        return Unreadable(name, str(error))
+    return Task(name, job, [{name: row[name] for name in names or gold.header} for row in gold.rows], folder)
+
+
+def _job_file(folder: Path) -> Path:
+    files = [
+        path for path in folder.iterdir() if path.suffix.lower() in _JOB_SUFFIXES and path.name[0] != "."
+    ]
+    files = [path for path in files if path.stem.lower() == "job"] or files
+    if len(files) != 1:
+        raise BadInput(f"{folder}: holds {len(files)} job files. Give it exactly one, such as job.yaml.")
+    return files[0]

@@ -138,7 +138,7 @@ def column_notes(rows: Sequence[Row], names: Sequence[str]) -> list[str]:
 
 def _guess_notes(misses: Sequence[Miss], guesses: Mapping[str, str]) -> list[str]:
     texts = (text for miss in misses for text in ((miss.got, miss.wanted) if miss.column else miss.key))
-    examples = {guesses[text]: text for text in texts if text in guesses}
+    examples = {guesses[text]: text for text in texts if text and text in guesses}
     return [
         f"{name}: {text!r} can be read in two ways. If it was misread, write it as 1200.5 or YYYY-MM-DD."
         for name, text in examples.items()

@@ -42,8 +42,12 @@ def load_tasks(folder: Path | str) -> list[Task]:
 
 
 def find_tasks(folder: Path | str) -> list[Task | Unreadable]:
-    """The folder's tasks by name, or the folder itself if it is one."""
+    """The folder's tasks by name, or the folder itself if it is one, or the tasks of WideSearch's layout."""
+    from orchestrator.learning.widesearch import find_wide_tasks, task_file  # it builds on this module
+
     folder = Path(folder)
+    if file := task_file(folder):
+        return find_wide_tasks(file)
     try:
         inside = sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
         is_task = (folder / GOLD).exists()

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from rowcall.cli.evaluate import evaluate
 from rowcall.cli.run import run
 from rowcall.cli.score import score
 from workboard.errors import BadInput, RowcallError
@@ -18,6 +19,7 @@ def commands() -> None:
 
 commands.add_command(run)
 commands.add_command(score)
+commands.add_command(evaluate)
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""`rowcall score` and `rowcall eval`."""
+"""`rowcall score`."""
 
 import json
 from pathlib import Path

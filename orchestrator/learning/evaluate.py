@@ -1,0 +1,96 @@
+"""Runs tasks and scores their tables. Every run starts from the same skills, and none changes them."""
+
+import asyncio
+import json
+import shutil
+import tempfile
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from orchestrator.learning.evaluation import Evaluation, Trial
+from orchestrator.learning.tasks import Task, Unreadable
+from orchestrator.learning.widesearch import WideTask, write_answer
+from orchestrator.outcome import Outcome
+from orchestrator.run import run_job
+from orchestrator.settings import Settings
+from workboard.errors import BadInput, RowcallError
+from workboard.files import write_atomically
+
+EVALUATION = "evaluation.json"
+ANSWERS = "answers"
+RUNS = "runs"
+
+
+async def evaluate(
+    tasks: Sequence[Task | Unreadable],
+    settings: Settings,
+    out: Path,
+    repeats: int = 1,
+    on_trial: Callable[[Trial], None] = lambda _: None,
+) -> Evaluation:
+    """Cancelling it returns the trials that had ended, marked as interrupted."""
+    if any((out / name).exists() for name in (RUNS, EVALUATION)):
+        raise BadInput(
+            f"{out}: holds an earlier evaluation, and runs must start afresh. Name another folder."
+        )
+    evaluation = Evaluation(repeats)
+    try:
+        for task in tasks:
+            for repeat in range(1, repeats + 1):
+                trial = await _try(task, repeat, settings, out / RUNS / task.name / str(repeat))
+                if isinstance(task, WideTask):
+                    rows = trial.outcome.merged.table.to_dicts() if trial.outcome else []
+                    write_answer(out / ANSWERS, task.name, repeat - 1, list(task.rules), rows)
+                evaluation.trials.append(trial)
+                on_trial(trial)
+            # Until the last task has ended, the file must not pass for a whole evaluation.
+            _write_json(out / EVALUATION, replace(evaluation, interrupted=True).summary())
+    except asyncio.CancelledError:
+        evaluation.interrupted = True
+    _write_json(out / EVALUATION, evaluation.summary())
+    return evaluation
+
+
+async def _try(task: Task | Unreadable, repeat: int, settings: Settings, folder: Path) -> Trial:
+    trial = Trial(task.name, repeat, folder)
+    if isinstance(task, Unreadable):
+        return replace(trial, error=task.reason)
+    try:
+        outcome = await _run_apart(task, settings, folder)
+        trial = replace(trial, outcome=outcome)
+        rows = outcome.merged.table.to_dicts()
+        trial = replace(trial, score=task.score(rows))
+    except RowcallError as error:
+        return replace(trial, error=str(error))
+    except Exception as error:  # noqa: BLE001 (a fault in one task must not cost the results of the others)
+        write_atomically(folder / "error.txt", traceback.format_exc().encode(errors="replace"))
+        return replace(trial, error=f"A fault in rowcall: {error!r}. The run's error.txt has the details.")
+    _write_json(folder / "score.json", trial.score.summary())
+    return trial
+
+
+async def _run_apart(task: Task, settings: Settings, folder: Path) -> Outcome:
+    """On a copy of the library: a recipe saved by one repeat would otherwise answer for the next."""
+    with tempfile.TemporaryDirectory(prefix="rowcall-skills-") as scratch:
+        skills = Path(scratch, "skills")
+        if settings.library.exists():
+            try:
+                shutil.copytree(
+                    settings.library,
+                    skills,
+                    ignore=shutil.ignore_patterns(".git"),
+                    copy_function=shutil.copyfile,
+                )
+            except OSError as error:
+                raise RowcallError(f"Cannot copy the skills in {settings.library}: {error}.") from error
+        outcome = await run_job(task.job, folder, replace(settings, skills=skills))
+    if outcome.stop_reason == "interrupted":
+        raise asyncio.CancelledError
+    return outcome
+
+
+def _write_json(path: Path, content: dict[str, Any]) -> None:
+    write_atomically(path, f"{json.dumps(content, ensure_ascii=False, indent=2)}\n".encode(errors="replace"))

@@ -1,0 +1,145 @@
+"""One request to one provider, through pydantic-ai. Slow to import: do so only when a request is due."""
+
+import httpx2
+from pydantic_ai import exceptions as errors
+from pydantic_ai.direct import model_request
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    SystemPromptPart,
+    TextPart,
+    UserPromptPart,
+)
+from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.settings import ModelSettings
+
+from workers.models.chat_settings import Target
+from workers.models.endpoint import Completion, Fault, FaultKind
+from workers.models.prompt import Prompt, encodable
+from workers.models.reply_format import Schema
+from workers.models.services import may_use_proxy, safe_detail
+
+# The first that fits counts.
+_FAULTS: tuple[tuple[type[Exception], FaultKind], ...] = (
+    (errors.ContentFilterError, "refused"),
+    (errors.ModelContextWindowExceededError, "too_long"),
+    (errors.ModelAuthenticationError, "wrong_key"),
+    (errors.ModelNotFoundError, "unknown_model"),
+    (errors.ModelQuotaExceededError, "no_credit"),
+    (errors.ModelRateLimitError, "rate_limit"),
+    (errors.ModelUnavailableError, "overloaded"),
+    (errors.ModelServerError, "overloaded"),
+    (errors.ModelTimeoutError, "timeout"),
+    (errors.ModelConnectionError, "unreachable"),
+    (errors.UnexpectedModelBehavior, "garbled"),
+)
+_BY_STATUS: dict[int, FaultKind] = {
+    401: "wrong_key",
+    402: "no_credit",
+    403: "wrong_key",
+    404: "unknown_model",
+}
+
+
+class Provider:
+    def __init__(self, target: Target, *, local: bool, timeout: float) -> None:
+        self._target = target
+        self._local = local
+        self._timeout = timeout
+        self._http = httpx2.AsyncClient(trust_env=may_use_proxy(target.base_url), timeout=timeout)
+        self._model = _model(target, self._http, local)
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def send(self, prompt: Prompt, schema: Schema | None, max_output_tokens: int) -> Completion | Fault:
+        settings = ModelSettings(max_tokens=max_output_tokens, timeout=self._timeout)
+        if self._target.provider != "gemini":
+            settings["max_retries"] = 0  # the SDKs' own retries would escape the budget and the deadline
+        if self._local:
+            settings["temperature"] = 0
+        parameters = ModelRequestParameters()
+        if schema is not None and self._model.profile.get("supports_json_schema_output"):
+            shape = OutputObjectDefinition(schema, name="reply", strict=not self._local)
+            parameters = ModelRequestParameters(
+                output_mode="native", output_object=shape, prompted_output_template=False
+            )
+        try:
+            response = await model_request(
+                self._model, _messages(prompt), model_settings=settings, model_request_parameters=parameters
+            )
+        except (errors.ModelAPIError, errors.UnexpectedModelBehavior) as error:
+            return self._fault(error)
+        calls = [call.args_as_json_str() for call in response.tool_calls]
+        return Completion(
+            text=encodable(response.text or "".join(calls)),
+            cut_off=response.finish_reason == "length",
+            refused=response.finish_reason == "content_filter",
+            input_tokens=response.usage.input_tokens,
+            output_tokens=response.usage.output_tokens,
+        )
+
+    def _fault(self, error: errors.ModelAPIError | errors.UnexpectedModelBehavior) -> Fault:
+        status = getattr(error, "status_code", 0)
+        otherwise: FaultKind = _BY_STATUS.get(status, "overloaded" if status >= 500 else "rejected")
+        kind = next((kind for cause, kind in _FAULTS if isinstance(error, cause)), otherwise)
+        detail = f"HTTP {status}: {_words(error.body)}" if status else error.message
+        wait = getattr(error, "retry_after", None)
+        return Fault(
+            otherwise if kind == "garbled" and status >= 400 else kind,
+            safe_detail(detail, self._target.key),
+            wait or 0.0,
+        )
+
+
+def _words(body: object) -> str:
+    match body:
+        case {"error": inner} | {"message": inner}:
+            return _words(inner)
+    return str(body)
+
+
+def _messages(prompt: Prompt) -> list[ModelMessage]:
+    first, *rest = prompt.turns
+    messages: list[ModelMessage] = [ModelRequest([SystemPromptPart(prompt.system), UserPromptPart(first)])]
+    for reply, answer in zip(rest[::2], rest[1::2], strict=True):
+        messages += [ModelResponse([TextPart(reply)]), ModelRequest([UserPromptPart(answer)])]
+    return messages
+
+
+def _model(target: Target, http: httpx2.AsyncClient, local: bool) -> Model:
+    # Given no key, an SDK would look for one of its own.
+    name, url, key = target.name, target.base_url, target.key or "none"
+    if target.provider == "anthropic":
+        from pydantic_ai.models.anthropic import AnthropicModel
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicModel(name, provider=AnthropicProvider(api_key=key, base_url=url, http_client=http))
+    if target.provider == "gemini":
+        from pydantic_ai.models.google import GoogleModel
+        from pydantic_ai.providers.google import GoogleProvider
+
+        return GoogleModel(name, provider=GoogleProvider(api_key=key, base_url=url, http_client=http))
+    if target.provider == "openrouter":
+        from pydantic_ai.models.openrouter import OpenRouterModel
+        from pydantic_ai.providers.openrouter import OpenRouterProvider
+
+        return OpenRouterModel(name, provider=OpenRouterProvider(api_key=key, base_url=url, http_client=http))
+
+    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
+    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+    if not (local and url):
+        return OpenAIChatModel(name, provider=OpenAIProvider(api_key=key, base_url=url, http_client=http))
+    # Ollama ignores max_completion_tokens, which would leave the output without a cap.
+    profile = OpenAIModelProfile(
+        supports_json_schema_output=True, openai_chat_supports_max_completion_tokens=False
+    )
+    server = OpenAICompatibleProvider(
+        "compatible", base_url=url, api_key=key, http_client=http, profile=profile
+    )
+    return OpenAIChatModel(name, provider=server)

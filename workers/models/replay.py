@@ -1,0 +1,55 @@
+"""Answers that a run has paid for, kept by request so that a resumed run gets the same ones."""
+
+import asyncio
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from workboard.errors import RowcallError
+from workboard.files import write_atomically
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: Path | None
+
+    def read(self) -> str | None:
+        """The stored answer. A damaged one counts as none, since it can be asked for again."""
+        if self.path is None:
+            return None
+        try:
+            stored = json.loads(self.path.read_bytes())
+        except (OSError, ValueError):
+            return None
+        match stored:
+            case {"version": int(version)} if version > VERSION:
+                raise RowcallError(f"{self.path} is from a newer rowcall. Upgrade, or use a new folder.")
+            case {"version": int(), "answer": str(answer)}:
+                return answer
+        return None
+
+    def write(self, answer: str) -> None:
+        if self.path is not None:
+            write_atomically(self.path, json.dumps({"version": VERSION, "answer": answer}).encode())
+
+
+class Replay:
+    def __init__(self, folder: Path | None) -> None:
+        self._folder = folder
+        self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    @asynccontextmanager
+    async def entry(self, *request: str | int) -> AsyncIterator[Entry]:
+        """Callers with the same request take turns, so one pays and all get what a rerun will get."""
+        if self._folder is None:
+            yield Entry(None)
+            return
+        name = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
+        async with self._locks[name]:
+            yield Entry(self._folder / f"{name}.json")

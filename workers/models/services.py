@@ -1,0 +1,41 @@
+"""What chat and search services have in common: a key, an address, and errors that are safe to show."""
+
+import os
+from urllib.parse import urlsplit
+
+from workboard.errors import BadInput
+from workers.web.addresses import host_of, origin
+from workers.web.networks import is_loopback
+
+MAX_DETAIL_CHARS = 300
+
+
+def key_from(variable: str) -> str:
+    """The key in an environment variable, or "" if there is none."""
+    key = os.getenv(variable, "").strip()
+    # An HTTP library would refuse such a header, and quote it in its error.
+    if not (key.isascii() and key.isprintable()):
+        raise BadInput(f"{variable} must be one line of ASCII text. Copy the key again.")
+    return key
+
+
+def check_base_url(url: str, setting: str) -> None:
+    if not host_of(origin(url)) or not url.isprintable():
+        raise BadInput(f"{setting} is not usable. Give it as http://HOST:PORT/PATH or https://HOST/PATH.")
+
+
+def shown_host(url: str) -> str:
+    """The host and port alone: the rest of an address can hold a password."""
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def may_use_proxy(url: str | None) -> bool:
+    """A proxy cannot reach this machine's own ports."""
+    return url is None or not is_loopback(host_of(origin(url)))
+
+
+def safe_detail(text: str, key: str) -> str:
+    """A service's own words as one short line. Some services repeat the key that they refuse."""
+    text = text.replace(key, "[key]") if key else text
+    line = " ".join(text.split())[:MAX_DETAIL_CHARS]
+    return "".join(filter(str.isprintable, line)).rstrip(".")

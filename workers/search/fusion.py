@@ -1,0 +1,48 @@
+"""Several wordings of one search, merged by reciprocal rank."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from workers.search.hits import Hit, Searcher, SearchUnavailable
+from workers.web.addresses import normalise
+
+RANK_OFFSET = 60  # the usual constant: agreement between wordings outweighs one high rank
+
+
+@dataclass(frozen=True)
+class Fused:
+    hits: list[Hit]
+    failures: dict[str, str]  # why, by query; the hits may be incomplete if there are any
+
+
+async def fused(searcher: Searcher, queries: Sequence[str], limit: int) -> Fused:
+    """Give the original first: it wins ties. Raises SearchUnavailable if no query could be searched."""
+    distinct = list(dict.fromkeys(" ".join(query.split()) for query in queries if query.strip()))
+    if not distinct:
+        raise SearchUnavailable("The query is empty. Give some words to search for.")
+    outcomes = await asyncio.gather(*(searcher.search(q, limit) for q in distinct), return_exceptions=True)
+    rankings: list[list[Hit]] = []
+    failures: dict[str, str] = {}
+    for query, outcome in zip(distinct, outcomes, strict=True):
+        if isinstance(outcome, SearchUnavailable):
+            failures[query] = str(outcome)
+        elif isinstance(outcome, BaseException):
+            raise outcome
+        else:
+            rankings.append(outcome)
+    if not rankings:
+        raise SearchUnavailable(failures[distinct[0]])
+    return Fused(_by_reciprocal_rank(rankings)[:limit], failures)
+
+
+def _by_reciprocal_rank(rankings: list[list[Hit]]) -> list[Hit]:
+    first_seen: dict[str, Hit] = {}
+    scores: defaultdict[str, float] = defaultdict(float)
+    for ranking in rankings:
+        for hit in ranking:
+            first_seen.setdefault(normalise(hit.url), hit)
+        for rank, page in enumerate(dict.fromkeys(normalise(hit.url) for hit in ranking), start=1):
+            scores[page] += 1 / (RANK_OFFSET + rank)
+    return [first_seen[page] for page in sorted(scores, key=lambda page: -scores[page])]

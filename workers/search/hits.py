@@ -1,0 +1,46 @@
+"""What a search gives."""
+
+import html
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from workboard.errors import RowcallError
+from workers.web.addresses import host_of, origin
+
+MAX_TEXT_CHARS = 500
+
+
+class SearchUnavailable(RowcallError):
+    """The search failed. Whether there is anything to find is not known."""
+
+
+@dataclass(frozen=True)
+class Hit:
+    url: str
+    title: str
+    snippet: str
+
+
+class Searcher(Protocol):
+    async def search(self, query: str, limit: int) -> list[Hit]:
+        """At most `limit` hits, the best first. Empty means that there are none: a failure raises."""
+
+
+def web_hits(results: Iterable[object], service: str, *, url: str, snippet: str) -> list[Hit]:
+    """A service's results, given its names for the fields. Only web addresses are kept."""
+    hits, unreadable = [], 0
+    for result in results:
+        if not isinstance(result, dict) or not isinstance(address := result.get(url), str):
+            unreadable += 1
+        elif address.isprintable() and host_of(origin(address)):
+            hits.append(Hit(address, _line(result.get("title")), _line(result.get(snippet))))
+    if unreadable and not hits:
+        raise SearchUnavailable(f"{service} sent results with no addresses. Try another search service.")
+    return hits
+
+
+def _line(text: object) -> str:
+    if not isinstance(text, str):
+        return ""
+    return " ".join(html.unescape(text).split())[:MAX_TEXT_CHARS].encode(errors="replace").decode()

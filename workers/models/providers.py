@@ -33,7 +33,6 @@ _FAULTS: tuple[tuple[type[Exception], FaultKind], ...] = (
     (errors.ModelServerError, "overloaded"),
     (errors.ModelTimeoutError, "timeout"),
     (errors.ModelConnectionError, "unreachable"),
-    (errors.UnexpectedModelBehavior, "garbled"),
 )
 _BY_STATUS: dict[int, FaultKind] = {
     401: "wrong_key",
@@ -72,6 +71,8 @@ class Provider:
             )
         except (errors.ModelAPIError, errors.UnexpectedModelBehavior) as error:
             return self._fault(error)
+        except AttributeError as error:  # the SDKs take any JSON for a reply, and then trip over it
+            return Fault("garbled", safe_detail(str(error), self._target.key))
         calls = [call.args_as_json_str() for call in response.tool_calls]
         return Completion(
             text=encodable(response.text or "".join(calls)),
@@ -83,15 +84,13 @@ class Provider:
 
     def _fault(self, error: errors.ModelAPIError | errors.UnexpectedModelBehavior) -> Fault:
         status = getattr(error, "status_code", 0)
-        otherwise: FaultKind = _BY_STATUS.get(status, "overloaded" if status >= 500 else "rejected")
-        kind = next((kind for cause, kind in _FAULTS if isinstance(error, cause)), otherwise)
+        kind = next((kind for cause, kind in _FAULTS if isinstance(error, cause)), None)
+        if kind is None and status >= 400:
+            kind = _BY_STATUS.get(status, "overloaded" if status >= 500 else "rejected")
+        elif kind is None:
+            kind = "rejected" if isinstance(error, errors.ModelRequestRejectedError) else "garbled"
         detail = f"HTTP {status}: {_words(error.body)}" if status else error.message
-        wait = getattr(error, "retry_after", None)
-        return Fault(
-            otherwise if kind == "garbled" and status >= 400 else kind,
-            safe_detail(detail, self._target.key),
-            wait or 0.0,
-        )
+        return Fault(kind, safe_detail(detail, self._target.key), getattr(error, "retry_after", None) or 0.0)
 
 
 def _words(body: object) -> str:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.learning.evaluation import Evaluation, Trial
+from orchestrator.learning.judge import judge
 from orchestrator.learning.tasks import Task, Unreadable
 from orchestrator.learning.widesearch import WideTask, write_answer
 from orchestrator.outcome import Outcome
@@ -18,6 +19,7 @@ from orchestrator.run import run_job
 from orchestrator.settings import Settings
 from workboard.errors import BadInput, RowcallError
 from workboard.files import write_atomically
+from workers.models.chat import Chat
 
 EVALUATION = "evaluation.json"
 ANSWERS = "answers"
@@ -62,7 +64,11 @@ async def _try(task: Task | Unreadable, repeat: int, settings: Settings, folder:
         outcome = await _run_apart(task, settings, folder)
         trial = replace(trial, outcome=outcome)
         rows = outcome.merged.table.to_dicts()
-        trial = replace(trial, score=task.score(rows))
+        if isinstance(task, WideTask) and (model := getattr(settings, "chat", None)):
+            async with Chat(model, folder) as chat:
+                trial = replace(trial, score=await judge(task, rows, chat), judging=chat.usage)
+        else:
+            trial = replace(trial, score=task.score(rows))
     except RowcallError as error:
         return replace(trial, error=str(error))
     except Exception as error:  # noqa: BLE001 (a fault in one task must not cost the results of the others)

@@ -8,9 +8,10 @@ from typing import Any
 
 from orchestrator.learning.score import FIGURES, Score
 from orchestrator.outcome import Outcome
+from workers.models.usage import Tally
 
 VERSION = 1
-COSTS = ("seconds", "pages_fetched", "model_calls", "input_tokens", "output_tokens", "cost_usd")
+COSTS = ("seconds", "pages_fetched", "model_calls", "input_tokens", "output_tokens", "cost")
 MISSES_KEPT = 20
 
 
@@ -24,7 +25,7 @@ class Trial:
     score: Score = field(default_factory=Score)
     outcome: Outcome | None = None
     error: str = ""  # why there is no table
-    judge_calls: int = 0
+    judging: Tally = field(default_factory=Tally)
 
     def summary(self) -> dict[str, Any]:
         """Counts the misses and gives the first few: all of them are in the folder's score.json."""
@@ -98,6 +99,9 @@ def _cost(trials: Sequence[Trial]) -> dict[str, float | None]:
     cost: dict[str, float | None] = {
         name: round(sum(run.get(name) or 0 for run in runs), 6) for name in COSTS
     }
-    if any(run["model_calls"] and run.get("cost_usd") is None for run in runs):
-        cost["cost_usd"] = None  # a model with no known price is not free
-    return cost | {"judge_calls": sum(trial.judge_calls for trial in trials)}
+    if any(run["model_calls"] and run.get("cost") is None for run in runs):
+        cost["cost"] = None  # a model with no known price is not free
+    judging = Tally()
+    for trial in trials:
+        judging.add(trial.judging)
+    return cost | {"judge_calls": judging.calls, "judge_cost": judging.cost}

@@ -21,6 +21,9 @@ _AMOUNT = re.compile(
     r"(?P<sign>[-+]?)(?P<before>[$£€¥₹]?) ?"
     r"(?P<digits>-?(?!0\d)[.]?\d+(?:[.,']\d+| \d{3})*(?:[eE][-+]\d+)?) ?(?P<after>[%$£€¥₹]?)"
 )
+_ACCOUNTING = re.compile(r"^\(([$£€¥₹]?\d[\d.,]*)\)$|^(\d[\d.,]*)-$")
+_DECIMAL_COMMA = re.compile(r"-?[\d.]+,\d\d?")
+_DECIMAL_POINT = re.compile(r"-?[\d,]+\.\d\d?")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _NUMBER, _DATE = Column(name="number", type="number"), Column(name="date", type="date")
 
@@ -40,15 +43,25 @@ def as_text(value: Value | None) -> str:
     return "" if value is None else _FORMULA_GUARD.sub("", str(value).strip())
 
 
-def read_cells(texts: Iterable[str], column: Column | None) -> dict[str, Cell]:
+def writes_decimal_comma(values: Iterable[Value | None]) -> bool:
+    """Whether a whole table does, which settles a column that has only numbers such as 1.200."""
+    seen = False
+    for value in values:
+        if isinstance(value, float) or _DECIMAL_POINT.fullmatch(str(value)):
+            return False
+        seen = seen or bool(_DECIMAL_COMMA.fullmatch(str(value)))
+    return seen
+
+
+def read_cells(texts: Iterable[str], column: Column | None, decimal_comma: bool) -> dict[str, Cell]:
     """One table's column, read together. With no stated type, each text is what it looks like."""
     distinct = list(dict.fromkeys(texts))
     cells = {text: Cell(text, _wording(text)) for text in distinct}
     if column is None or column.type != "text":
-        cells |= _by_shape(distinct, column)
+        cells |= _by_shape(distinct, column, decimal_comma)
     if column is not None and column.type not in ("text", "url"):
         # The column's settings describe the site. A file may write otherwise, so its own shapes come first.
-        rest = [text for text in distinct if not _is_read_as(cells[text], column)]
+        rest = [text for text in distinct if not _is_settled(cells[text], column)]
         for text, reading in zip(rest, read_column(rest, column), strict=True):
             if is_blank(text, column):
                 cells[text] = Cell(text, None)
@@ -72,7 +85,12 @@ def _wording(text: str) -> str | None:
     return None if plain in ("", "-") else plain.removesuffix(".") or plain
 
 
-def _is_read_as(cell: Cell, column: Column) -> bool:
+def _is_settled(cell: Cell, column: Column) -> bool:
+    # 1.125 is how rowcall itself writes a number, so no setting makes 1125 of it.
+    if cell.guessed and (column.day_first or (column.decimal == "," and "," in cell.text)):
+        return False
+    if cell.guessed and column.type == "integer":
+        return False
     kind = "number" if column.type == "integer" else column.type
     return isinstance(cell.meaning, tuple) and cell.meaning[0] == kind
 
@@ -86,7 +104,7 @@ def _typed(text: str, reading: Reading, unit: str = "") -> Cell:
     return Cell(text, ("date", value), reading.guessed)
 
 
-def _by_shape(texts: list[str], column: Column | None) -> dict[str, Cell]:
+def _by_shape(texts: list[str], column: Column | None, decimal_comma: bool) -> dict[str, Cell]:
     cells: dict[str, Cell] = {}
     amounts: dict[str, re.Match[str]] = {}
     dates = []
@@ -98,13 +116,13 @@ def _by_shape(texts: list[str], column: Column | None) -> dict[str, Cell]:
             cells[text] = _typed(text, Reading(_TRUTHS[plain.lower()]))
         elif find_dates(day := re.sub(r"[ T]00:00(:00)?$", "", plain)) == [(0, len(day))]:
             dates.append(text)
-        elif amount := _AMOUNT.fullmatch(plain):
+        elif amount := _AMOUNT.fullmatch(_ACCOUNTING.sub(r"-\1\2", plain)):
             amounts[text] = amount
     for text, reading in zip(dates, read_column(dates, _DATE), strict=True):
         if reading.value is not None:
             cells[text] = _typed(text, reading)
     numbers = [amount["sign"].strip("+") + amount["digits"] for amount in amounts.values()]
-    readings = read_column(numbers, _NUMBER)
+    readings = read_column(numbers, _NUMBER, language="de" if decimal_comma else "")
     for (text, amount), number, reading in zip(amounts.items(), numbers, readings, strict=True):
         # In a column of numbers the job has settled the unit; elsewhere $5 is not €5.
         unit = "" if column else amount["before"] + amount["after"]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from orchestrator.learning.meaning import Cell, as_answer, as_text, read_cells
+from orchestrator.learning.meaning import Cell, as_answer, as_text, read_cells, writes_decimal_comma
 from workboard.errors import BadInput
 from workboard.job import Column, suggest
 from workboard.values import Value
@@ -111,10 +111,15 @@ def score_rows(
     found: list[dict[str, Cell]] = [{} for _ in rows]
     wanted: list[dict[str, Cell]] = [{} for _ in gold]
     guesses: dict[str, str] = {}
+    commas = [
+        writes_decimal_comma(value for row in table for value in row.values()) for table in (rows, gold)
+    ]
     for name in names:
         texts, gold_texts = ([as_text(row.get(name)) for row in table] for table in (rows, gold))
         # The same text means the same in both, whatever the rest of each column suggests.
-        cells = read_cells(texts, types.get(name)) | read_cells(gold_texts, types.get(name))
+        cells = read_cells(texts, types.get(name), commas[0]) | read_cells(
+            gold_texts, types.get(name), commas[1]
+        )
         if len(gold) == len(names) == 1:
             cells = {text: as_answer(cell) for text, cell in cells.items()}
         for row, text in zip(found + wanted, texts + gold_texts, strict=True):
@@ -123,6 +128,13 @@ def score_rows(
                 guesses[text] = name
     score = compare(found, wanted, key or names, lambda _, got, want: got.meaning == want.meaning)
     notes = column_notes(rows, names) + score.notes + _guess_notes(score.misses, guesses)
+    joined = score.gold_rows - sum(miss.kind == "missing_row" for miss in score.misses)
+    notes += [
+        f"{name}: every cell differs. If only a unit or a format does, such as dates saved as numbers, "
+        "write both alike or state the column's type."
+        for name, count in Counter(miss.column for miss in score.misses if miss.kind == "wrong_cell").items()
+        if count == joined > 2 and name not in types
+    ]
     if not key and len(names) > 1:
         notes.append("There is no key, so a row with one wrong cell earns nothing.")
     return replace(score, notes=notes)
@@ -185,8 +197,8 @@ def compare(rows: Sequence[Cells], gold: Sequence[Cells], key: Sequence[str], is
 
 
 def _cell_miss(key: tuple[str, ...], column: str, got: Cell, wanted: Cell) -> Miss:
-    if got.meaning is None or not got.text:
+    if got.meaning is None:
         return Miss("missing_cell", key, column, None, wanted.text)
-    if wanted.meaning is None or not wanted.text:
+    if wanted.meaning is None:
         return Miss("extra_cell", key, column, got.text, None)
     return Miss("wrong_cell", key, column, got.text, wanted.text)

@@ -33,7 +33,7 @@ class _Instance(BaseModel):
     instance_id: Annotated[str, Field(pattern=r"^\w[\w.-]{0,99}$")]  # it names files
     query: Filled
     evaluation: _Evaluation
-    sources: list[Filled] = []
+    sources: list[Filled] = []  # not in the benchmark, whose tasks are searched for
 
     @field_validator("evaluation", mode="before")
     @classmethod
@@ -58,9 +58,9 @@ class WideTask(Task):
 
         def is_right(name: str, got: Cell, wanted: Cell) -> bool | None:
             verdict = self.rules[name].is_right(got, wanted)
-            if verdict is None and got.meaning is None and wanted.text != "-":
+            if verdict is None and got.meaning is None and any(map(str.isalnum, wanted.text)):
                 return False  # no model is needed to see that a value is missing
-            return decided.cells.get((name, *judged_texts(got, wanted))) if verdict is None else verdict
+            return decided.cells.get((name, *_shown(got, wanted))) if verdict is None else verdict
 
         score = compare(self.read(rows, decided), self.read(self.gold, Rulings()), self.job.key, is_right)
         return replace(score, notes=column_notes(rows, list(self.rules)) + score.notes)
@@ -73,7 +73,7 @@ class WideTask(Task):
         return [dict(zip(self.rules, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
 
-def judged_texts(got: Cell, wanted: Cell) -> tuple[str, str]:
+def _shown(got: Cell, wanted: Cell) -> tuple[str, str]:
     """As a `Miss` shows them."""
     return "" if got.meaning is None else got.text, "" if wanted.meaning is None else wanted.text
 

@@ -85,8 +85,14 @@ def _cost_text(cost: dict[str, float | None]) -> str:
     text = "Cost: {seconds:,.1f} s, {pages_fetched:,} pages, {model_calls:,} model calls".format_map(cost)
     if cost["model_calls"]:
         text += ", {input_tokens:,} tokens in, {output_tokens:,} out".format_map(cost)
-        text += ", price unknown" if cost["cost_usd"] is None else f", ${cost['cost_usd']:.4f}"
-    return text + (f"; {cost['judge_calls']:,} more calls to judge." if cost["judge_calls"] else ".")
+        text += f", {_price(cost['cost'])}"
+    if cost["judge_calls"]:
+        text += f"; judging: {cost['judge_calls']:,} calls, {_price(cost['judge_cost'])}"
+    return f"{text}."
+
+
+def _price(dollars: float | None) -> str:
+    return "price unknown" if dollars is None else f"${dollars:.4f}"
 
 
 def _notes(trial: "Trial") -> list[str]:

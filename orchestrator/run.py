@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from orchestrator.examples import load_examples
 from orchestrator.outcome import Outcome, SourceReport, StopReason, stated_total
 from orchestrator.settings import Settings
 from orchestrator.sources import SourceReader
@@ -17,6 +18,7 @@ from workboard.job import Job
 from workboard.merge import merge
 from workboard.trace import Trace
 from workers.context import Context
+from workers.matching.examples import Example
 from workers.models.encoder import Encoder
 from workers.pages import Pages
 from workers.web.addresses import source_url
@@ -41,6 +43,7 @@ async def run_job(
         raise BadInput("The job names no source. Add one with --from, or under 'sources' in the job file.")
     started = time.monotonic()
     sources = list(dict.fromkeys(map(source_url, job.sources)))
+    examples = load_examples(settings.examples, job) if settings.examples else []
     reports = [SourceReport(source) for source in sources]
     with Board.open(folder, job) as board, Trace(folder) as trace:
         trace.step("orchestrator", "start", query=job.query, sources=sources)
@@ -48,7 +51,7 @@ async def run_job(
             context = Context(Pages(web), board, trace)
             pulse = asyncio.create_task(_pulse(context, on_progress))
             try:
-                stopped = await _read_sources(context, reports, settings)
+                stopped = await _read_sources(context, reports, settings, examples)
             finally:
                 pulse.cancel()
         for subtask in board.subtasks():
@@ -67,9 +70,11 @@ async def run_job(
 
 
 async def _read_sources(
-    context: Context, reports: list[SourceReport], settings: Settings
+    context: Context, reports: list[SourceReport], settings: Settings, examples: list[Example]
 ) -> StopReason | None:
-    reader = SourceReader(context, Library(settings.library), Encoder(settings.encoder), settings.preview)
+    reader = SourceReader(
+        context, Library(settings.library), Encoder(settings.encoder), settings.preview, examples
+    )
     reason: StopReason | None = None
     try:
         async with asyncio.timeout(settings.max_seconds):

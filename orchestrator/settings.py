@@ -18,6 +18,7 @@ class Settings:
     skills: Path | None = None
     encoder: Path | None = None
     max_seconds: float | None = None
+    examples: Path | None = None
     preview: bool = False
     formats: tuple[str, ...] = ()
 

@@ -1,14 +1,19 @@
 """One source from start to end: get a recipe, run it, and follow up on what it left."""
 
+from collections.abc import Sequence
+
 from orchestrator.dispatch import Dispatcher
 from orchestrator.followup import FollowUp
 from orchestrator.outcome import SourceReport
 from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.scout import Scout
+from orchestrator.scouting.tracker import Tracker
 from skills.library import Library
 from skills.recipe import Recipe
 from workers.context import Context
 from workers.matching.draft import Author, Sample
+from workers.matching.examples import Example
+from workers.matching.teacher import Teacher
 from workers.matching.matcher import Matcher
 from workers.matching.proposer import Proposer
 from workers.models.encoder import Encoder
@@ -19,16 +24,26 @@ NO_ROW = "no row could be read from it"
 
 
 class SourceReader:
-    def __init__(self, context: Context, library: Library, encoder: Encoder, preview: bool) -> None:
+    def __init__(
+        self,
+        context: Context,
+        library: Library,
+        encoder: Encoder,
+        preview: bool,
+        examples: Sequence[Example] = (),
+    ) -> None:
         self._context = context
         self._library = library
         self._encoder = encoder
         self._preview = preview
+        self._examples = examples
         self._earlier: list[tuple[Recipe, Likeness]] = []
 
     @property
     def _author(self) -> Author:
         job = self._context.board.job
+        if self._examples:
+            return Teacher(job, self._examples, self._encoder)
         return Matcher(job, self._encoder) if job.columns else Proposer()
 
     async def read(self, number: int, report: SourceReport) -> None:
@@ -38,7 +53,7 @@ class SourceReader:
         if remembered := board.recall(name):
             report.recipe = Recipe.model_validate(remembered["recipe"])
             report.reused, report.notes = remembered["reused"], remembered["notes"]
-        elif recipe := self._library.recipe_for(board.job, report.source):
+        elif not self._examples and (recipe := self._library.recipe_for(board.job, report.source)):
             report.recipe, report.reused = recipe, True
         if report.recipe and await self._run(number, report):
             return
@@ -72,7 +87,12 @@ class SourceReader:
             None,
         )
         if recipe is None:
-            scout = Scout(self._context, board.job, self._author, self._encoder)
+            author = self._author
+            scout = (
+                Tracker(self._context, board.job, author, self._encoder)
+                if isinstance(author, Teacher)
+                else Scout(self._context, board.job, author, self._encoder)
+            )
             if family := await scout.find(report.source):
                 recipe = family.recipe
                 report.notes += filter(None, [family.note])

@@ -1,6 +1,6 @@
 """Walking a recipe's route, from its start pages to the pages that hold rows."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import NamedTuple
 
 from skills.recipe import Place, Recipe
@@ -33,11 +33,14 @@ class Listed(NamedTuple):
 
 
 class Lister:
-    def __init__(self, pages: Pages, recipe: Recipe, on_lost: Callable[[FetchFailed], None]) -> None:
+    def __init__(
+        self, pages: Pages, recipe: Recipe, on_lost: Callable[[FetchFailed], None], also: Sequence[Place] = ()
+    ) -> None:
+        """`also` names places to read in each entry, beside those that the recipe needs."""
         self._pages = pages
         self._recipe = recipe
         self._on_lost = on_lost
-        self._places = sorted(recipe.entry_places, key=repr)
+        self._places = [*sorted(recipe.entry_places, key=repr), *also]
         self._seen: list[set[str]] = [set() for _ in recipe.route]
         self._entries: dict[str, list[tuple[str, ...]]] = {}
         self.stated_totals: list[int | None] = []  # one for each list that was walked
@@ -91,7 +94,8 @@ class Lister:
             if records:
                 record = records[index]
                 record.entry = record
-                if not any(belongs(record, layout, "entry") for layout in self._recipe.layouts):
+                layouts = self._recipe.layouts
+                if layouts and not any(belongs(record, layout, "entry") for layout in layouts):
                     continue
                 entry = {place: found for place in self._places if (found := read_place(record, place))}
                 record.entry = None

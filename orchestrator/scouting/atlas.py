@@ -28,7 +28,7 @@ class Atlas:
     def __init__(self, pages: Pages) -> None:
         self.pages = pages
         self.opened: dict[str, Document | None] = {}
-        self.failures: dict[str, FetchFailed] = {}
+        self.first_pages: dict[str, str] = {}  # for the later pages of a paged list
         self._lists: dict[str, list[LinkList]] = {}
 
     async def open(self, url: str) -> Document | None:
@@ -36,10 +36,22 @@ class Atlas:
         if url not in self.opened:
             try:
                 self.opened[url] = await self.pages.open(url)
-            except FetchFailed as failure:
+            except FetchFailed:
                 self.opened[url] = None
-                self.failures[url] = failure
         return self.opened[url]
+
+    async def follow(self, url: str, listed: LinkList | None, index: int) -> Sample | None:
+        if listed:
+            return (await self.samples(listed, [index]))[0]
+        document = await self.open(url)
+        return Sample(document) if document else None
+
+    def start_of(self, hub: Document) -> str:
+        return self.first_pages.get(hub.url, hub.url)
+
+    @property
+    def lists(self) -> list[LinkList]:
+        return [each for lists in self._lists.values() for each in lists]
 
     def lists_on(self, hub: Document) -> list[LinkList]:
         """The page's lists, without its pager, its translations and links that may not be followed."""
@@ -55,14 +67,11 @@ class Atlas:
             self._lists[hub.url] = found
         return self._lists[hub.url]
 
-    def lists_holding(self, document: Document) -> list[LinkList]:
-        """Lists of two or more, on pages whose links were looked at, that lead to the page. Longest first."""
+    def lists_holding(self, document: Document, shortest: int = 2) -> list[LinkList]:
+        """Lists, on pages whose links were looked at, that lead to the page. Longest first."""
         addresses = {url for url, each in self.opened.items() if each is document} | {document.url}
         found = (
-            each
-            for lists in self._lists.values()
-            for each in lists
-            if len(each.links) > 1 and not addresses.isdisjoint(each.urls)
+            each for each in self.lists if len(each.links) >= shortest and not addresses.isdisjoint(each.urls)
         )
         return sorted(found, key=lambda each: -len(each.links))
 

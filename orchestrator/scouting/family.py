@@ -1,6 +1,7 @@
 """From one page that holds rows to all the pages like it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 from urllib.parse import urljoin
 
 from orchestrator.scouting.atlas import Atlas, LinkList
@@ -11,6 +12,7 @@ from workers.reading.document import Document
 from workers.reading.links import hop_links, links
 
 LISTS_TRIED = 4
+POLISH_PAGES = 10
 _UPWARD = 'a[rel~="up"], link[rel~="up"], a[accesskey="u" i], [class*="breadcrumb" i] a, [aria-label*="breadcrumb" i] a'
 
 
@@ -29,6 +31,17 @@ class Family:
         return self.draft.rows / len(self.samples) * self.pages
 
     @property
+    def outline(self) -> dict[str, Any]:
+        """For the trace."""
+        return {
+            "records": self.draft.layout.records.model_dump(exclude_defaults=True),
+            "start": self.start[:3],
+            "route": [hop.links for hop in self.route],
+            "rows": round(self.rows),
+            "score": round(self.draft.score, 3),
+        }
+
+    @property
     def recipe(self) -> Recipe:
         return Recipe(start=self.start, route=self.route, layouts=(self.draft.layout,))
 
@@ -44,13 +57,14 @@ class FamilyFinder:
         """The best list that leads to the page and to others like it, or else the page alone."""
         document = seed.document
         likeness = Likeness(draft.layout, seed)
-        lists = [] if is_source else self._atlas.lists_holding(document)[:LISTS_TRIED]
-        families = [await self._through(listed, draft, seed, likeness) for listed in lists]
-        if not any(families) and not is_source:
+        if not is_source:
             await self._look_upward(document)
-            fresh = [each for each in self._atlas.lists_holding(document)[:LISTS_TRIED] if each not in lists]
-            families = [await self._through(listed, draft, seed, likeness) for listed in fresh]
-        if best := max(filter(None, families), key=lambda family: family.pages, default=None):
+        lists = [] if is_source else self._atlas.lists_holding(document)
+        # The longest list is often an index of everything; one that is mostly of this kind is worth more.
+        tried = list({tuple(each.urls): each for each in reversed(lists)}.values())[::-1][:LISTS_TRIED]
+        found = [await self._probe(listed, draft, seed, likeness) for listed in tried]
+        families = [self._refitted(each) for each in sorted(filter(None, found), key=_yield)[-1:]]
+        if best := next(filter(None, families), None):
             return best
         return await self._lettered(draft, seed, likeness) or await self._alone(
             draft, seed, likeness, is_source
@@ -65,9 +79,7 @@ class FamilyFinder:
         refitted = self._author.refit(draft.layout.records, samples)
         return Family(refitted or replace(draft, score=0.0), samples, (seed.document.url,))
 
-    async def _through(
-        self, listed: LinkList, draft: Draft, seed: Sample, likeness: Likeness
-    ) -> Family | None:
+    async def _probe(self, listed: LinkList, draft: Draft, seed: Sample, likeness: Likeness) -> Family | None:
         index = self._atlas.index_in(listed, seed.document)
         own, *probes = await self._atlas.samples(listed, [index, *_probes(index, len(listed.links))])
         assert own is not None
@@ -86,18 +98,19 @@ class FamilyFinder:
             if not others or any(other is None or other.score < 0.6 * draft.score for other in others):
                 return None
             share = 0.8
-        refitted = self._author.refit(draft.layout.records, [own, *hits])
-        if refitted is None:
+        start = (self._atlas.start_of(listed.hub),)
+        return Family(draft, [own, *hits], start, (Hop(links=listed.css),), share * len(listed.links), listed)
+
+    def _refitted(self, family: Family) -> Family | None:
+        draft = self._author.refit(family.draft.layout.records, family.samples)
+        if draft is None or (listed := family.listed) is None:
             return None
-        family = Family(
-            refitted,
-            [own, *hits],
-            (listed.hub.url,),
-            (Hop(links=listed.css),),
-            share * len(listed.links),
-            listed,
+        family = replace(family, draft=draft)
+        return (
+            family
+            if draft.layout.records.kind == "page"
+            else self._as_named(family, listed, family.samples[0])
         )
-        return family if one_record_each else self._as_named(family, listed, own)
 
     def _as_named(self, family: Family, listed: LinkList, own: Sample) -> Family:
         named = named_by(self._query, listed.links)
@@ -144,6 +157,46 @@ class FamilyFinder:
         family = await self._with_other_lists(family, family.listed, likeness)
         while hub is not None and len(family.route) < 4 and hub.url not in self._sources:
             family, hub = await self._climb(family, hub, likeness)
+        return family
+
+    async def polish(self, family: Family) -> Family:
+        """Fit the layout again on more pages: a few are enough to compare families, but hide rare forms."""
+        listed = family.listed
+        if listed is None or family.draft.rows > 150:
+            return family
+        likeness = Likeness(family.draft.layout, family.samples[0])
+        more = await self._atlas.samples(
+            listed, range(0, len(listed.links), max(len(listed.links) // POLISH_PAGES, 1))
+        )
+        known = {sample.document.url for sample in family.samples}
+        fresh = [s for s in more if s and s.document.url not in known and likeness.holds_for(s)][
+            :POLISH_PAGES
+        ]
+        draft = self._author.refit(family.draft.layout.records, family.samples + fresh) if fresh else None
+        return replace(family, draft=draft, samples=family.samples + fresh) if draft else family
+
+    async def reaching(self, family: Family, document: Document) -> Family:
+        """The family, widened to take in a page that is known to belong."""
+        if not family.route:
+            return replace(family, start=(*family.start, document.url))
+        await self._look_upward(document)
+        lists = self._atlas.lists_holding(document, shortest=1)
+        last = family.route[-1]
+        lists.sort(
+            key=lambda each: (self._atlas.start_of(each.hub) not in family.start, each.css not in last.links)
+        )
+        if not lists or len(family.route) > 1:
+            return family
+        selectors = ", ".join(dict.fromkeys([*last.links.split(", "), lists[0].css]))
+        start = tuple(dict.fromkeys([*family.start, self._atlas.start_of(lists[0].hub)]))
+        family = replace(family, start=start, route=(Hop(links=selectors),))
+        if len(start) > 1:
+            # Two hubs of one list say that its other hubs belong as well.
+            for above in self._atlas.lists_holding(lists[0].hub):
+                if set(start) <= set(above.urls):
+                    return replace(
+                        family, start=(above.hub.url,), route=(Hop(links=above.css), *family.route)
+                    )
         return family
 
     async def _with_other_lists(self, family: Family, listed: LinkList, likeness: Likeness) -> Family:
@@ -197,6 +250,11 @@ class FamilyFinder:
         if sample and len(route) > 1:
             return await self._leads_to_rows(sample.document, route[1:], set(), like)
         return like.holds_for(sample)
+
+
+def _yield(family: Family) -> float:
+    assert family.listed is not None
+    return float(family.pages * (family.pages / len(family.listed.links)) ** 2)
 
 
 def _probes(index: int, length: int) -> list[int]:

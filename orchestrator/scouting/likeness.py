@@ -5,7 +5,7 @@ from collections import Counter
 from skills.recipe import Layout
 from workboard.claims import Claim
 from workers.matching.draft import Sample
-from workers.matching.wants import shape, stems
+from workers.matching.wants import likeness, stems
 from workers.reading.document import Document
 from workers.reading.links import Link
 from workers.reading.replay import read_layout
@@ -41,8 +41,7 @@ class Likeness:
             return True
         if len(values) < 0.5 * len(rows):
             return False
-        shapes = {shape(value) for value in known[:60]}
-        alike = [max(len(shape(v) & s) / len(shape(v) | s) for s in shapes) for v in values[:20]]
+        alike = [likeness(known[:60], value) for value in values[:20]]
         return sum(alike) / len(alike) >= 0.5
 
 

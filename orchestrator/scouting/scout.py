@@ -37,7 +37,7 @@ class Scout:
         for trial in range(MAX_TRIALS):
             if lead is None:
                 break
-            if sample := await self._open(lead):
+            if sample := await self.atlas.follow(lead.url, lead.listed, lead.index):
                 lists = self.atlas.lists_on(sample.document)
                 for draft in self._promising(sample, best):
                     family = await self._finder.around(draft, sample, lead.depth == 0)
@@ -58,16 +58,10 @@ class Scout:
                 lead = lead or frontier.next()
         if best is None or best.draft.score < WORTH_RUNNING:
             return None
-        return await self._finder.widen(best)
-
-    async def _open(self, lead: Lead) -> Sample | None:
-        if lead.listed:
-            return (await self.atlas.samples(lead.listed, [lead.index]))[0]
-        document = await self.atlas.open(lead.url)
-        return Sample(document) if document else None
+        return await self._finder.widen(await self._finder.polish(best))
 
     def _promising(self, sample: Sample, best: Family | None) -> list[Draft]:
-        drafts = self._author.drafts(sample)
+        drafts = self._author.drafts(sample, best.draft.score if best else WORTH_RUNNING)
         scores = [(draft.layout.records.kind, round(draft.score, 2)) for draft in drafts]
         self._context.trace.step("scout", "try page", url=sample.document.url, scores=scores)
         floor = max(
@@ -88,15 +82,7 @@ class Scout:
         # The user's own choice of page counts for something, and so does not having to fetch many.
         worth += 0.08 * (lead.depth == 0) - 0.03 * (family.draft.layout.records.kind == "page")
         self._context.trace.step(
-            "scout",
-            "weigh family",
-            url=lead.url,
-            records=family.draft.layout.records.model_dump(exclude_defaults=True),
-            start=family.start[:3],
-            route=[hop.links for hop in family.route],
-            rows=round(family.rows),
-            score=round(family.draft.score, 3),
-            worth=round(worth, 3),
+            "scout", "weigh family", url=lead.url, **family.outline, worth=round(worth, 3)
         )
         return worth
 

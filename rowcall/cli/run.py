@@ -34,6 +34,9 @@ PARTIAL = 3
 )
 @click.option("--key", multiple=True, metavar="NAME", help="A column that tells rows apart.")
 @click.option(
+    "--examples", type=click.Path(path_type=Path), metavar="FILE", help="A few right rows to learn from."
+)
+@click.option(
     "--preview", is_flag=True, help="Show which field feeds each column and the first rows. Saves nothing."
 )
 @run_options
@@ -43,6 +46,7 @@ def run(
     sources: tuple[str, ...],
     columns: tuple[str, ...],
     key: tuple[str, ...],
+    examples: Path | None,
     preview: bool,
     **options: Any,
 ) -> None:
@@ -63,7 +67,7 @@ def run(
     if out is None and not preview:
         raise BadInput("Name a folder for the results with --out DIR, or look first with --preview.")
     job = _job(job_or_query, sources, columns, key)
-    settings = replace(settings_from(options), preview=preview)
+    settings = replace(settings_from(options), preview=preview, examples=examples)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if preview or out is None else out
         with live_progress() as show:

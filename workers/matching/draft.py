@@ -24,6 +24,8 @@ class Draft:
     score: float  # about 1 when every column is plainly there, about 0 when none is
     rows: int
     columns: tuple[Column, ...] = ()  # proposed, for a job that names none
+    examples: int = 0  # how many examples it was fitted to
+    explained: float = 0.0  # the share of their cells that it gives
 
 
 class Author(Protocol):
@@ -31,8 +33,8 @@ class Author(Protocol):
     def clues(self) -> list[str]:
         """Texts that the wanted pages probably hold."""
 
-    def drafts(self, sample: Sample) -> list[Draft]:
-        """The most promising readings of one page, best first."""
+    def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
+        """The most promising readings of one page, best first. Those far below `to_beat` may be left out."""
 
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
         """The best layout for these records, seen over several pages."""

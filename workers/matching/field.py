@@ -1,6 +1,7 @@
 """A field: one way to read a value from each of some sample records, with all that the page calls it."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from skills.recipe import Cut, Place
 from workers.reading.cuts import WHOLE
@@ -15,12 +16,16 @@ class Field:
     names: Names = field(default_factory=dict)
     fragility: float = 0.0  # how likely the place is to point at something else on other pages
     prominence: float = 0.0  # headings and the first text of a record tend to say what the record is
+    crowding: float = 0.0  # how often the place has look-alikes in its record, as an item of some list has
     cut: Cut = WHOLE
+    cut_names: Names = field(default_factory=dict)  # the words next to the part that is cut out
     gloss: tuple[str, ...] = ()  # what the cut does, as a person might ask for it
     tidies: bool = False  # the cut only removes wording that every value shares
+    only_if_asked: bool = False  # the cut changes nothing in the sample, but may on other records
     whole: "Field | None" = None  # the field that this one was cut from
+    variants: dict[str, list["Field"]] = field(default_factory=dict, repr=False)  # by column type
 
-    @property
+    @cached_property
     def filled(self) -> list[str]:
         return [value for value in self.values if value]
 

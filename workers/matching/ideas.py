@@ -3,22 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 from skills.recipe import Place
 from workers.matching.field import Names, add_names
 from workers.models.fulltext import words
-from workers.reading.document import BLOCKS, NEVER_SHOWN, TEXT, Node, squash
+from workers.reading.document import NEVER_SHOWN, Node
 from workers.reading.embedded import paths
 from workers.reading.labels import labels_in, value_nodes
 from workers.reading.records import HEADINGS, Record
 from workers.reading.selectors import classes_of, context, id_of, meaning_of, step, tag_of
 from workers.reading.tables import HEADER_JOIN
 
-MAX_ELEMENTS = 2500
+MAX_ELEMENTS = 900
 MAX_TEXT = 600
-_SKIPPED = NEVER_SHOWN | {"select", "button", "nav", "textarea"}
+PROSE = 200  # a paragraph this long is running text, whose markup names no fields
+_SKIPPED = NEVER_SHOWN | {"select", "button", "nav", "textarea", "footer"}
 _VALUE_ATTRIBUTES = ("content", "datetime", "alt", "title", "aria-label")
+_WHOLES = frozenset([*HEADINGS, "td", "th", "dt", "dd", "li", "p"])
 _LINK = {"link": 0.8, "address url": 0.8}
 
 
@@ -30,8 +33,13 @@ class Idea(NamedTuple):
     needs_repeating: bool = False  # text that is a label only if other records have it too
 
 
-def ideas_in(record: Record, leave_out: frozenset[int] = frozenset()) -> Iterator[Idea]:
-    """`leave_out` names elements to skip, with all that they hold."""
+def ideas_in(
+    record: Record, leave_out: frozenset[int] = frozenset(), glance: bool = False, deep: bool = False
+) -> Iterator[Idea]:
+    """`leave_out` names elements to skip, with all that they hold. A `glance` tries only the plainest.
+
+    A `deep` look goes into prose too, which pays only when the values to be found are known.
+    """
     if record.is_page or not record.nodes:
         yield from _json_ideas(record.document.data if record.is_page else record.data)
     if record.table and record.row:
@@ -39,7 +47,7 @@ def ideas_in(record: Record, leave_out: frozenset[int] = frozenset()) -> Iterato
     elif record.nodes and not record.is_page:
         yield Idea(Place(kind="element"), _markup_names(record.nodes[0], 0.5), 0.2, 0.3)
     if not record.table or len(record.table.headers) == 1:
-        yield from _element_ideas(record, leave_out)
+        yield from _element_ideas(record, leave_out, glance, deep)
 
 
 def ideas_around(record: Record) -> Iterator[Idea]:
@@ -100,63 +108,88 @@ def _inner_ideas(record: Record, outer: Idea, nodes: list[Node]) -> Iterator[Ide
             yield narrowed(_markup_names(node, 0.7), 0.4, inner=step(node))
 
 
-def _walk(record: Record, leave_out: frozenset[int]) -> Iterator[Node]:
-    pending = record.nodes[::-1]
-    for _ in range(MAX_ELEMENTS if record.is_page else MAX_ELEMENTS // 10):
-        while pending and not pending[-1].is_element_node:
-            pending.pop()
-        if not pending:
-            return
+def _walk(record: Record, leave_out: frozenset[int], limit: int, deep: bool) -> Iterator[Node]:
+    """The elements in reading order, without the insides of prose and the tails of long lists."""
+    pending = [node for node in reversed(record.nodes[:40]) if node.is_element_node]
+    while pending and limit:
         node = pending.pop()
-        if node.tag not in _SKIPPED and node.mem_id not in leave_out:
-            yield node
-            pending.extend(list(node.iter())[::-1])
+        if node.tag in _SKIPPED or node.mem_id in leave_out:
+            continue
+        limit -= 1
+        yield node
+        if not deep and (node.tag == "pre" or (node.tag == "p" and _is_prose(node))):
+            continue
+        children = [child for child in node.iter() if child.is_element_node]
+        if node.tag in ("ul", "ol", "tbody") and len(children) > 4 and not _holds_pairs(children):
+            children = children[:2]
+        pending.extend(children[::-1])
 
 
-def _element_ideas(record: Record, leave_out: frozenset[int]) -> Iterator[Idea]:
+def _is_prose(node: Node) -> bool:
+    return len(" ".join(node.text(deep=False).split())) > PROSE and not node.css_first("br")
+
+
+def _holds_pairs(items: list[Node]) -> bool:
+    if len(items) > 80:
+        return False
+    pieces = [item.text(separator="\0", strip=True, skip_empty=True) for item in items[:8]]
+    pairs = sum(
+        ("\0" in text or ":" in text) and len(list(item.iter())) <= 4
+        for text, item in zip(pieces, items, strict=False)
+    )
+    return pairs >= 2
+
+
+def _element_ideas(record: Record, leave_out: frozenset[int], glance: bool, deep: bool) -> Iterator[Idea]:
     used: Counter[str] = Counter()
     first_text = not record.is_page
-    for node in _walk(record, leave_out):
-        kind = context(node, reach=2) + step(node)
+    limit = MAX_ELEMENTS if record.is_page else 45 if glance else 140
+    for node in _walk(record, leave_out, limit, deep):
+        kind = f"{step(node.parent) if node.parent else ''} {step(node)}"
         used[kind] += 1
-        own = [
-            t for c in node.iter(include_text=True) if c.tag == TEXT and (t := squash(c.text_content or ""))
-        ]
-        if (own or node.tag in ("th", "dt")) and used[kind] <= 60:
-            yield from _label_ideas(record, node)
-        if used[kind] > (12 if node.tag == "td" else 4):
+        has_own = bool(node.text(deep=False, strip=True))
+        if (has_own or node.tag in ("th", "dt")) and used[kind] <= 60:
+            yield from _label_ideas(record, node, glance)
+        if used[kind] > (
+            12 if node.tag == "td" and not record.is_page else 2 if glance or record.is_page else 4
+        ):
             continue
-        children = sum(1 for child in node.iter() if child.is_element_node and child.text(strip=True))
-        has_text = (
-            bool(own) or children > 1 or (children == 1 and (node.tag in BLOCKS or step(node) != node.tag))
+        length = len(node.text(strip=True))
+        has_text = 0 < length <= (4 * MAX_TEXT if deep else MAX_TEXT)
+        children = has_text and sum(
+            1 for child in node.iter() if child.is_element_node and child.text(strip=True)
         )
-        has_text = has_text and len(node.text(strip=True)) <= MAX_TEXT
-        attributes = _useful_attributes(node, has_text)
+        has_text = has_text and (has_own or children > 1 or step(node) != node.tag or node.tag in _WHOLES)
+        attributes = _useful_attributes(node, bool(length), glance)
         if not has_text and not attributes:
             continue
-        prominence = _prominence(node, first_text and bool(own))
-        first_text = first_text and not own
+        prominence = _prominence(node, first_text and has_own)
+        first_text = first_text and not has_own
         names = _names(node)
-        for css, nth, fragility in _selectors(record, node):
-            place = Place(kind="element", css=css, nth=nth)
+        for css, nth, fragility in islice(_selectors(record, node), 1 if glance else None):
             if has_text and record.document.is_struck(node):
-                struck = place.model_copy(update={"part": "struck"})
+                struck = Place(kind="element", css=css, nth=nth, part="struck")
                 yield Idea(struck, add_names({"old price before": 0.8}, names), fragility)
             elif has_text:
-                yield Idea(place, names, fragility, prominence)
-                if own and children:
-                    yield Idea(place.model_copy(update={"part": "own"}), names, fragility + 0.3, prominence)
+                yield Idea(Place(kind="element", css=css, nth=nth), names, fragility, prominence)
+                if has_own and children and not glance:
+                    yield Idea(
+                        Place(kind="element", css=css, nth=nth, part="own"),
+                        names,
+                        fragility + 0.3,
+                        prominence,
+                    )
             for name, called in attributes.items():
                 extra = 0.0 if name in ("content", "href", "src", "datetime") else 0.4
                 yield Idea(
-                    place.model_copy(update={"attribute": name}), {**names, **called}, fragility + extra
+                    Place(kind="element", css=css, nth=nth, attribute=name), names | called, fragility + extra
                 )
 
 
-def _useful_attributes(node: Node, has_text: bool) -> dict[str, Names]:
+def _useful_attributes(node: Node, has_text: bool, glance: bool) -> dict[str, Names]:
     found: dict[str, Names] = {}
     for name, value in node.attributes.items():
-        if not value or len(value) > 300:
+        if not value or len(value) > 300 or (glance and name not in ("href", "content")):
             continue
         if name == "href" and node.tag == "a":
             found[name] = _LINK
@@ -191,13 +224,9 @@ def _selectors(record: Record, node: Node) -> Iterator[tuple[str, int, float]]:
     around = context(node, ids=record.is_page, reach=3)
     options.append((around + options[0][0], 0.15 if re.search("[.#]", around) else 0.4))
     for css, fragility in options:
-        matches = record.select(css)[:13]
-        if record.document.is_current(node):
-            matches = [each for each in matches if record.document.is_current(each)]
-        ids = [each.mem_id for each in matches]
+        ids = [each.mem_id for each in record.select(css)[:12]]
         if node.mem_id in ids and (nth := ids.index(node.mem_id)) < (12 if tag == "td" else 4):
-            # One of many alike is more likely an item of some list than a field of this record.
-            yield css, nth, fragility + (0.3 + 0.05 * nth if nth else 0) + (0.15 if len(ids) > 3 else 0)
+            yield css, nth, fragility + (0.3 + 0.05 * nth if nth else 0)
 
 
 def _markup_names(node: Node, trust: float) -> Names:
@@ -223,15 +252,20 @@ def _names(node: Node) -> Names:
     return names
 
 
-def _label_ideas(record: Record, node: Node) -> Iterator[Idea]:
+def _opens_a_pair(node: Node) -> bool:
+    cells = list(node.parent.iter()) if node.tag == "td" and node.parent else []
+    return len(cells) == 2 and cells[0].mem_id == node.mem_id
+
+
+def _label_ideas(record: Record, node: Node, glance: bool) -> Iterator[Idea]:
     for label in labels_in(record.document, node):
-        if not any(map(str.isalpha, label.text)) or len(label.text.split()) > 6:
+        if not any(map(str.isalpha, label.text)) or len(label.text.split()) > 6 or "(" in label.text[-2:]:
             continue
         following = node.next
         marked = label.marked or (following is not None and following.text().lstrip()[:1] in (":", "："))
         if not marked and node.tag == "a":
             continue
-        hinted = node.tag in ("b", "strong", "td", "label") or "label" in step(node).lower()
+        hinted = node.tag in ("b", "strong", "label") or "label" in step(node).lower() or _opens_a_pair(node)
         css = step(node)
         if css == node.tag and node.tag not in ("th", "dt"):
             css = context(node, reach=1) + css
@@ -239,5 +273,5 @@ def _label_ideas(record: Record, node: Node) -> Iterator[Idea]:
         trust = 1.0 if marked else 0.9 if hinted else 0.7
         idea = Idea(place, {label.text: trust}, 0.0 if marked else 0.2, 0.0, not marked and not hinted)
         yield idea
-        if marked:
+        if marked and not glance:
             yield from _inner_ideas(record, idea, value_nodes(record, label))

@@ -1,6 +1,7 @@
 """The embedded matcher: chooses a field for each column, with no chat model."""
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import combinations, compress
 from typing import NamedTuple
@@ -24,8 +25,9 @@ LEAVE_EMPTY_BELOW = 0.3
 DOUBT_BELOW = 0.55
 DOUBT_MARGIN = 0.08
 PINNED = 3.0
-SHORTLIST = 14
-GLANCE = 6  # records sampled to rank a page's record sets
+_DIGIT = re.compile(r"\d")
+SHORTLIST = 8
+GLANCE = 5  # records sampled to rank a page's record sets
 FINALISTS = 3
 
 
@@ -47,10 +49,18 @@ class Matcher:
     def clues(self) -> list[str]:
         return [clue for want in self._wants for clue in (want.name, *want.examples)]
 
-    def drafts(self, sample: Sample) -> list[Draft]:
-        glances = [self._fit(rule, [sample], thorough=False) for rule in record_rules(sample.document)]
+    def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
+        glances = [
+            self._fit(rule, [sample], thorough=False) for rule in record_rules(sample.document, limit=16)
+        ]
         best = sorted(filter(None, glances), key=lambda draft: -draft.score)[:FINALISTS]
-        rules = [*(draft.layout.records for draft in best), PAGE]
+        # A glance sees no cuts, so it scores lower than a close look would.
+        rules = [
+            draft.layout.records for draft in best if draft.score >= max(to_beat - 0.3, best[0].score - 0.2)
+        ]
+        page = self._fit(PAGE, [sample], thorough=False)
+        if page and page.score >= to_beat - 0.35:
+            rules.append(PAGE)
         return sorted(filter(None, (self.refit(rule, [sample]) for rule in rules)), key=lambda d: -d.score)
 
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
@@ -96,7 +106,8 @@ class Matcher:
             return self._pinned(want, fields)
         found = []
         for field in self._shortlist(want, fields, thorough):
-            for variant in variants(field, want.column.type):
+            plain = not thorough and want.column.type == "text"
+            for variant in [field] if plain else variants(field, want.column.type):
                 if (signs := self._judge.signs(want, variant)) is not None:
                     found.append(Option(weigh(signs), variant))
         found.sort(key=lambda option: -option.score)
@@ -108,19 +119,18 @@ class Matcher:
 
     def _shortlist(self, want: Want, fields: Sequence[Field], thorough: bool) -> Sequence[Field]:
         """Cuts multiply the work, so only the likelier fields get them."""
-        if want.column.type in ("integer", "number", "date"):
-            return [
-                field for field in fields if any(c.isdigit() for value in field.values for c in value[:250])
-            ]
+        if want.column.type == "url":
+            return [f for f in fields if f.place.attribute or any("://" in value for value in f.values)]
+        if want.column.type == "boolean":
+            return [field for field in fields if len(set(field.values)) < 5]
         if want.column.type != "text":
+            fields = [f for f in fields if f.place.attribute != "href" and any(map(_DIGIT.search, f.filled))]
+        elif not thorough:
             return fields
-
-        def promise(field: Field) -> float:
-            signs = self._judge.signs(want, field)
-            holds_example = any(example in value for example in want.examples for value in field.values)
-            return -9.0 if signs is None else weigh(signs) + 0.5 * holds_example
-
-        return sorted(fields, key=promise, reverse=True)[: 25 if thorough else 4]
+        count = 14 if thorough else 5
+        if len(fields) <= count:
+            return fields
+        return sorted(fields, key=lambda field: -self._judge.promise(want, field))[:count]
 
     def _pinned(self, want: Want, fields: Sequence[Field]) -> list[Option]:
         pin = (want.column.field or "").strip().casefold()
@@ -140,7 +150,7 @@ class Matcher:
         if not records:
             return None
         sample = self._sample(records, SAMPLE if thorough else GLANCE)
-        fields = survey(sample, records)
+        fields = survey(sample, records, glance=not thorough)
         options = {want: self.options(want, fields, thorough) for want in self._wants}
         choices = assign(options)
         if not any(

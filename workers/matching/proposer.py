@@ -23,7 +23,7 @@ class Proposer:
     def clues(self) -> list[str]:
         return []
 
-    def drafts(self, sample: Sample) -> list[Draft]:
+    def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
         found = (self.refit(rule, [sample]) for rule in [*record_rules(sample.document, limit=8), PAGE])
         return sorted(filter(None, found), key=lambda draft: -draft.score)
 

@@ -1,7 +1,8 @@
 """The ways in which a page could be cut into records."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
+from itertools import islice
 
 from skills.recipe import Records
 from workers.reading.document import BLOCKS, NEVER_SHOWN, Document, Node
@@ -39,7 +40,7 @@ def _table_rules(document: Document) -> list[Records]:
         for table in tables(document, transposed=True)
         if 2 <= len(table.rows) <= 30 and 2 <= len(table.headers) <= 60
     )
-    return list(dict.fromkeys([*upright, *turned]))
+    return [*list(dict.fromkeys(upright))[:60], *list(dict.fromkeys(turned))[:3]]
 
 
 def _json_rules(document: Document) -> list[Records]:
@@ -61,16 +62,19 @@ def _block_rules(document: Document) -> list[Records]:
         parent = node.parent
         if node.tag in _NEVER_RECORDS or node.mem_id in chrome or node.mem_id in headed or parent is None:
             continue
-        if node.tag not in BLOCKS and (parent.tag == "p" or parent.tag not in BLOCKS):
+        if node.tag == "body" or node.tag not in BLOCKS and (parent.tag == "p" or parent.tag not in BLOCKS):
             continue
         if parent.mem_id not in contexts:
             contexts[parent.mem_id] = list(dict.fromkeys([context(node), context(node, ids=True)]))
         for css in _selectors(node, contexts[parent.mem_id]):
             groups[css].append(node)
     weighed: dict[tuple[int, ...], tuple[float, Records]] = {}
+    distinct: dict[tuple[int, ...], str] = {}
     for css, nodes in groups.items():
-        if len(nodes) < 2:
-            continue
+        if len(nodes) > 1:
+            distinct.setdefault(tuple(node.mem_id for node in nodes), css)
+    for css in sorted(distinct.values(), key=lambda css: -len(groups[css]))[:150]:
+        nodes = groups[css]
         members = tuple(node.mem_id for node in document.select(css))
         if members not in weighed and (weight := _weight(nodes)):
             is_run = nodes[0].tag in ("dt", *HEADINGS)
@@ -98,14 +102,18 @@ def _selectors(node: Node, contexts: list[str]) -> list[str]:
 
 
 def _weight(nodes: list[Node]) -> float:
-    """Grows with the number of records and with how many pieces of text each has."""
-    sample = nodes[:: max(len(nodes) // 6, 1)][:7]
-    pieces = sorted(
-        len(node.text(separator="\0", strip=True, skip_empty=True).split("\0")) for node in sample
-    )
+    """Grows with the number of records, with how many pieces of text each has, and with how alike they are."""
+    sample = nodes[:: max(len(nodes) // 5, 1)][:6]
     if not any(node.text(strip=True) for node in sample):
         return 0.0
-    return math.log(1 + len(nodes)) * math.log(1.5 + min(pieces[len(pieces) // 2], 8))
+    parts = [
+        {step(each) for each in islice(node.traverse(), 25) if each.text(deep=False, strip=True)}
+        for node in sample
+    ]
+    counts = Counter(part for each in parts for part in each)
+    shared = sum(count > len(sample) / 2 for count in counts.values())
+    likeness = shared * len(sample) / max(sum(counts.values()), 1)
+    return math.log(1 + len(nodes)) * math.log(1.6 + min(shared, 6)) * (0.3 + min(likeness, 1.0))
 
 
 def _opens_runs(nodes: list[Node], members: set[int]) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from skills.recipe import Place
 from workers.matching.field import Field, add_names
 from workers.matching.ideas import Idea, ideas_around, ideas_in
+from workers.reading.labels import labels_in
 from workers.reading.places import read_place
 from workers.reading.records import Record, whole_page
 
@@ -19,18 +20,28 @@ def spread(records: Sequence[Record], count: int) -> list[Record]:
     return [records[index * (len(records) - 1) // (count - 1)] for index in range(count)]
 
 
-def survey(sample: Sequence[Record], all_records: Sequence[Record] = ()) -> list[Field]:
-    """Each idea is tried through the code that will replay it. Those that read the same values are one field."""
+def survey(
+    sample: Sequence[Record], all_records: Sequence[Record] = (), glance: bool = False, first: int = 0
+) -> list[Field]:
+    """Each idea is tried through the code that will replay it. Those that read the same values are one field.
+
+    The `first` records of the sample must be explained, so even the places that only they have are kept.
+    """
     ideas: dict[Place, Idea] = {}
     times: Counter[Place] = Counter()
-    for group in _idea_groups(sample, all_records):
+    own = [ideas_in(record, deep=True) for record in sample[:first]]
+    for index, group in enumerate([*own, *_idea_groups(sample, all_records, glance, first)]):
         found = {idea.place: idea for idea in reversed(list(group))}
-        times.update(found.keys())
+        times.update(
+            {place: 2 if index < first and not idea.needs_repeating else 1 for place, idea in found.items()}
+        )
         for place, idea in reversed(found.items()):
             ideas.setdefault(place, idea)
     fields: dict[object, Field] = {}
     for place, idea in sorted(ideas.items(), key=lambda pair: _rank(pair[1])):
-        if idea.needs_repeating and times[place] < 2:
+        inside = place.scope == "record" and place.kind in ("element", "label")
+        rare = glance or (len(sample) > 8 and idea.fragility >= 0.3)
+        if times[place] < 2 and (idea.needs_repeating or (inside and rare and len(sample) > 1)):
             continue
         readings = [read_place(record, place) for record in sample]
         values = tuple(found.text if found else "" for found in readings)
@@ -41,11 +52,43 @@ def survey(sample: Sequence[Record], all_records: Sequence[Record] = ()) -> list
         named = place.kind in ("cell", "label") and not place.inner and not idea.fragility
         field = fields.get(values)
         if field is None or (named and field.place.name != place.name):
-            field = Field(place, values, fragility=idea.fragility)
+            field = Field(place, values, fragility=idea.fragility, crowding=_crowding(sample, place))
             fields[(place, values) if values in fields else values] = field
         add_names(field.names, idea.names, 1.0 if place.scope == field.place.scope else 0.8)
         field.prominence = max(field.prominence, idea.prominence)
     return list(fields.values())
+
+
+def _crowding(sample: Sequence[Record], place: Place) -> float:
+    """0 for a place that is one of a kind, or one of a fixed set; towards 1 for one among a varying many."""
+    if place.kind not in ("element", "label") or not place.css:
+        return 0.0
+    counts = []
+    for record in spread(sample, 6):
+        scope = (
+            record.entry
+            if place.scope == "entry"
+            else whole_page(record.document)
+            if place.scope == "page"
+            else record
+        )
+        if not isinstance(scope, Record):
+            continue
+        if place.kind == "element":
+            counts.append(len(scope.select(place.css)))
+        else:
+            key = ("label counts", place.css)
+            if key not in scope.memo:
+                labels = (
+                    label
+                    for node in scope.select(place.css)[:300]
+                    for label in labels_in(scope.document, node)
+                )
+                scope.memo[key] = Counter(label.text for label in labels)
+            counts.append(scope.memo[key][place.name])
+    counts = [count for count in counts if count]
+    crowding = sum(1 - 1 / count for count in counts) / max(len(counts), 1)
+    return crowding * (0.3 if len(counts) > 2 and len(set(counts)) == 1 and place.kind == "element" else 1.0)
 
 
 def _rank(idea: Idea) -> tuple[bool, float]:
@@ -56,23 +99,32 @@ def _rank(idea: Idea) -> tuple[bool, float]:
     return place.scope != "record", idea.fragility + 0.12 * unseen + 0.01 * unnamed
 
 
-def _idea_groups(sample: Sequence[Record], all_records: Sequence[Record]) -> Iterator[Iterable[Idea]]:
+def _idea_groups(
+    sample: Sequence[Record], all_records: Sequence[Record], glance: bool, first: int
+) -> Iterator[Iterable[Idea]]:
     is_page = sample[0].is_page
-    for record in spread(sample, 4 if is_page else SAMPLE):
-        yield ideas_in(record)
+    for record in spread(sample[first:], 2 if first else 3 if is_page or glance else 12):
+        yield ideas_in(record, glance=glance)
     yield ideas_around(sample[0])
-    for record in spread(sample, 4):
+    if glance:
+        return
+    for record in spread(sample, 3):
         if isinstance(record.entry, Record):
             yield _in_scope(ideas_in(record.entry), "entry")
             yield _in_scope((i for i in ideas_around(record.entry) if i.place.kind != "address"), "entry")
     # What else is on the page can describe its records only if it differs between pages.
-    if not is_page and len({record.document.url for record in sample}) > 1:
+    if not is_page and first:
+        # An example can show that it does even so.
+        document = sample[0].document
+        inside = frozenset(n.mem_id for r in all_records if r.document is document for n in r.nodes)
+        yield _in_scope(ideas_in(whole_page(document), inside), "page")
+    elif not is_page and len({record.document.url for record in sample}) > 1:
         document = sample[0].document
         inside = frozenset(n.mem_id for r in all_records if r.document is document for n in r.nodes)
         others = list({r.document.url: whole_page(r.document) for r in sample}.values())[:4]
         yield (
             idea
-            for idea in _in_scope(ideas_in(whole_page(document), inside), "page")
+            for idea in _in_scope(ideas_in(whole_page(document), inside, glance=True), "page")
             if len({(found := read_place(page, idea.place)) and found.text for page in others} - {None}) > 1
         )
 

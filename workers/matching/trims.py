@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from os.path import commonprefix
 from typing import NamedTuple
 
 from skills.recipe import Cut
@@ -30,6 +31,7 @@ class Trim(NamedTuple):
 
 
 _FIRST = ("the first only", "the first-named one only")
+_UP_TO_A_JOIN = r"^(.+?)\s*(?:[,;/&]| and |$)"
 _COMMON_TRIMS = (
     Trim(
         Cut(pattern=r'^["“„«‘]\s*(.*?)\s*["”“»’](?:\s*\[.*\])?$|^(.*)$'),
@@ -48,45 +50,63 @@ _COMMON_TRIMS = (
     Trim(
         Cut(pattern=r"^(.+?)\s*(?:[:(].*)?$"), ("stop at the colon and leave out the rest", "main title only")
     ),
-    Trim(Cut(pattern=r"^(.+?)\s*(?:[,;/&]| and |$)"), _FIRST),
+    Trim(Cut(pattern=_UP_TO_A_JOIN), _FIRST),
     Trim(Cut(line=0), ("the first line only",)),
     Trim(Cut(after="(", before=")"), ("the part in parentheses",)),
 )
 
 
 def variants(field: Field, column_type: str) -> list[Field]:
-    """The field as it is and cut in each way that could suit the type; no two with the same values."""
+    """The field as it is and cut in each way that could suit the type; no two alike, unless asked for."""
+    kind = "number" if column_type == "integer" else column_type
+    if kind not in field.variants:
+        field.variants[kind] = _variants(field, kind)
+    return field.variants[kind]
+
+
+def _variants(field: Field, column_type: str) -> list[Field]:
     texts = [value.replace("\n", " ") for value in field.filled if len(value) <= MAX_CUT_TEXT]
-    if column_type in ("integer", "number"):
+    if column_type == "number":
         trims = list(_number_trims(texts))
     elif column_type == "date":
         trims = list(_date_trims(texts))
     elif column_type == "boolean":
         return [replace(field, cut=Cut(mark=True), whole=field) if _is_mark(field) else field]
     elif column_type == "text" and texts and field.place.attribute not in ("href", "src"):
-        trims = [Trim(WHOLE), *_COMMON_TRIMS, *_template_trims(texts)]
+        shared = list(_template_trims(texts))
+        opened = [trim for trim in shared if trim.cut.after and not trim.cut.before][:1]
+        firsts = [
+            trim._replace(cut=Cut(after=trim.cut.after, pattern=_UP_TO_A_JOIN), gloss=_FIRST)
+            for trim in opened
+        ]
+        trims = [Trim(WHOLE), *_COMMON_TRIMS, *shared, *firsts]
     else:
         trims = []
     found: dict[tuple[str, ...], Field] = {}
+    idle = []
     for trim in trims or [Trim(WHOLE)]:
         values = tuple(apply_cut(value, trim.cut) for value in field.values)
-        if values in found:
-            same = found[values]
-            if same.cut != WHOLE:
-                same.gloss, same.tidies = same.gloss + trim.gloss, same.tidies or trim.tidies
-            add_names(same.names, trim.names)
-        elif any(values) or trim.cut == WHOLE:
-            names = add_names(dict(field.names), trim.names)
-            found[values] = replace(
-                field,
-                values=values,
-                names=names,
-                cut=trim.cut,
-                gloss=trim.gloss,
-                tidies=trim.tidies,
-                whole=field,
-            )
-    return list(found.values())
+        cut = replace(
+            field,
+            values=values,
+            cut_names=dict(trim.names),
+            cut=trim.cut,
+            gloss=trim.gloss,
+            tidies=trim.tidies,
+            whole=field,
+        )
+        same = found.get(values)
+        if same is None:
+            if any(values) or trim.cut == WHOLE:
+                found[values] = cut
+            continue
+        add_names(same.cut_names, trim.names)
+        same.tidies = same.cut != WHOLE and (same.tidies or trim.tidies)
+        if trim.gloss and column_type == "text":
+            idle.append(replace(cut, tidies=same.tidies, cut_names=same.cut_names, only_if_asked=True))
+        elif same.cut != WHOLE:
+            same.gloss += trim.gloss
+    return [*found.values(), *idle]
 
 
 def _is_mark(field: Field) -> bool:
@@ -104,11 +124,16 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
     tokens = [_TOKEN.findall(text) for text in distinct]
     counts = Counter(token for each in tokens for token in set(each))
     enough = max(0.7 * len(distinct), 2 if len(distinct) > 1 else 1)
+    # In running text any common word is shared, so a word counts only in short values.
+    wordy = len(distinct) == 1 or sum(map(len, tokens)) > 18 * len(tokens)
     fixed = {
-        token
-        for token, count in counts.items()
-        if count >= enough and not token.isdigit() and (len(distinct) > 1 or not token[0].isalnum())
+        t
+        for t, count in counts.items()
+        if count >= enough and not t.isdigit() and not (wordy and t[0].isalnum())
     }
+    if len(distinct) > 2:
+        fixed |= set(commonprefix(tokens)[:8]) | set(commonprefix([each[::-1] for each in tokens])[:8])
+        fixed = {token for token in fixed if not token.isdigit()}
     for each in sorted(tokens, key=len)[len(tokens) // 4 :][:2]:
         separators = _separators(each, fixed)
         for left, right in zip(separators, separators[1:6], strict=False):
@@ -119,7 +144,7 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
                 if only_gap:
                     add_names(names, {" ".join(re.findall(r"[^\W\d_]+", right)[:2]): 0.8})
                 if said[-1:] == ["by"]:
-                    add_names(names, {"author": 0.7, "maker": 0.7})
+                    names = {"author": 0.7, "maker": 0.7}
                 yield Trim(Cut(after=left, before=right), (), names, only_gap)
                 if left and right and not only_gap:
                     yield Trim(Cut(after=left), (), names)

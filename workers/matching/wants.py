@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -80,8 +81,14 @@ def _akin(word: str, other: str) -> bool:
     return (len(short) >= 3 and long.startswith(short)) or (len(short) >= 6 and long.startswith(short[:-2]))
 
 
+def likeness(known: Iterable[str], text: str) -> float:
+    """From 0 to 1: how much the text looks like the nearest of the known values."""
+    form = _shape(text)
+    return max((len(form & each) / len(form | each) for each in map(_shape, known)), default=0.0)
+
+
 @lru_cache(maxsize=20_000)
-def shape(text: str) -> frozenset[str]:
+def _shape(text: str) -> frozenset[str]:
     """How a value looks, whatever it says: pairs of character kinds, and roughly how many words."""
     kinds = "".join(
         "9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in text[:80]

@@ -64,10 +64,9 @@ def locate(record: Record, place: Place) -> list[Node]:
     if place.kind == "element":
         if not place.css:
             return record.nodes
-        matches = record.select(place.css)
-        if place.nth == 0 and matches and _current(record.document, matches[:1], place):
-            return matches[:1]
-        matches = _current(record.document, matches[: place.nth + 20] if place.nth >= 0 else matches, place)
+        as_is = place.attribute or place.part == "struck"
+        count = place.nth + 1 if place.nth >= 0 else len(record.select(place.css))
+        matches = record.select(place.css) if as_is else record.current(place.css, count)
         node = matches[place.nth] if -len(matches) <= place.nth < len(matches) else None
     elif place.kind == "cell" and record.table and record.row:
         index = record.table.columns.get(header_key(place.name))

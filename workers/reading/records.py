@@ -1,6 +1,7 @@
 """Cutting a page into records."""
 
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 from skills.recipe import Place, Records
@@ -40,6 +41,14 @@ class Record:
         if css not in self.memo:
             self.memo[css] = select_in(self.nodes, css)
         found: list[Node] = self.memo[css]
+        return found
+
+    def current(self, css: str, count: int) -> list[Node]:
+        """The first `count` matches that are neither hidden nor struck out."""
+        key = ("current", css, count)
+        if key not in self.memo:
+            self.memo[key] = list(islice(filter(self.document.is_current, self.select(css)), count))
+        found: list[Node] = self.memo[key]
         return found
 
 

@@ -1,6 +1,7 @@
 """CSS selectors that describe an element in a way that holds for others like it."""
 
 import re
+from functools import lru_cache
 
 from workers.reading.document import Node
 
@@ -19,8 +20,12 @@ def tag_of(node: Node) -> str:
 
 
 def classes_of(node: Node) -> list[str]:
-    names = (node.attributes.get("class") or "").split()
-    return [n for n in names if _NAME.fullmatch(n) and not _SERIAL.search(n) and not _STATES.search(n)]
+    return _lasting(node.attrs.get("class") or "") if node.is_element_node else []
+
+
+@lru_cache(maxsize=4096)
+def _lasting(classes: str) -> list[str]:
+    return [n for n in classes.split() if _NAME.fullmatch(n) and not _SERIAL.search(n) and not _STATES.search(n)]
 
 
 def id_of(node: Node) -> str:

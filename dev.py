@@ -53,6 +53,22 @@ def set_up(*extras):
     stamp.write_text("\n".join(wanted | installed if wanted & installed else wanted))
 
 
+def set_up_chromium():
+    """The browser tests need one. Debian's own if we may install it, and otherwise Playwright's."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    if any(map(shutil.which, names)):
+        return
+    print("Setting up Chromium for the browser tests", flush=True)
+    if shutil.which("apt-get") and os.geteuid() == 0:
+        quiet = {"env": {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}, "stdout": subprocess.DEVNULL}
+        subprocess.run(["apt-get", "update"], check=False, **quiet)
+        subprocess.run(
+            ["apt-get", "install", "-y", "--no-install-recommends", names[0]], check=False, **quiet
+        )
+    if not shutil.which(names[0]) and run("playwright", "install", "--only-shell", "chromium"):
+        print("Cannot install Chromium, so the browser tests will fail. Put chromium on PATH.", flush=True)
+
+
 def demo(_arguments):
     set_up()
     status = run("rowcall", "run", "examples/nursery/job.yaml", "--out", "out/demo")
@@ -61,6 +77,7 @@ def demo(_arguments):
 
 def test(arguments):
     set_up("all", "dev")
+    set_up_chromium()
     checks = [
         ("ruff", "check", "."),
         ("ruff", "format", "--check", "."),

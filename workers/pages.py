@@ -1,7 +1,15 @@
 """Fetched pages, opened for reading."""
 
+from copy import copy
+
+from workers.documents.convert import convert, format_of
+from workers.documents.markup import Unreadable
 from workers.reading.document import Document
 from workers.reading.embedded import parse_json
+from workers.reading.grid import check_cells
+from workers.reading.limits import TooLarge, check_depth
+from workers.web.browser.choice import Choice
+from workers.web.browser.forms import search_address
 from workers.web.client import Web
 from workers.web.page import FetchFailed, Page
 
@@ -9,21 +17,65 @@ from workers.web.page import FetchFailed, Page
 class Pages:
     def __init__(self, web: Web) -> None:
         self.web = web
+        self._choice = Choice(web)
+        self._always = web.settings.browser == "always"
 
     async def open(self, url: str) -> Document:
         """Raises FetchFailed or OutOfPages."""
-        return document_of(await self.web.get(url))
+        page = await self.web.get(url)
+        if not page.is_html:
+            return document_of(page)
+        if self._always:
+            return await self._choice.drawn(page)
+        return await self._choice.better(page, document_of(page))
+
+    @property
+    def can_render(self) -> bool:
+        """False with --browser never, and once Chromium has turned out to be missing."""
+        return self._choice.can_render
+
+    def rendered(self) -> "Pages":
+        """A view that draws every page in the browser."""
+        view = copy(self)
+        view._always = True
+        return view
+
+    async def search_site(self, url: str, words: str) -> Document:
+        """What the search form at `url` finds. Raises FetchFailed, of kind `missing` if there is no form."""
+        page = await self.web.get(url)
+        plain = document_of(page)
+        address = search_address(plain, words)
+        if address and self.may_follow(address, page.url):
+            found = await self.open(address)
+            if found.visible_text != plain.visible_text:  # or else a script does the searching
+                return found
+        if plain.tree.css_first("script, form") is None:
+            raise FetchFailed(url, "it has no search box", "missing")
+        return await self._choice.drawn(page, search=words)
 
     def may_follow(self, url: str, found_on: str) -> bool:
         return self.web.in_scope(url, found_on)
 
 
 def document_of(page: Page) -> Document:
-    if page.is_html:
-        return Document(page.url, page.text)
-    if page.media_type.endswith("json"):
+    """Raises FetchFailed for what cannot be read."""
+    kind = format_of(page)
+    if kind == "json":
         try:
             return Document(page.url, "", data=parse_json(page.text))
         except (ValueError, RecursionError) as error:
             raise FetchFailed(page.url, f"it is not valid JSON: {error}", "refused") from None
-    raise FetchFailed(page.url, f"its type, {page.media_type}, cannot be read", "refused")
+    if not kind:
+        raise FetchFailed(page.url, f"its type, {page.media_type}, cannot be read", "refused")
+    try:
+        if kind == "html":
+            check_depth(page.text)
+        html, warnings = (page.text, ()) if kind == "html" else convert(page, kind)
+        document = Document(page.url, html, converted=kind != "html")
+        check_cells(document, html)
+    except Unreadable as error:
+        raise FetchFailed(page.url, str(error), error.kind) from None
+    except TooLarge as error:
+        raise FetchFailed(page.url, str(error), "too_large") from None
+    document.warnings += warnings
+    return document

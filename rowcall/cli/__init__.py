@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from rowcall.cli.cache import cache
 from rowcall.cli.evaluate import evaluate
 from rowcall.cli.run import run
 from rowcall.cli.score import score
@@ -20,6 +21,7 @@ def commands() -> None:
 commands.add_command(run)
 commands.add_command(score)
 commands.add_command(evaluate)
+commands.add_command(cache)
 
 
 def main() -> None:

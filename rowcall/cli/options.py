@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from rowcall.cli.access import access_options, access_settings
+
 if TYPE_CHECKING:
     from orchestrator.settings import Settings
 
@@ -26,6 +28,7 @@ _OPTIONS: list[Callable[[Any], Any]] = [
     _option("--rate", "Requests a second to one host.", type=_POSITIVE, metavar="N"),
     _option("--concurrency", "Requests in flight to one host.", type=_COUNT, metavar="N"),
     _option("--timeout", "Seconds to wait for a page.", type=_POSITIVE, default=30.0, metavar="S"),
+    *access_options(_option),
     _option(
         "--format",
         "Also write the table in this format.",
@@ -50,7 +53,8 @@ def settings_from(options: dict[str, Any]) -> "Settings":
     from workers.web.settings import WebSettings
 
     web = WebSettings(
-        **{name: options[name] for name in ("sources_only", "max_pages", "rate", "concurrency", "timeout")}
+        **access_settings(options),
+        **{name: options[name] for name in ("sources_only", "max_pages", "rate", "concurrency", "timeout")},
     )
     return Settings(
         web=web,

@@ -30,7 +30,9 @@ class NextPage(NamedTuple):
 
 
 def next_pages(document: Document) -> list[NextPage]:
-    found: dict[str, NextPage] = {}
+    from workers.reading.json_paging import next_json_pages  # which needs NextPage
+
+    found = {page.url: page for page in next_json_pages(document)}
     for node in document.select('a[href], link[rel~="next"]'):
         text = node.text(strip=True)
         numbered = text.isdecimal() and len(text) < 6

@@ -83,6 +83,11 @@ class PageCache:
         self._waiting.clear()
 
 
+def size(home: Path) -> int:
+    """The bytes that the cache takes on disk."""
+    return sum(file.stat().st_size for file in _path(home).parent.glob(f"{_path(home).name}*"))
+
+
 def clear(home: Path) -> int:
     """Empty the cache, also while runs are using it. Returns the bytes freed."""
     path = _path(home)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -16,6 +16,7 @@ from workers.web.settings import Stats, WebSettings
 from workers.web.store import PageStore
 
 if TYPE_CHECKING:
+    from workers.web.browser.renderer import Renderer
     from workers.web.remote import Remote
 
 __all__ = ["HostLimits", "Stats", "Web", "WebSettings"]
@@ -24,7 +25,10 @@ _COMMIT_DELAY = 0.1  # seconds' worth of pages, at most, are fetched again after
 
 
 class Web:
-    """An async context manager. `failures` holds the addresses that could not be had."""
+    """An async context manager. `failures` holds the addresses that could not be had.
+
+    `warnings` are lines for the user. `cut_short` says, by address, why a page may lack some of its rows.
+    """
 
     store: PageStore
 
@@ -40,6 +44,9 @@ class Web:
         self.settings = settings or WebSettings()
         self.stats = Stats()
         self.failures: dict[str, FetchFailed] = {}
+        self.warnings: list[str] = []
+        self.cut_short: dict[str, str] = {}
+        self._renderer: Renderer | None = None
         self._scope = Scope(sources, self.settings)
         self.sources = self._scope.sources
         self._source_set = frozenset(self.sources)
@@ -59,11 +66,12 @@ class Web:
     async def __aexit__(self, *_: object) -> None:
         if self._commit_timer:
             self._commit_timer.cancel()
-        try:
-            self.store.close()
-        finally:
+        async with AsyncExitStack() as closing:
             if self._connected:
-                await self._connected.close()
+                closing.push_async_callback(self._connected.close)
+            closing.callback(self.store.close)
+            if self._renderer:
+                await self._renderer.close()
 
     async def get(self, url: str) -> Page:
         """The page, from the run's store if it is there. Raises FetchFailed or OutOfPages."""
@@ -77,7 +85,7 @@ class Web:
         failure = self.failures.get(url)
         if failure and (shared or failure.kind != "unreachable"):
             raise failure.with_traceback(None)
-        if page := self.store.get(url):
+        if page := self.store.fetched(url):
             self.stats.from_store += 1
         else:
             page = await self._fetch(url)
@@ -108,7 +116,7 @@ class Web:
         async def fetch(url: str) -> Page:
             if refusal := self._scope.refusal(url, found_on=source_url):
                 raise FetchFailed(url, refusal, "refused")
-            return self.store.get(url) or await self._remote.fetch(url)
+            return self.store.fetched(url) or await self._remote.fetch(url)
 
         def wanted(url: str) -> bool:
             return origin(url) == site or (not is_local(url) and self.on_sources(url))
@@ -120,6 +128,18 @@ class Web:
     def flush(self) -> None:
         """Make the pages fetched so far durable. Call it before recording claims that quote them."""
         self.store.flush()
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    @property
+    def renderer(self) -> "Renderer":
+        if self._renderer is None:
+            from workers.web.browser.renderer import Renderer
+
+            self._renderer = Renderer(self._scope, self._remote, self.settings, self.stats, self.warn)
+        return self._renderer
 
     @property
     def _remote(self) -> "Remote":

@@ -15,7 +15,7 @@ from workers.web.addresses import normalise, origin, standard_form
 from workers.web.cache import PageCache, can_be_cached
 from workers.web.limits import HostLimits
 from workers.web.page import FetchFailed, Page
-from workers.web.requester import Reply, Requester
+from workers.web.requester import Reply, Requester, Sent
 from workers.web.scope import Scope
 from workers.web.settings import AGENT_NAME, Stats, WebSettings
 from workers.web.store import PageStore
@@ -63,6 +63,13 @@ class Remote:
             cache.put(final, reply.headers, self._store.pack(page.body))
         return kept
 
+    async def relay(self, url: str, sent: Sent, page_url: str) -> tuple[str, Reply]:
+        """Make a browser's request. Gives the final address and its reply, whatever the status."""
+        return await self._follow(url, sent, page_url)
+
+    def script_cookies(self, url: str) -> dict[str, str]:
+        return self._requester.script_cookies(url)
+
     async def robots(self, site: str) -> Protego | None:
         """An origin's rules, or None if it has none. If they cannot be had, nothing may be fetched."""
         if site in self._robots:
@@ -84,7 +91,7 @@ class Remote:
         if self._cache:
             self._cache.close()
 
-    async def _follow(self, asked: str) -> tuple[str, Reply]:
+    async def _follow(self, asked: str, sent: Sent | None = None, page_url: str = "") -> tuple[str, Reply]:
         url = asked
         # An address may come round twice, with a new cookie, so hops are counted rather than compared.
         for _ in range(MAX_REDIRECTS + 1):
@@ -92,15 +99,20 @@ class Remote:
                 rules = await self.robots(origin(url))
                 if rules is not None and not rules.can_fetch(url, AGENT_NAME):
                     raise FetchFailed(url, "robots.txt forbids it", "refused")
-                reply = await self._ask(url)
+                reply = await (self._requester.get(url, sent=sent) if sent else self._ask(url))
             except FetchFailed as error:
                 detour = "" if url == asked else f"it redirects to {normalise(url)}: "
                 raise FetchFailed(asked, detour + error.reason, error.kind) from error
             target = _redirect_target(url, reply)
             if target is None:
                 return normalise(url), reply
-            if refusal := self._scope.refusal(target, found_on=url):
+            refusal = self._scope.refusal(target, found_on=url)
+            if refusal := refusal or (sent and self._scope.script_refusal(target, page_url)):
                 raise FetchFailed(asked, f"it redirects to {normalise(target)}: {refusal}", "refused")
+            if sent and origin(target) != origin(url):
+                sent = sent._replace(headers={})
+            if sent and reply.status not in (307, 308):
+                sent = Sent("GET", sent.headers)
             url = target
         raise FetchFailed(asked, f"a redirect loop (more than {MAX_REDIRECTS} redirects)")
 
@@ -115,8 +127,7 @@ class Remote:
 
     def _cache_for(self, url: str) -> PageCache | None:
         """What one login sees is not for other runs."""
-        credited = self._scope.credited_origins
-        return None if credited and origin(url) in credited else self._cache
+        return None if self._scope.has_credentials(origin(url)) else self._cache
 
     async def _read_robots(self, site: str) -> Protego | None:
         url = f"{site}/robots.txt"

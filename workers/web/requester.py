@@ -36,6 +36,14 @@ class Reply(NamedTuple):
     body: bytes
 
 
+class Sent(NamedTuple):
+    """What a page in the browser sends with a request."""
+
+    method: str
+    headers: Mapping[str, str]  # names in lower case
+    body: bytes | None = None
+
+
 @dataclass
 class _Site:
     limiter: limits.HostLimiter
@@ -74,14 +82,24 @@ class Requester:
         else:
             site.limiter.keep_apart(seconds)
 
-    async def get(self, url: str, conditions: Mapping[str, str] | None = None) -> Reply:
+    def script_cookies(self, url: str) -> dict[str, str]:
+        """The cookies that a site has set and lets its scripts read."""
+        return {
+            cookie.name: cookie.value or ""
+            for cookie in self._site(url).cookies.jar
+            if not any(map(cookie.has_nonstandard_attr, ("HttpOnly", "httponly", "Httponly")))
+        }
+
+    async def get(
+        self, url: str, conditions: Mapping[str, str] | None = None, sent: Sent | None = None
+    ) -> Reply:
         """The site's answer, whatever its status, unless that is a passing fault that does not pass."""
         site = self._site(url)
         doubted: bytes | None = None
         tries = 0
         while True:
             tries += 1
-            reply, fault = await self._attempt(url, site, conditions)
+            reply, fault = await self._attempt(url, site, conditions, sent)
             if reply is not None and not fault and _may_be_cut(reply) and reply.body != doubted:
                 doubted, fault = reply.body, "body cut short"
             if reply is not None and not fault:
@@ -108,7 +126,7 @@ class Requester:
         await self._client.aclose()
 
     async def _attempt(
-        self, url: str, site: _Site, conditions: Mapping[str, str] | None
+        self, url: str, site: _Site, conditions: Mapping[str, str] | None, sent: Sent | None
     ) -> tuple[Reply | None, str]:
         """The reply, if any, and the passing fault, if any."""
         try:
@@ -116,7 +134,7 @@ class Requester:
                 if (closed_for := site.closed_until - time.monotonic()) > 0:
                     raise _come_back_later(url, closed_for)
                 site.closed_until = time.monotonic() + site.rest
-                reply = await self._exchange(self._request(url, site, conditions), site)
+                reply = await self._exchange(self._request(url, site, conditions, sent), site)
             if "content-encoding" in reply.headers and (reply.body or reply.status == 200):
                 limit = self._settings.max_body_bytes
                 reply = reply._replace(
@@ -139,12 +157,20 @@ class Requester:
         passing = reply.status in _PASSING and not is_challenge(reply.headers, reply.body)
         return reply, f"HTTP {reply.status}" if passing else ""
 
-    def _request(self, url: str, site: _Site, conditions: Mapping[str, str] | None) -> httpx.Request:
-        request = httpx.Request("GET", url, headers=site.headers)
+    def _request(
+        self, url: str, site: _Site, conditions: Mapping[str, str] | None, sent: Sent | None
+    ) -> httpx.Request:
+        if sent is None:
+            request = httpx.Request("GET", url, headers=site.headers)
+        else:
+            request = httpx.Request(sent.method, url, headers=_joined(sent, site), content=sent.body)
         if conditions:
             request.headers.update(conditions)
-        if site.cookies:
+        if site.cookies or self._scope.login:
             given = request.headers.pop("Cookie", "").split(";")
+            if self._scope.login:
+                saved = self._scope.login.cookies_for(origin(url))
+                given += [f"{c.name}={c.value}" for c in saved if request.url.path.startswith(c.path)]
             site.cookies.set_cookie_header(request)
             # A cookie that the site has renewed replaces the user's.
             pairs = [pair.strip() for pair in given + request.headers.pop("Cookie", "").split(";")]
@@ -198,6 +224,16 @@ class Requester:
             limiter = self._hosts.limiter(name, rate, concurrency)
             self._sites[name] = _Site(limiter, headers, first_backoff=0.05 if own else 0.5)
         return self._sites[name]
+
+
+def _joined(sent: Sent, site: _Site) -> httpx.Headers:
+    """A script's headers, under the user's and rowcall's own."""
+    headers = httpx.Headers(sent.headers, encoding="utf-8")
+    headers.update(site.headers)
+    headers["Accept"] = sent.headers.get("accept", "*/*")
+    if "cookie" in sent.headers and "cookie" in site.headers:
+        headers["Cookie"] = f"{sent.headers['cookie']}; {site.headers['cookie']}"
+    return headers
 
 
 def _may_be_cut(reply: Reply) -> bool:

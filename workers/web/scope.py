@@ -3,11 +3,15 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from workboard.errors import BadInput
 from workers.web.addresses import host_of, local_path, origin, source_url
 from workers.web.networks import is_private
 from workers.web.settings import WebSettings
+
+if TYPE_CHECKING:
+    from workers.web.login import Login
 
 
 class Scope:
@@ -21,6 +25,11 @@ class Scope:
         self._roots = self.folders | {file.parent for file in self.files}
         self.named_hosts = {host_of(site) for site in self._origins} | set(map(_host, settings.allow_hosts))
         self.credited_origins = self._credited(settings)
+        self.login: Login | None = None
+        if settings.login:
+            from workers.web import login
+
+            self.login = login.Login.read(settings.login)
 
     def refusal(self, url: str, found_on: str = "") -> str | None:
         """Why `url` may not be fetched, if it may not."""
@@ -48,6 +57,17 @@ class Scope:
     def on_sources(self, url: str) -> bool:
         return bool(self._roots_of(url)) if is_local(url) else origin(url) in self._origins
 
+    def script_refusal(self, url: str, page_url: str) -> str | None:
+        """Why a page may not make a request. A stranger's page must not act in the user's name."""
+        site = origin(url)
+        guarded = self.has_credentials(site) or is_private(host_of(site) or "public")
+        if guarded and site != origin(page_url) and not self.on_sources(page_url):
+            return "only a source's pages may call a private site or one that gets credentials"
+        return self.refusal(url, found_on=page_url)
+
+    def has_credentials(self, site: str) -> bool:
+        return site in self.credited_origins or bool(self.login and self.login.cookies_for(site))
+
     def follow_source(self, final_url: str) -> None:
         """A source that redirects, say to its www name, lives there. That site gains no credentials."""
         if not is_local(final_url) and self.refusal(final_url) is None:
@@ -73,7 +93,9 @@ class Scope:
             return set()
         sites = {origin(source_url(settings.credentials_for))} if settings.credentials_for else self._origins
         if len(sites) != 1:
-            raise BadInput("Headers and cookies go to one site only. Name it in the setting credentials_for.")
+            raise BadInput(
+                "Headers and cookies go to one site only. Name it with --credentials-for (credentials_for)."
+            )
         (site,) = sites
         return {site, site.replace("http://", "https://", 1)}
 

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
 
 from workboard.errors import BadInput
 from workers.web.addresses import host_of, origin
@@ -32,9 +34,15 @@ class WebSettings:
     cookies: Mapping[str, str] = field(default_factory=dict, repr=False)
     credentials_for: str | None = None  # the site that gets them; needed if the sources are on several
     proxy: str | None = field(default=None, repr=False)
+    login: Path | None = None  # a browser's saved storage state
+    browser: Literal["auto", "always", "never"] = "auto"
+    chromium: Path | None = None  # the program, if it is not on PATH
+    browser_steps: int = 500  # clicks and scrolls that bring more of one page
 
     def __post_init__(self) -> None:
-        for name in ("rate", "concurrency", "timeout", "max_body_bytes"):
+        if self.browser not in ("auto", "always", "never"):
+            raise BadInput(f"The setting browser is {self.browser!r}. It must be auto, always or never.")
+        for name in ("rate", "concurrency", "timeout", "max_body_bytes", "browser_steps"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise BadInput(f"The setting {name} is {value}. It must be above 0.")
         for name in ("retries", "max_pages", "cache_bytes"):
@@ -55,6 +63,7 @@ class WebSettings:
 class Stats:
     requests: int = 0  # all that were sent, with robots.txt, redirects and retries
     pages_fetched: int = 0  # from a site or a file, `not_modified` included
+    pages_rendered: int = 0
     from_store: int = 0
     not_modified: int = 0
     sitemaps_lost: int = 0  # unreachable, or past a limit

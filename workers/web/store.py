@@ -1,6 +1,7 @@
 """Every page that a run fetched: the proof behind its evidence, and what it resumes from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -22,6 +23,7 @@ SELECT * FROM pages WHERE url = ?1
 UNION ALL SELECT * FROM pages WHERE url = (SELECT url FROM redirects WHERE asked = ?1)
 """
 _BATCH = 32
+_RENDERED = "rendered:"  # before the address of a page as the browser showed it
 
 
 class _Saved(NamedTuple):
@@ -50,7 +52,25 @@ class PageStore:
         return cls(run_folder / FILE_NAME if run_folder is not None else None)
 
     def get(self, url: str) -> Page | None:
-        """The saved page, by the address that was asked for or by its final one."""
+        """The saved page, by the address that was asked for or by its final one; rendered, if it was."""
+        copies = self.copies(url)
+        return copies[0] if copies else None
+
+    def copies(self, url: str) -> list[Page]:
+        """The page as rendered and as fetched. A quote may be from either."""
+        fetched = self.fetched(url)
+        return list(filter(None, [self.rendered(fetched.url if fetched else url), fetched]))
+
+    def rendered(self, url: str) -> Page | None:
+        page = self.fetched(_RENDERED + normalise(url))
+        return page and replace(page, url=page.url.removeprefix(_RENDERED))
+
+    def put_rendered(self, page: Page, asked: str) -> Page:
+        kept = self.put(replace(page, url=_RENDERED + normalise(page.url)), _RENDERED + normalise(asked))
+        self.commit()
+        return replace(kept, url=kept.url.removeprefix(_RENDERED))
+
+    def fetched(self, url: str) -> Page | None:
         url = normalise(url)
         if url in self._redirects or url in self._pages:
             return self._final(self._redirects.get(url, url))

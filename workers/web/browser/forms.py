@@ -1,0 +1,51 @@
+"""A site's own search form. No I/O."""
+
+from urllib.parse import urlencode
+
+from workers.reading.document import Document, Node
+
+_TYPED = "input:is([type=text i], :not([type]))"
+# The likeliest first.
+SEARCH_BOXES = (
+    "input[type=search i], input[role=searchbox]",
+    f"[role=search] {_TYPED}, search {_TYPED}, form[action*=search i] {_TYPED}",
+    f"{_TYPED}:is([name=q], [name=s], [name*=query i], [name*=search i], [name*=keyword i], [id*=search i],"
+    " [placeholder*=search i], [aria-label*=search i])",
+    f"form:not([method=post i]):not(:has([type=password i], [type=email i], textarea)) {_TYPED}",
+)
+
+
+def search_address(document: Document, words: str) -> str | None:
+    """Where the page's search form leads with these words, if it is one that a plain GET can send."""
+    for css in SEARCH_BOXES:
+        for box in document.select(css):
+            form = box.parent
+            while form is not None and form.tag != "form":
+                form = form.parent
+            if form is None or not box.attributes.get("name"):
+                continue
+            if (form.attributes.get("method") or "get").lower() != "get":
+                continue
+            action = form.attributes.get("action") or ""
+            target = document.resolve(action) if action else document.url
+            if target.startswith(("http:", "https:")):
+                return f"{target.partition('#')[0].partition('?')[0]}?{urlencode(_fields(form, box, words))}"
+    return None
+
+
+def _fields(form: Node, box: Node, words: str) -> list[tuple[str, str]]:
+    fields = []
+    for control in form.css("input[name]:not([disabled]), select[name]:not([disabled])"):
+        attributes = control.attributes
+        name, kind = attributes["name"] or "", (attributes.get("type") or "").lower()
+        if control.mem_id == box.mem_id:
+            fields.append((name, words))
+        elif control.tag == "select":
+            if option := control.css_first("option[selected]") or control.css_first("option"):
+                fields.append((name, option.attributes.get("value", option.text(strip=True)) or ""))
+        elif kind in ("checkbox", "radio"):
+            if "checked" in attributes:
+                fields.append((name, attributes.get("value") or "on"))
+        elif kind not in ("button", "reset", "image", "file", "submit"):
+            fields.append((name, attributes.get("value") or ""))
+    return fields

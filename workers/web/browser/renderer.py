@@ -1,0 +1,153 @@
+"""From a fetched page to the page that a person would see, as static HTML."""
+
+import json
+import time
+from collections.abc import Callable
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+from playwright.async_api import BrowserContext, Error
+from playwright.async_api import Page as Tab
+
+from workers.web import walls
+from workers.web.addresses import normalise
+from workers.web.browser import words
+from workers.web.browser.chromium import Chromium, NoBrowser
+from workers.web.browser.data import row_data
+from workers.web.browser.forms import SEARCH_BOXES
+from workers.web.browser.traffic import LOCAL_SITE, Traffic, real_address, shown_address
+from workers.web.browser.tree import Element, Node, to_html
+from workers.web.browser.visit import LONGEST_VISIT, Bounds, Visit
+from workers.web.page import FetchFailed, Page, too_large
+from workers.web.remote import Remote
+from workers.web.requester import Reply
+from workers.web.scope import Scope
+from workers.web.settings import USER_AGENT, Stats, WebSettings
+
+
+class Rendering(NamedTuple):
+    page: Page
+    data: list[Page]  # the JSON that it links to
+    lost: list[FetchFailed]  # scripts and data that it asked for in vain
+
+
+class Renderer:
+    def __init__(
+        self, scope: Scope, remote: Remote, settings: WebSettings, stats: Stats, warn: Callable[[str], None]
+    ) -> None:
+        self._scope = scope
+        self._remote = remote
+        self._settings = settings
+        self._stats = stats
+        self._chromium = Chromium(settings.chromium, warn)
+        self._assets: dict[str, Reply] = {}
+
+    async def render(self, page: Page, search: str | None = None) -> Rendering:
+        """Draw a page, or what it shows after a search. Raises FetchFailed."""
+        try:
+            try:
+                rendering = await self._draw(page, search)
+            except Error:
+                # A tab or the whole browser has crashed, perhaps over another page.
+                self._stats.retries["browser crash"] += 1
+                rendering = await self._draw(page, search)
+        except Error as error:
+            raise FetchFailed(
+                page.url, f"the browser failed twice: {error.message.splitlines()[0]}"
+            ) from error
+        except NoBrowser as error:
+            raise FetchFailed(page.url, f"it needs a browser, and {error}") from error
+        except TimeoutError:
+            raise FetchFailed(page.url, "its scripts keep the browser from answering") from None
+        self._stats.pages_rendered += 1
+        self._check(page.url, rendering.page)
+        return rendering
+
+    @property
+    def is_usable(self) -> bool:
+        return not self._chromium.fault
+
+    async def close(self) -> None:
+        await self._chromium.close()
+
+    async def _draw(self, page: Page, search: str | None) -> Rendering:
+        settings, login = self._settings, self._scope.login
+        traffic = Traffic(page, self._scope, self._remote, self._assets, settings.max_body_bytes)
+        async with self._chromium.context(
+            user_agent=USER_AGENT,
+            viewport={"width": 1400, "height": 1600},
+            service_workers="block",
+            accept_downloads=False,
+            reduced_motion="reduce",
+            storage_state=login.model_dump() if login else None,
+        ) as context:
+            tab = await _open(context, traffic, page.url)
+            bounds = Bounds(settings.browser_steps, settings.timeout, time.monotonic() + LONGEST_VISIT)
+            visit = Visit(tab.main_frame, traffic, bounds)
+            await visit.arrive()
+            url = page.url
+            if search is not None:
+                await _type(tab, page.url, search)
+                await visit.search()
+            if search is not None or traffic.navigations > 1:
+                url = normalise(real_address(tab.url))
+            traffic.may_navigate = False
+            tree = await visit.gather()
+        # The request after a list's last page often gets a 404.
+        lost = [failure for failure in traffic.lost_data if failure.kind != "missing"]
+        cut = bounds.cut or (f"it asked in vain for {lost[0]}" if lost else "")
+        data = row_data(traffic.data, " ".join(tree.words))
+        markup = "<!doctype html>" + to_html(_annotated(tree, data, cut)).replace(LOCAL_SITE, "file://")
+        drawn = Page(url, markup.encode(errors="replace"), "text/html; charset=utf-8", time.time())
+        return Rendering(drawn, data, traffic.lost_data + traffic.lost_others)
+
+    def _check(self, asked: str, page: Page) -> None:
+        if len(page.body) > self._settings.max_body_bytes:
+            raise too_large(asked, self._settings.max_body_bytes)
+        if walls.is_challenge({}, page.body):
+            raise FetchFailed(
+                asked, "the site shows a bot challenge, which rowcall does not try to pass", "blocked"
+            )
+        if walls.is_login_wall(asked, page):
+            raise FetchFailed(asked, "the site wants a login; give a saved one with --login", "blocked")
+
+
+async def _open(context: BrowserContext, traffic: Traffic, url: str) -> Tab:
+    await context.add_init_script(_script())
+    await traffic.attach(context)
+    tab = await context.new_page()
+    await tab.goto(shown_address(url), wait_until="commit")
+    return tab
+
+
+async def _type(tab: Tab, url: str, text: str) -> None:
+    for css in SEARCH_BOXES:
+        boxes = tab.locator(css).filter(visible=True)
+        if await boxes.count():
+            await boxes.first.fill(text)
+            return
+    raise FetchFailed(url, "it has no search box", "missing")
+
+
+def _annotated(root: Element, data: list[Page], cut: str) -> Element:
+    """With links to its data, and a note that outlasts the run if it was cut short."""
+    links: list[Node] = [
+        Element("a", {"rel": "data", "href": page.url, "title": "Data"}, ()) for page in data
+    ]
+    children = [
+        child.holding([*child.children, *links])
+        if isinstance(child, Element) and child.tag == "body"
+        else child
+        for child in root.children
+    ]
+    attributes = {name: value for name, value in root.attributes.items() if name != "data-cut-short"}
+    return Element("html", attributes | ({"data-cut-short": cut} if cut else {}), tuple(children))
+
+
+@cache
+def _script() -> str:
+    here = files(__package__)
+    parts = "\n".join((here / f"{name}.js").read_text("utf-8") for name in ("watch", "snapshot", "controls"))
+    patterns = json.dumps({name: getattr(words, name) for name in ("MORE", "NEXT", "LOADING", "NOT_A_LIST")})
+    return f"((api, words) => {{\n{parts}\n}})(window.__rowcall = {{}}, {patterns});"

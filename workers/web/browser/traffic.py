@@ -1,0 +1,157 @@
+"""Every request of a page in the browser, answered through rowcall's own client and under its rules."""
+
+import html
+from collections.abc import MutableMapping
+from contextlib import suppress
+
+from playwright.async_api import BrowserContext, Error, Request, Route
+
+from workers.web.addresses import normalise, origin
+from workers.web.local import read_local
+from workers.web.page import FailureKind, FetchFailed, Page
+from workers.web.remote import Remote
+from workers.web.requester import Reply, Sent
+from workers.web.scope import Scope, is_local
+
+# Scripts may not fetch file: addresses, so local files are shown under a site that does not exist.
+LOCAL_SITE = "https://local-files.invalid"
+
+_ASSETS = ("script", "stylesheet")
+_DATA = ("xhr", "fetch")
+_ASSET_BYTES = 128 * 1024 * 1024  # kept in memory for a run's other pages
+_NOT_SENT = frozenset(["host", "connection", "content-length", "accept-encoding", "user-agent"])
+_NOT_SHOWN = frozenset(["content-length", "content-encoding", "transfer-encoding", "set-cookie", "link"])
+
+
+def shown_address(url: str) -> str:
+    return LOCAL_SITE + url.removeprefix("file://") if is_local(url) else url
+
+
+def real_address(url: str) -> str:
+    return "file://" + url.removeprefix(LOCAL_SITE) if origin(url) == LOCAL_SITE else url
+
+
+class Traffic:
+    def __init__(
+        self, page: Page, scope: Scope, remote: Remote, assets: MutableMapping[str, Reply], limit: int
+    ) -> None:
+        self._page = page
+        self._scope = scope
+        self._remote = remote
+        self._assets = assets
+        self._limit = limit
+        self.navigations = 0
+        self.in_flight = 0
+        self.count = 0
+        self.may_navigate = True
+        self.lost_data: list[FetchFailed] = []  # what the page asked its own site for, in vain
+        self.lost_others: list[FetchFailed] = []
+        self.data: list[Page] = []  # replies that could be had again without a browser
+
+    async def attach(self, context: BrowserContext) -> None:
+        self._context = context
+        await self._share_cookies()
+        await context.route("**/*", self._answer)
+
+    def is_own(self, url: str) -> bool:
+        return origin(url) == origin(self._page.url) or self._scope.on_sources(url)
+
+    async def _answer(self, route: Route, request: Request) -> None:
+        kind = request.resource_type
+        # The page may have been closed, or may have dropped the request, in the meantime.
+        with suppress(Error):
+            if kind not in ("document", *_ASSETS, *_DATA) or request.method not in ("GET", "POST"):
+                return await route.abort()
+            url = real_address(request.url)
+            if kind == "document" and request.frame.parent_frame and not self.is_own(url):
+                return await route.abort()  # another site's frame stays a link
+            self.in_flight += 1
+            self.count += 1
+            try:
+                reply = await self._reply(url, request)
+                await route.fulfill(status=reply.status, headers=_shown(reply), body=reply.body)
+            except FetchFailed as failure:
+                self._note(failure, kind)
+                await route.abort("aborted")
+            finally:
+                self.in_flight -= 1
+
+    async def _reply(self, url: str, request: Request) -> Reply:
+        kind = request.resource_type
+        if kind == "document" and request.frame.parent_frame is None:
+            if not self.may_navigate or request.frame.page is not self._context.pages[0]:
+                return Reply(204, {}, b"")
+            self.navigations += 1
+            if self.navigations == 1:
+                return Reply(200, {"content-type": "text/html; charset=utf-8"}, self._page.text.encode())
+        # A script may have taken the tab to another site, which must not pass for the first.
+        shown = real_address(self._context.pages[0].url)
+        asker = shown if origin(shown) and origin(shown) != origin(self._page.url) else self._page.url
+        if refusal := self._scope.script_refusal(url, asker):
+            raise FetchFailed(url, refusal, "refused")
+        if kind in _ASSETS and url in self._assets:
+            return self._assets[url]
+        sent = await self._sent(url, request)
+        final, reply = await self._exchange(url, sent, asker)
+        if kind == "document" and final != normalise(url):
+            # The browser would follow a real redirect by itself, and get nowhere.
+            onward = f'<meta http-equiv="refresh" content="0;url={html.escape(shown_address(final))}">'
+            return Reply(200, {"content-type": "text/html"}, onward.encode())
+        if reply.status >= 400:
+            self._note(FetchFailed(url, f"HTTP {reply.status}", _kind_of(reply.status)), kind)
+        elif kind in _ASSETS and sum(len(kept.body) for kept in self._assets.values()) < _ASSET_BYTES:
+            self._assets[url] = reply
+        elif kind in _DATA and _needs_no_browser(sent):
+            self.data.append(Page(final, reply.body, reply.headers.get("content-type", "")))
+        return reply
+
+    async def _exchange(self, url: str, sent: Sent, asker: str) -> tuple[str, Reply]:
+        if is_local(url):
+            file = read_local(url, self._scope, self._limit, ())
+            return normalise(url), Reply(200, {"content-type": file.content_type}, file.body)
+        final, reply = await self._remote.relay(url, sent, asker)
+        if "set-cookie" in reply.headers:
+            await self._share_cookies()
+        return final, reply
+
+    async def _sent(self, url: str, request: Request) -> Sent:
+        headers = {
+            name: value
+            for name, value in (await request.all_headers()).items()
+            if name not in _NOT_SENT and not name.startswith((":", "sec-ch-"))
+        }
+        if origin(url) != origin(self._page.url):
+            headers.pop("cookie", None)  # a browser shares them between ports; rowcall does not
+        return Sent(request.method, headers, request.post_data_buffer)
+
+    async def _share_cookies(self) -> None:
+        """Scripts read cookies, such as a token that they must send back."""
+        if not is_local(self._page.url):
+            for name, value in self._remote.script_cookies(self._page.url).items():
+                with suppress(Error):  # one that Chromium would not have taken from the site either
+                    await self._context.add_cookies(
+                        [{"name": name, "value": value, "url": origin(self._page.url)}]
+                    )
+
+    def _note(self, failure: FetchFailed, kind: str) -> None:
+        # A script's query can hold a token from the user's login.
+        failure = FetchFailed(failure.url.partition("?")[0], failure.reason, failure.kind)
+        if kind in ("document", *_DATA) and self.is_own(failure.url):
+            self.lost_data.append(failure)
+        elif kind != "stylesheet":
+            self.lost_others.append(failure)
+
+
+def _kind_of(status: int) -> FailureKind:
+    return "missing" if status in (404, 410) else "blocked" if status in (401, 403) else "unreachable"
+
+
+def _needs_no_browser(sent: Sent) -> bool:
+    keys = (name for name in sent.headers if name == "authorization" or name.startswith("x-"))
+    return sent.method == "GET" and not any(keys)
+
+
+def _shown(reply: Reply) -> dict[str, str]:
+    headers = {name: value for name, value in reply.headers.items() if name not in _NOT_SHOWN}
+    # Without this header, Playwright adds one that lets any site read the reply.
+    return {"access-control-allow-origin": "https://nobody.invalid"} | headers

@@ -1,0 +1,57 @@
+"""A saved browser login: the storage state that Playwright writes."""
+
+import time
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import BaseModel, ValidationError
+
+from workboard.errors import BadInput
+from workers.web.addresses import host_of
+
+
+class Cookie(BaseModel):
+    name: str
+    value: str
+    domain: str
+    path: str = "/"
+    expires: float = -1
+    httpOnly: bool = False
+    secure: bool = False
+    sameSite: Literal["Lax", "None", "Strict"] = "Lax"
+
+    def goes_to(self, site: str) -> bool:
+        host, domain = host_of(site), self.domain.lower()
+        if 0 <= self.expires < time.time() or (self.secure and not site.startswith("https:")):
+            return False
+        return host == domain or (domain.startswith(".") and f".{host}".endswith(domain))
+
+
+class _Item(BaseModel):
+    name: str
+    value: str
+
+
+class _Storage(BaseModel):
+    origin: str
+    localStorage: list[_Item] = []
+
+
+class Login(BaseModel):
+    cookies: list[Cookie]
+    origins: list[_Storage] = []
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except OSError as error:
+            raise BadInput(f"Cannot read the login {path}: {error.strerror}.") from error
+        except ValidationError:
+            # The error would quote the file, secrets and all.
+            raise BadInput(
+                f"{path} is not a saved login. Make one with: playwright open --save-storage=FILE ADDRESS"
+            ) from None
+
+    def cookies_for(self, site: str) -> list[Cookie]:
+        return [cookie for cookie in self.cookies if cookie.goes_to(site)]

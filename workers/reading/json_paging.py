@@ -11,8 +11,8 @@ from workers.web.addresses import normalise
 
 # Names are compared in lower case, without punctuation, and with their parent's name in front.
 _NEXT = re.compile(r".*next(?:page)?(?:url|uri|link|href)?")
-_CURSOR = re.compile(r".*(?:cursor|token|after|continuation|continue)")
-_BACKWARDS = re.compile(r"prev|before|start(?!ingafter)|csrf|access|auth")
+_CURSOR = re.compile(r".*(?:cursor|(?:page|next|continuation)token|after|continuation|continue)")
+_BACKWARDS = re.compile(r"prev|before|start(?!ingafter)")
 _HAS_MORE = re.compile(r".*(?:has(?:more|next)(?:pages?|results|items)?|more)")
 _LAST_PAGE = re.compile(r".*(?:(?:total|num|nb)pages|pagecount|lastpage)|pages")
 _TOTAL = re.compile(r".*total(?:count|items|results|records|hits|elements)?")
@@ -48,6 +48,8 @@ def _following(document: Document, facts: dict[str, Any], count: int) -> str | N
         if isinstance(value, str) and (value.startswith(("http:", "https:", "/", "?")) or "?" in value):
             return document.resolve(value)
     cursors = {n: v for n, v in facts.items() if _CURSOR.fullmatch(n) and not _BACKWARDS.search(n)}
+    if any(_CURSOR.fullmatch(_plain(key)) for key in asked) and any(cursors.values()):
+        return _as_replied(url, asked, cursors, facts, count)
     page, offset = (_number_named(pattern, asked) for pattern in (_PAGE, _OFFSET))
     if onward and not any(onward.values()) and not any(cursors.values()):
         return None
@@ -69,13 +71,13 @@ def _following(document: Document, facts: dict[str, Any], count: int) -> str | N
             if last and following > last[1]
             else f"{url[: in_path.start()]}{following}{url[in_path.end() :]}"
         )
-    return _first_step(url, asked, cursors | onward, facts, count)
+    return _as_replied(url, asked, cursors | onward, facts, count)
 
 
-def _first_step(
+def _as_replied(
     url: str, asked: dict[str, str], marks: dict[str, Any], facts: dict[str, Any], count: int
 ) -> str | None:
-    """The address has no number to raise, so the reply must say where to go on."""
+    """By a cursor, or by the page number or offset that the reply gives for itself."""
     for name, value in sorted(marks.items(), key=lambda mark: "next" not in mark[0]):
         if value and isinstance(value, str):
             used = next((key for key in asked if _CURSOR.fullmatch(_plain(key))), None)

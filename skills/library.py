@@ -1,56 +1,200 @@
-"""The user's skill library: one Agent Skills folder per site recipe."""
+"""The skill library: the user's Agent Skills folders, layered over the bundled ones."""
 
 import hashlib
-import json
+import os
 import re
+import shutil
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import yaml
-from pydantic import ValidationError
-
+from skills.index import Embed, Index
+from skills.local import Baseline
 from skills.recipe import Recipe
+from skills.skill import (
+    LESSONS,
+    MAX_DESCRIPTION,
+    RECIPE,
+    TEXT,
+    Kind,
+    Lesson,
+    Record,
+    Skill,
+    checked_name,
+    lessons_file,
+    parse_skill,
+    read_files,
+    recipe_file,
+    text_file,
+)
+from skills.store import BUNDLED, Store
 from workboard.errors import BadInput
-from workboard.files import write_atomically
 from workboard.job import Job
 
-SKILL_VERSION = "1"
+__all__ = ["Baseline", "Kind", "Lesson", "Library", "Record", "Skill", "site_skill_name"]
 
 
 class Library:
-    def __init__(self, folder: Path) -> None:
+    """Safe to share between processes. `embed` turns texts into unit vectors; without it, search is lexical."""
+
+    def __init__(self, folder: Path, embed: Embed | None = None) -> None:
         self.folder = folder
+        self.store = Store(folder)
+        # Why `search`, `all` or `lessons` left a skill out, by name. The caller tells the user.
+        self.skipped: dict[str, str] = {}
+        self._embed = embed
+        self._index = Index(self.store, embed)
 
     def recipe_for(self, job: Job, source: str) -> Recipe | None:
-        path = self.folder / _name(job, source) / "recipe.json"
-        if not path.is_file():
-            return None
-        try:
-            return Recipe.model_validate_json(path.read_text(encoding="utf-8-sig"))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            where = ".".join(map(str, problem["loc"]))
-            raise BadInput(
-                f"{path}: {where}: {problem['msg']}. Mend the file or delete its folder."
-            ) from None
+        name = site_skill_name(job, source)
+        with self.store.locked():
+            if name in self.store.disabled() or (skill := self._read(name)) is None:
+                return None
+            self.store.notice_edit(name)
+            return skill.recipe
 
-    def save_recipe(self, job: Job, source: str, recipe: Recipe) -> Path:
-        folder = self.folder / _name(job, source)
-        front = {
-            "name": folder.name,
-            "description": f"Reads {', '.join(recipe.columns)} from {source}."[:1024],
-            "metadata": {"format": SKILL_VERSION, "kind": "site", "source": source},
-        }
-        body = f"Written for the query: {job.query}\n\nThe recipe is in `recipe.json`.\n"
-        data = {"version": recipe.version, **recipe.model_dump(mode="json", exclude_defaults=True)}
-        write_atomically(folder / "recipe.json", json.dumps(data, indent=2, ensure_ascii=False).encode())
-        write_atomically(
-            folder / "SKILL.md", f"---\n{yaml.safe_dump(front, sort_keys=False)}---\n\n{body}".encode()
-        )
+    def save_recipe(
+        self,
+        job: Job,
+        source: str,
+        recipe: Recipe,
+        reason: str = "",
+        scores: Mapping[str, float] | None = None,
+    ) -> Path:
+        name = site_skill_name(job, source)
+        folder = self.folder / name
+        description = f"Reads {', '.join(recipe.columns)} from {source}."[:MAX_DESCRIPTION]
+        body = f"Written for the query: {job.query}\n\nThe recipe is in `{RECIPE}`."
+        files = {TEXT: text_file(name, "site", description, body), RECIPE: recipe_file(recipe)}
+        with self.store.locked(writing=not self.folder.exists()):
+            earlier = self._sound_recipe(name)
+            if earlier == recipe:
+                return folder
+            if earlier:
+                files[TEXT] = read_files(folder)[TEXT]  # It may hold the user's notes.
+            parse_skill(files, folder)
+            baseline = self.store.local.baseline(name, earlier.digest if earlier else "")
+            self.store.commit(name, files, reason or "Written by a run", scores or {})
+            if baseline:
+                self.store.local.save_baseline(name, recipe.digest, baseline)
         return folder
 
+    def baseline_for(self, job: Job, source: str) -> Baseline | None:
+        """None once a person has changed the recipe: it is then meant to read something else."""
+        name = site_skill_name(job, source)
+        with self.store.locked():
+            return self.store.local.baseline(name, self._digest(name))
 
-def _name(job: Job, source: str) -> str:
+    def save_baseline(self, job: Job, source: str, baseline: Baseline) -> None:
+        name = site_skill_name(job, source)
+        with self.store.locked(writing=not self.folder.exists()):
+            if self.store.is_writable:
+                self.store.local.save_baseline(name, self._digest(name), baseline)
+
+    def get(self, name: str) -> Skill | None:
+        """Also a disabled skill. Raises BadInput when its files are wrong."""
+        with self.store.locked():
+            skill = self._read(name)
+            record = self.store.local.records().get(name, Record())
+            return skill and replace(skill, record=record, disabled=name in self.store.disabled())
+
+    def all(self, kind: Kind | None = None, *, with_disabled: bool = False) -> list[Skill]:
+        with self.store.locked():
+            return list(self._load(self._index.names(kind), self.store.local.records(), with_disabled))
+
+    def lessons(self) -> list[Lesson]:
+        return [lesson for skill in self.all("tactic") for lesson in skill.lessons]
+
+    def search(self, text: str, kind: Kind | None = None, limit: int = 5) -> list[Skill]:
+        """The best first. A skill's record scales its relevance by between a half and one and a half."""
+        if self._embed:
+            self._embed([text])  # The encoder may have to load or download: not while others wait.
+        with self.store.locked():
+            scores = self._index.relevance(text, kind)
+            records = self.store.local.records()
+            for name in records.keys() & scores.keys():
+                scores[name] *= 0.5 + records[name].rate
+            ranked = sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
+            return list(islice(self._load(ranked, records), max(limit, 0)))
+
+    def put(
+        self,
+        name: str,
+        kind: Kind,
+        description: str,
+        body: str,
+        lessons: Sequence[Lesson] = (),
+        reason: str = "",
+        scores: Mapping[str, float] | None = None,
+    ) -> Path:
+        """A new version of a strategy or tactic. One with a bundled skill's name shadows it."""
+        folder = self.folder / checked_name(name)
+        files = {TEXT: text_file(name, kind, description, body)}
+        if lessons:
+            files[LESSONS] = lessons_file(lessons)
+        parse_skill(files, folder)
+        with self.store.locked(writing=True):
+            if (folder / RECIPE).exists():
+                raise BadInput(f"{name!r} is a site skill. Give the {kind} another name.")
+            self.store.commit(name, files, reason, scores or {})
+        return folder
+
+    def record_use(self, name: str, success: bool) -> None:
+        with self.store.locked(writing=not self.folder.exists()):
+            if self.store.is_writable:
+                self.store.notice_edit(name)
+                self.store.local.record_use(name, success)
+
+    def copy_to(self, folder: Path) -> "Library":
+        """A library of its own, with this one's skills, history and local state, to try a change in."""
+        if folder.resolve().is_relative_to(self.folder.resolve()) or any(folder.glob("*")):
+            raise BadInput(f"Cannot copy the library to {folder}. Name an empty folder outside it.")
+        with self.store.locked():
+            # Not copytree: it would carry over a read-only library's permissions.
+            for root, inner, files in os.walk(self.folder, followlinks=True):
+                inner[:] = [name for name in inner if name != ".git"]
+                target = folder / Path(root).relative_to(self.folder)
+                target.mkdir(parents=True, exist_ok=True)
+                for name in set(files) - {".git", "lock"}:
+                    shutil.copyfile(Path(root, name), target / name)
+        return Library(folder, self._embed)
+
+    def _read(self, name: str) -> Skill | None:
+        folder = self.store.locate(name)
+        files = read_files(folder)
+        return replace(parse_skill(files, folder), bundled=folder.parent == BUNDLED) if files else None
+
+    def _load(
+        self, names: Iterable[str], records: dict[str, Record], with_disabled: bool = False
+    ) -> Iterator[Skill]:
+        disabled = self.store.disabled()
+        self.skipped = {name: why for name, why in self._index.unreadable.items() if name not in disabled}
+
+        def load(name: str) -> Skill | None:
+            try:
+                skill = self._read(name)
+            except BadInput as error:
+                self.skipped[name] = str(error)
+                return None
+            return skill and replace(skill, record=records.get(name, Record()), disabled=name in disabled)
+
+        return filter(None, (load(name) for name in names if with_disabled or name not in disabled))
+
+    def _sound_recipe(self, name: str) -> Recipe | None:
+        try:
+            skill = self._read(name)
+        except BadInput:
+            return None
+        return skill.recipe if skill else None
+
+    def _digest(self, name: str) -> str:
+        recipe = self._sound_recipe(name)
+        return recipe.digest if recipe else ""
+
+
+def site_skill_name(job: Job, source: str) -> str:
     asked = job.model_dump_json(include={"query", "columns", "key"}, exclude_defaults=True)
     site = re.sub(r"[^a-z0-9]+", "-", (urlsplit(source).hostname or "files").lower())[:40].strip("-")
     return f"{site or 'site'}-{hashlib.sha256(f'{source} {asked}'.encode()).hexdigest()[:10]}"

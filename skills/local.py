@@ -1,0 +1,93 @@
+"""What a library knows on this machine only. Git ignores it and export leaves it out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from skills.skill import Record
+from workboard.errors import BadInput
+from workboard.files import write_atomically
+
+_Stored = TypeVar("_Stored", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What a recipe read last time. `samples` pairs a page's address with one row's text by column."""
+
+    rows: int
+    fill: dict[str, float]
+    samples: list[tuple[str, dict[str, str]]]
+
+
+class _Records(BaseModel):
+    version: Literal[1] = 1
+    # Successes and failures. Bare pairs, because every search reads them all.
+    uses: dict[str, tuple[int, int]] = {}
+
+
+class _StoredBaseline(BaseModel):
+    version: Literal[1] = 1
+    recipe: str
+    baseline: Baseline
+
+
+class LocalState:
+    """The caller holds the library's lock."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._records = folder / "records.json"
+
+    def create(self) -> None:
+        if not (self.folder / ".gitignore").exists():
+            write_atomically(self.folder / ".gitignore", b"*\n")
+
+    def records(self) -> dict[str, Record]:
+        return {name: Record(*pair) for name, pair in self._uses().items()}
+
+    def record_use(self, name: str, success: bool) -> None:
+        uses = self._uses()
+        successes, failures = uses.get(name, (0, 0))
+        uses[name] = (successes + success, failures + (not success))
+        _write(self._records, _Records(uses=uses))
+
+    def forget_record(self, name: str) -> None:
+        uses = self._uses()
+        if uses.pop(name, None):
+            _write(self._records, _Records(uses=uses))
+
+    def baseline(self, name: str, recipe: str) -> Baseline | None:
+        """None unless it was read by the recipe with this digest."""
+        stored = _read(self._baseline_path(name), _StoredBaseline)
+        return stored.baseline if stored and stored.recipe == recipe else None
+
+    def save_baseline(self, name: str, recipe: str, baseline: Baseline) -> None:
+        # Half a surrogate pair, which JSON from a site can hold, has no UTF-8 form.
+        samples = [
+            (url, {column: text.encode(errors="replace").decode() for column, text in row.items()})
+            for url, row in baseline.samples
+        ]
+        storable = Baseline(baseline.rows, baseline.fill, samples)
+        _write(self._baseline_path(name), _StoredBaseline(recipe=recipe, baseline=storable))
+
+    def _baseline_path(self, name: str) -> Path:
+        return self.folder / "baselines" / f"{name}.json"
+
+    def _uses(self) -> dict[str, tuple[int, int]]:
+        return (_read(self._records, _Records) or _Records()).uses
+
+
+def _read(path: Path, model: type[_Stored]) -> _Stored | None:
+    try:
+        return model.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return None
+    except ValidationError:
+        raise BadInput(f"{path}: is damaged or from a newer rowcall. Delete it; no skill is lost.") from None
+
+
+def _write(path: Path, content: BaseModel) -> None:
+    write_atomically(path, content.model_dump_json().encode())

@@ -1,6 +1,5 @@
 """A parsed page, and the text that a person sees on it."""
 
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -9,7 +8,18 @@ from urllib.parse import urljoin
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from workers.reading.embedded import embedded_data
-from workers.reading.styles import HIDES, HIDING_CLASSES, STRIKES, STRIKING_CLASSES, style_rules
+from workers.reading.marks import CONTROLS, control_text, is_footnote_mark, picture_text, raised_text
+from workers.reading.styles import (
+    BLANK,
+    FADED,
+    OWN_LINE,
+    REMOVED,
+    SHOWN,
+    SPOKEN_CLASSES,
+    STRUCK,
+    look,
+    style_rules,
+)
 
 Node = LexborNode
 TEXT = "-text"
@@ -18,12 +28,15 @@ BLOCKS = frozenset(
     "footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section summary table tbody td "
     "tfoot th thead tr ul".split()
 )
-NEVER_SHOWN = frozenset(["script", "style", "template", "noscript", "svg", "iframe", "rt", "rp", "-comment"])
+NEVER_SHOWN = frozenset(
+    ["script", "style", "template", "noscript", "svg", "iframe", "rt", "rp", "datalist", "-comment"]
+)
+CELL_ROLES = frozenset(["cell", "gridcell", "columnheader", "rowheader"])
+_HIDDEN = REMOVED | BLANK | FADED
+_SPECIAL = CONTROLS | {"sup", "a"}
 _STRIKING_TAGS = frozenset(["del", "s", "strike"])
-_FOOTNOTE = re.compile(r"\[[^\]]{1,24}\]|[*†‡§¶]+|\(?[a-z]\)")
 _PERMALINKS = frozenset(["¶", "#", "§", "🔗", "◆", "[edit]"])
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
-_RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
 _BREAK = "\0"  # the parser never lets this character through
 
 
@@ -32,8 +45,10 @@ def squash(text: str) -> str:
 
 
 class Document:
-    def __init__(self, url: str, html: str, data: Any = None) -> None:
-        """`data` is the content of a JSON document."""
+    def __init__(self, url: str, html: str, data: Any = None, *, converted: bool = False) -> None:
+        """`data` is the content of a JSON document. `converted` markup names its pages or sheets."""
+        self.converted = converted
+        self.warnings: list[str] = []  # what the source holds that could not be read
         self.url = url
         self.tree = LexborHTMLParser(html)
         assert self.tree.root is not None
@@ -80,30 +95,65 @@ class Document:
         """The absolute address, or "" for a malformed one."""
         return _join(self._base, href)
 
+    def locator(self, node: Node) -> str:
+        """Where a node lies in a converted document, as "page=3"; "" in any other."""
+        at = node if self.converted else None
+        while at is not None:
+            if at.is_element_node and (place := at.attributes.get("data-at")):
+                return place
+            at = at.parent
+        return ""
+
+    def address_of(self, node: Node) -> str:
+        locator = self.locator(node) if self.converted else ""
+        return f"{self.url}#{locator}" if locator else self.url
+
     @cached_property
-    def _styled(self) -> tuple[set[int], set[int]]:
-        rules = style_rules("\n".join(style.text() for style in self.tree.tags("style")))
-        hidden, shown, struck = ({n.mem_id for n in self.tree.css(css)} if css else set() for css in rules)
-        return hidden - shown, struck
+    def _styled(self) -> dict[int, int]:
+        styles = (s for s in self.tree.tags("style") if s.attributes.get("media") != "print")
+        # What is inside <noscript> is for another kind of browser.
+        sheet = "\n".join(s.text() for s in styles if s.parent is None or s.parent.tag != "noscript")
+        styled: dict[int, int] = {}
+        for css, effects in style_rules(sheet):
+            for node in self.tree.css(css):
+                before = styled.get(node.mem_id, 0)
+                styled[node.mem_id] = (before & ~REMOVED if effects & SHOWN else before) | effects
+        return styled
+
+    @cached_property
+    def _notes(self) -> frozenset[str]:
+        """The raised marks that open a line, as footnotes do."""
+        marks = set()
+        for sup in self.select("sup"):
+            before = sup.prev
+            while before is not None and before.tag == TEXT and not before.text().strip():
+                before = before.prev
+            opens = before.tag == "br" if before else sup.parent is not None and sup.parent.tag != "span"
+            if opens and sup.next is not None and any(map(str.isalpha, sup.next.text()[:20])):
+                marks.add(sup.text().strip())
+        return frozenset(marks)
+
+    def effects(self, node: Node) -> int:
+        """How the element looks, in the flags of `styles`."""
+        effects = self._styled.get(node.mem_id, 0)
+        if attributes := node.attributes:
+            own = look(attributes.get("class") or "", attributes.get("style") or "")
+            effects = (effects & ~REMOVED if own & SHOWN else effects) | own
+            if "hidden" in attributes or attributes.get("role") == "tooltip":
+                effects |= REMOVED
+        if effects & FADED and next(node.iter(), None) is not None:
+            effects &= ~FADED
+        return effects
+
+    def hide(self, node: Node) -> None:
+        """For what a linked style sheet evidently hides."""
+        self._styled[node.mem_id] = REMOVED
 
     def is_hidden(self, node: Node) -> bool:
-        attributes = node.attributes
-        if attributes:
-            if "hidden" in attributes or HIDES.search(attributes.get("style") or ""):
-                return True
-            classes = attributes.get("class") or ""
-            if not HIDING_CLASSES.isdisjoint(classes.split()) and not _shown_on_wide_screens(classes):
-                return True
-        return node.mem_id in self._styled[0]
+        return bool(self.effects(node) & _HIDDEN)
 
     def is_struck(self, node: Node) -> bool:
-        attributes = node.attributes
-        return (
-            node.tag in _STRIKING_TAGS
-            or bool(STRIKES.search(attributes.get("style") or ""))
-            or not STRIKING_CLASSES.isdisjoint((attributes.get("class") or "").split())
-            or node.mem_id in self._styled[1]
-        )
+        return node.tag in _STRIKING_TAGS or bool(self.effects(node) & STRUCK)
 
     def is_current(self, node: Node) -> bool:
         """Neither hidden nor struck out. A hidden block around it does not count: that is how tabs are made."""
@@ -121,7 +171,7 @@ class Document:
         pieces: list[str] = []
         pending: list[Node | None] = [*nodes]
         pending.reverse()
-        outermost = {node.mem_id for node in pending if node is not None} if len(pending) == 1 else ()
+        only = pending[0] if len(pending) == 1 else None
         while pending:
             node = pending.pop()
             if node is None:
@@ -131,47 +181,64 @@ class Document:
             if tag == TEXT:
                 pieces.append(node.text_content or "")
                 continue
-            if tag in NEVER_SHOWN or (node.mem_id not in outermost and self._is_left_out(node)):
+            if tag in NEVER_SHOWN:
                 continue
-            if tag == "sup" and (raised := node.text().strip()).lstrip("+-−").isdigit():
-                pieces.append(_superscript(raised, pieces))
-                continue
-            if tag in BLOCKS:
+            effects = 0
+            if node is not only:
+                effects = self.effects(node)
+                if effects & (_HIDDEN | STRUCK) or tag in _STRIKING_TAGS:
+                    continue
+                if tag in _SPECIAL and (special := self._special(node, pieces)) is not None:
+                    pieces.append(special)
+                    continue
+            elif tag in CONTROLS:
+                return squash(control_text(node) or picture_text(node))
+            if tag in BLOCKS or effects & OWN_LINE:
                 pieces.append(_BREAK)
                 pending.append(None)
             child = node.last_child
             while child is not None:
                 pending.append(child)
                 child = child.prev
-        return "\n".join(filter(None, map(squash, "".join(pieces).split(_BREAK))))
+        text = "\n".join(filter(None, map(squash, "".join(pieces).split(_BREAK))))
+        return text if text or only is None or not _is_cell(only) else self._wordless(only)
 
-    def _is_left_out(self, node: Node) -> bool:
-        if node.tag == "sup" and _is_footnote_mark(node):
-            return True
-        if (
-            node.tag == "a"
-            and "#" in (node.attributes.get("href") or "")
-            and node.text().strip() in _PERMALINKS
-        ):
-            return True
-        return self.is_hidden(node) or self.is_struck(node)
+    def _special(self, node: Node, pieces: list[str]) -> str | None:
+        """The text of an element that does not read as its content does."""
+        if node.tag == "a":
+            is_permalink = "#" in (node.attributes.get("href") or "") and node.text().strip() in _PERMALINKS
+            return "" if is_permalink else None
+        if node.tag == "sup":
+            before = "".join(pieces[-6:])[-40:].rpartition(_BREAK)[2].rstrip()
+            return "" if is_footnote_mark(node) else raised_text(node, before, self._notes)
+        return f" {text} " if (text := control_text(node)) else ""
+
+    def _wordless(self, cell: Node) -> str:
+        """What a cell with no words shows instead."""
+        said, spoken = [], []
+        pending = [*cell.iter()][::-1]
+        while pending:
+            node = pending.pop()
+            if not node.is_element_node:
+                continue
+            if not SPOKEN_CLASSES.isdisjoint((node.attributes.get("class") or "").split()):
+                spoken.append(node.text())
+            elif self.is_hidden(node) or self.is_struck(node) or node.tag == "sup":
+                continue
+            elif text := picture_text(node):
+                said.append(text)
+            elif node.tag != "button":
+                pending += [*node.iter()][::-1]
+        # Words for screen readers describe an icon; alone they describe an empty cell.
+        return squash(
+            ", ".join(said) or (" ".join(spoken) if cell.css_first("i, svg, img") or cell.tag == "th" else "")
+        )
 
 
-def _is_footnote_mark(sup: Node) -> bool:
-    if _FOOTNOTE.fullmatch(sup.text().strip()) or sup.css_first('a[href*="#"]'):
-        return True
-    parent = sup.parent
-    return parent is not None and parent.tag == "a" and "#" in (parent.attributes.get("href") or "")
-
-
-def _superscript(digits: str, pieces: list[str]) -> str:
-    """Raised digits must not run into the number before them: 10<sup>3</sup> is not 103."""
-    before = "".join(pieces[-4:]).rstrip()
-    return digits.translate(_RAISED) if before[-1:].isdigit() else digits
-
-
-def _shown_on_wide_screens(classes: str) -> bool:
-    return bool(re.search(r"\b(?:d-)?(?:sm|md|lg|xl)[:-](?:block|inline|flex|grid|table)", classes))
+def _is_cell(node: Node) -> bool:
+    return node.tag in ("td", "th", "dd") or (
+        node.is_element_node and node.attributes.get("role") in CELL_ROLES
+    )
 
 
 def _join(base: str, href: str) -> str:

@@ -1,6 +1,7 @@
 """Reading the text at a place."""
 
 from bisect import bisect_right
+from urllib.parse import quote
 
 from skills.recipe import Place
 from workers.reading.document import BLOCKS, TEXT, Document, Node, squash
@@ -33,7 +34,7 @@ def _read(record: Record, place: Place) -> Found | None:
         return Found(document.url, document.title or document.url, document.url)
     if place.kind == "json":
         text = squash(text_at(document.data if record.is_page else record.data, place.name, place.nth))
-        return Found(text, text, document.url) if text else None
+        return Found(text, text, f"{document.url}#path={quote(place.name)}") if text else None
     if not record.nodes:
         return None
     lead = ""
@@ -55,7 +56,7 @@ def _read(record: Record, place: Place) -> Found | None:
     text = _text(document, nodes, place)
     if place.kind == "label":
         text = _join_lead(lead, nodes, text).lstrip(":： \n").rstrip(" |·•")
-    return Found(text, text, document.url)
+    return Found(text, text, document.address_of((nodes or record.nodes)[0]))
 
 
 def locate(record: Record, place: Place) -> list[Node]:

@@ -1,0 +1,214 @@
+"""PDF: each page's words and rules, and the limits on reading them."""
+
+import io
+import logging
+import re
+import time
+import zlib
+from collections import Counter
+from itertools import islice
+from typing import Any, NamedTuple
+
+import pdfplumber
+from pdfminer.pdfpage import PDFPage
+from pdfminer.pdftypes import stream_value
+from pdfminer.psexceptions import PSException
+from pdfplumber.table import merge_edges
+from pdfplumber.utils import extract_words
+from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
+
+from workers.documents.aligned import find_aligned
+from workers.documents.flow import Sheet, flow
+from workers.documents.lines import Line, Rule, Word, lines_of
+from workers.documents.markup import Converted, Grid, Unreadable, html_of
+from workers.documents.ruled import ruled_grid
+
+MAX_PAGES = 2000
+MAX_UNPACKED_MB = 256
+MAX_PAGE_MB = 8
+MAX_SECONDS = 600
+_MAX_EDGES = 20_000  # more than this is a drawing
+_LEADER = re.compile(r"(?:[.·] ?){4,}|(?:… ?){2,}")
+_BOLD = re.compile(r"bold|black|heavy|demi|[-,]bd|cmbx|sfbx|-medi", re.IGNORECASE)
+_FIXED_PITCH = re.compile(r"mono|courier|consol|cmtt|sftt|nimbusmon", re.IGNORECASE)
+_DAMAGE = (PdfminerException, MalformedPDFException, PSException, LookupError, TypeError, ValueError)
+
+# Its remarks on fonts and colours would otherwise be printed.
+logging.getLogger("pdfminer").addHandler(logging.NullHandler())
+
+
+class _Page(NamedTuple):
+    at: str
+    height: float
+    lines: list[Line]
+    rules: list[Rule]
+    boxed: list[tuple[float, Grid]]
+    unreadable: bool
+
+
+def read_pdf(content: bytes) -> Converted:
+    _check_unpacked_size(content)
+    deadline = time.thread_time() + MAX_SECONDS
+    pages = []
+    try:
+        with pdfplumber.open(io.BytesIO(content)) as pdf:
+            if next(islice(PDFPage.create_pages(pdf.doc), MAX_PAGES, None), None):
+                raise Unreadable(f"it has over {MAX_PAGES:,} pages. Split it up", "too_large")
+            for page in pdf.pages:
+                if sum(len(stream_value(s).get_data()) for s in page.page_obj.contents) > MAX_PAGE_MB * 2**20:
+                    raise Unreadable(f"page {page.page_number} unpacks to over {MAX_PAGE_MB} MB", "too_large")
+                if time.thread_time() > deadline:
+                    raise Unreadable(f"reading it takes over {MAX_SECONDS} s. Split it up", "too_large")
+                pages.append(_read_page(page))
+                page.close()
+    except _DAMAGE:
+        raise Unreadable("it is a damaged PDF, or one that needs a password") from None
+    lost = [str(number) for number, page in enumerate(pages, 1) if page.unreadable]
+    if not any((page.lines or page.boxed) and not page.unreadable for page in pages):
+        raise Unreadable("it is a scanned PDF, with no text to read. Run OCR on it first, as with ocrmypdf")
+    listed = ", ".join(lost[:20]) + (f" and {len(lost) - 20} more" if lost[20:] else "")
+    warning = f"pages that are scanned or have no readable text: {listed}. Run OCR on the file to read them"
+    return Converted(html_of(flow(_sheets(pages))), (warning,) if lost else ())
+
+
+def _check_unpacked_size(content: bytes) -> None:
+    """pdfminer inflates a stream whole, so each is measured first. Pictures are never inflated."""
+    room = MAX_UNPACKED_MB * 2**20
+    for match in re.finditer(rb"(?<!end)stream\r?\n", content):
+        if re.search(
+            rb"/Subtype\s*/Image", content[max(match.start() - 600, 0) : match.start()].split(b"obj")[-1]
+        ):
+            continue
+        inflater = zlib.decompressobj()
+        try:
+            for start in range(match.end(), len(content), 4096):
+                room -= len(inflater.decompress(content[start : start + 4096]))
+                if room < 0:
+                    raise Unreadable(f"it unpacks to over {MAX_UNPACKED_MB} MB. Split it up", "too_large")
+                if inflater.eof:
+                    break
+        except zlib.error:
+            continue
+
+
+def _read_page(page: Any) -> _Page:
+    at = f"page={page.page_number}"
+    chars = page.chars
+    sideways = 2 * sum(not char["upright"] for char in chars) > len(chars)
+    if sideways:
+        chars = [_turned(char, page) for char in chars]
+    words = _words(chars)
+    boxed, rules = [], []
+    drawn = page.filter(_is_line)
+    if not sideways and len(drawn.edges) <= _MAX_EDGES:
+        edges = merge_edges(drawn.horizontal_edges, 1, 1, 1, 1)
+        rules = [Rule(edge["x0"], edge["x1"], edge["top"]) for edge in edges if edge["width"] > 5]
+        uprights = merge_edges(drawn.vertical_edges, 2, 2, 3, 3)
+        settings = _open_sides(uprights, rules)
+        for table in drawn.find_tables(settings) if uprights else ():
+            left, top, right, bottom = table.bbox
+            inside = {
+                w for w in words if left < sum(w.span) / 2 < right and top < w.top + w.size / 2 < bottom
+            }
+            if grid := ruled_grid(table.cells, [word for word in words if word in inside], at):
+                boxed.append((top, grid))
+                words = [word for word in words if word not in inside]
+    pictured = sum(image["width"] * image["height"] for image in page.images) / (page.width * page.height)
+    # A scan often bears a stamp or a page number in real text.
+    scanned = (pictured > 0.5 and len(chars) < 200) or (
+        not chars and (pictured > 0 or len(page.curves) > 100)
+    )
+    unmapped = 2 * sum(char["text"].startswith("(cid:") for char in chars) > len(chars)
+    return _Page(at, page.height, lines_of(words), rules, boxed, scanned or unmapped)
+
+
+def _open_sides(uprights: list[dict[str, Any]], rules: list[Rule]) -> dict[str, Any]:
+    """The outer borders that many tables leave out: where the rules that cross a column line end."""
+    sides = set()
+    for edge in uprights:
+        top, bottom = edge["top"], edge["bottom"]
+        crossing = [r for r in rules if top - 2 < r.y < bottom + 2 and r.left + 5 < edge["x0"] < r.right - 5]
+        if len(crossing) > 1:
+            widest = max(crossing, key=lambda rule: rule.right - rule.left)
+            sides.add((widest.left, widest.right, top, bottom))
+    frames = [
+        {"object_type": "rect", "x0": left, "x1": right, "top": top, "bottom": bottom, "doctop": top}
+        | {"y0": top, "y1": bottom, "width": right - left, "height": bottom - top}
+        for left, right, top, bottom in sorted(sides)
+    ]
+    return {"explicit_vertical_lines": frames, "explicit_horizontal_lines": frames}
+
+
+def _is_line(item: dict[str, Any]) -> bool:
+    """Shading behind rows is not a border."""
+    kind = item["object_type"]
+    return kind == "line" or (
+        kind in ("rect", "curve") and (item["stroke"] or min(item["width"], item["height"]) < 3)
+    )
+
+
+def _turned(char: dict[str, Any], page: Any) -> dict[str, Any]:
+    left, right, top, bottom = char["x0"], char["x1"], char["top"], char["bottom"]
+    if char["matrix"][1] > 0:
+        left, right, top, bottom = page.height - bottom, page.height - top, left, right
+    else:
+        left, right, top, bottom = top, bottom, page.width - right, page.width - left
+    box = {"x0": left, "x1": right, "top": top, "doctop": top, "bottom": bottom, "size": bottom - top}
+    return char | box | {"upright": not char["upright"]}
+
+
+def _words(chars: list[dict[str, Any]]) -> list[Word]:
+    text = "".join(char["text"][:1] or " " for char in chars)
+    leaders = {index for match in _LEADER.finditer(text) for index in range(*match.span())}
+    # Some programs make bold type by printing a letter twice.
+    kept = {
+        (char["text"], round(char["x0"]), round(char["top"])): char | {"size": round(char["size"])}
+        for index, char in enumerate(chars)
+        if index not in leaders
+    }
+    found = extract_words(list(kept.values()), x_tolerance_ratio=0.15, extra_attrs=["size", "fontname"])
+    return [
+        Word(
+            *(word[key] for key in ("text", "x0", "x1")),
+            # Text that is set across the lines must not join them into one.
+            *(word["top"], word["bottom"] if word["upright"] else word["top"] + word["width"]),
+            *(bool(style.search(str(word["fontname"]))) for style in (_BOLD, _FIXED_PITCH)),
+        )
+        for word in found
+    ]
+
+
+def _sheets(pages: list[_Page]) -> list[Sheet]:
+    def pattern(line: Line) -> tuple[str, int]:
+        return re.sub(r"\d+", "0", line.text), round(line.top / 5)
+
+    outer = [_outer_lines(page) for page in pages]
+    seen = Counter(pattern(line) for lines in outer for line in lines)
+    sheets = []
+    for page, candidates in zip(pages, outer, strict=True):
+        margins = [
+            line
+            for line in candidates
+            if seen[pattern(line)] > 1 or len(line.phrases) > 1 or line.text.isdigit()
+        ]
+        lines = [line for line in page.lines if not any(line is margin for margin in margins)]
+        items: list[Line | Grid] = []
+        for top, grid in sorted(page.boxed, key=lambda pair: pair[0]):
+            items += [*find_aligned([line for line in lines if line.top < top], page.rules, page.at), grid]
+            lines = [line for line in lines if line.top >= top]
+        sheets.append(Sheet(page.at, [*items, *find_aligned(lines, page.rules, page.at)], margins))
+    return sheets
+
+
+def _outer_lines(page: _Page) -> list[Line]:
+    """The first and last line, where they stand apart in the margin."""
+    lines, outer = page.lines, []
+    if lines and lines[0].bottom < 0.09 * page.height and _stands_apart(lines[0], lines[1:2]):
+        outer.append(lines[0])
+    if lines and lines[-1].top > 0.88 * page.height and _stands_apart(lines[-1], lines[-2:-1]):
+        outer.append(lines[-1])
+    return outer
+
+
+def _stands_apart(line: Line, neighbours: list[Line]) -> bool:
+    return len(line.phrases) <= 3 and all(abs(line.top - other.top) > 2.5 * line.size for other in neighbours)

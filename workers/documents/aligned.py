@@ -229,12 +229,10 @@ def _spanned(phrase: Word, line: Line, names: Line, underlines: list[Rule], colu
             return _under(span, columns)
     under = _under(phrase.span, columns)
     texts = [name.text for name in names.phrases]
-    flush = any(
-        min(abs(name.left - phrase.left), abs(name.right - phrase.right)) < 0.5 for name in names.phrases
-    )
+    flush = any(abs(name.right - phrase.right) < 0.5 < abs(name.left - phrase.left) for name in names.phrases)
     single = len(under) == 1 and overlap(phrase.span, columns[under[0]]) > 0
     # Names that repeat are told apart by what spans them; a line that only continues a name is flush with it.
-    if single and (len(set(texts)) == len(texts) or (flush and len(line.phrases) > len(set(texts)))):
+    if single and (len(set(texts)) == len(texts) or flush):
         return under
     centre = sum(phrase.span) / 2
     others = [sum(other.span) / 2 for other in line.phrases]

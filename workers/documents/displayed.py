@@ -48,8 +48,8 @@ def _number(value: Decimal, number_format: str) -> str:
             return f"{value:f}"
         digits = str(int(value))
         for index in reversed(slots):
-            size = len(digits) if index == slots[0] else len(pieces[index])
-            pieces[index], digits = digits[-size:].zfill(pieces[index].count("0")), digits[:-size]
+            count = len(digits) if index == slots[0] else len(pieces[index])
+            pieces[index], digits = digits[-count:].zfill(pieces[index].count("0")), digits[:-count]
         return "".join(piece if i in slots else _literal(piece) for i, piece in enumerate(pieces))
     # Fractions, exponents, conditions and scaling by commas give way to the stored number.
     if len(slots) != 1 or pieces[slots[0]].endswith(",") or re.search(r"\[[<>=]", number_format):

@@ -14,8 +14,8 @@ from pdfminer.pdfpage import PDFPage
 from pdfminer.pdftypes import stream_value
 from pdfminer.psexceptions import PSException
 from pdfplumber.table import merge_edges
-from pdfplumber.utils import extract_words
 from pdfplumber.utils.exceptions import MalformedPDFException, PdfminerException
+from pdfplumber.utils.text import extract_words
 
 from workers.documents.aligned import find_aligned
 from workers.documents.flow import Sheet, flow
@@ -169,10 +169,14 @@ def _words(chars: list[dict[str, Any]]) -> list[Word]:
     found = extract_words(list(kept.values()), x_tolerance_ratio=0.15, extra_attrs=["size", "fontname"])
     return [
         Word(
-            *(word[key] for key in ("text", "x0", "x1")),
+            word["text"],
+            word["x0"],
+            word["x1"],
+            word["top"],
             # Text that is set across the lines must not join them into one.
-            *(word["top"], word["bottom"] if word["upright"] else word["top"] + word["width"]),
-            *(bool(style.search(str(word["fontname"]))) for style in (_BOLD, _FIXED_PITCH)),
+            word["bottom"] if word["upright"] else word["top"] + word["x1"] - word["x0"],
+            bool(_BOLD.search(str(word["fontname"]))),
+            bool(_FIXED_PITCH.search(str(word["fontname"]))),
         )
         for word in found
     ]

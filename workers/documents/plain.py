@@ -18,7 +18,8 @@ _PHRASE = re.compile(r"\S+(?:(?: |(?<=[a-z]{3}[.?!])  )\S+)*")
 
 
 def plain_blocks(text: str) -> list[Block]:
-    lines, rules = [], []
+    lines: list[Line] = []
+    rules: list[Rule] = []
     top = 0
     for raw in text.splitlines():
         raw = _SEPARATOR.sub(lambda match: " " * len(match[0]), raw.expandtabs())

@@ -34,6 +34,8 @@ def ruled_grid(boxes: list[Box], words: list[Word], at: str) -> Grid | None:
     rows = [row for y, row in enumerate(rows) if any(c.text and not (y and c in rows[y - 1]) for c in row)]
     if len(used) < 2 or 4 * len(lines) < len(boxes):
         return None
+    if len(rows) == 1:
+        rows = _unstack(rows[0], lines, alone=True)
     height = header_height(rows)
     body = [each for row in rows[height:] for each in _unstack(row, lines, len(rows) - height == 1)]
     columns = list(pairwise(xs))

@@ -25,8 +25,8 @@ Node = LexborNode
 TEXT = "-text"
 BLOCKS = frozenset(
     "address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure "  # noqa: SIM905
-    "footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section summary table tbody td "
-    "tfoot th thead tr ul".split()
+    "footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section summary table tbody "
+    "td tfoot th thead tr ul".split()
 )
 NEVER_SHOWN = frozenset(
     ["script", "style", "template", "noscript", "svg", "iframe", "rt", "rp", "datalist", "-comment"]
@@ -156,7 +156,7 @@ class Document:
         return node.tag in _STRIKING_TAGS or bool(self.effects(node) & STRUCK)
 
     def is_current(self, node: Node) -> bool:
-        """Neither hidden nor struck out. A hidden block around it does not count: that is how tabs are made."""
+        """Neither hidden nor struck out. A hidden block around it does not count: tabs are made so."""
         at: Node | None = node
         while at is not None:
             if self.is_hidden(at) or self.is_struck(at):

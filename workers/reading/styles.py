@@ -88,7 +88,8 @@ def _applying(rules: Iterable[Any]) -> Iterator[Any]:
         if rule.type == "qualified-rule":
             yield rule
         elif rule.type == "at-rule" and rule.lower_at_keyword == "media" and rule.content:
-            if any(map(_fits_screen, tinycss2.serialize(rule.prelude).lower().split(","))):
+            queries = tinycss2.serialize(rule.prelude).lower().split(",")
+            if any(map(_fits_screen, queries)):
                 inner = tinycss2.parse_rule_list(rule.content, skip_comments=True, skip_whitespace=True)
                 yield from (each for each in inner if each.type == "qualified-rule")
 

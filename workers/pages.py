@@ -17,13 +17,13 @@ from workers.web.page import FetchFailed, Page
 class Pages:
     def __init__(self, web: Web) -> None:
         self.web = web
-        self._choice = Choice(web)
+        self._choice = Choice(web, document_of)
         self._always = web.settings.browser == "always"
 
     async def open(self, url: str) -> Document:
         """Raises FetchFailed or OutOfPages."""
         page = await self.web.get(url)
-        if not page.is_html:
+        if format_of(page) != "html":
             return document_of(page)
         if self._always:
             return await self._choice.drawn(page)

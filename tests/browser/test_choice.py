@@ -28,6 +28,8 @@ SHELL = page("<ul id=list></ul>", f"list.innerHTML = '{items(birds(3))}'")
         (f"{LIST}<a href='#'>Next ›</a>", Sign.MORE),
         (f"{LIST}<div id=sentinel></div>", Sign.MORE),
         (LIST, None),
+        (f"{LIST}<a href='#rest'>More...</a><h2 id=rest>Habits</h2>", None),
+        (f"{PROSE}<table><tr><td></table>", None),
         (f"{LIST}<a href='?page=2'>Next</a><button>Load more</button>", None),
         (f"{LIST}<div class=carousel><button>Next</button></div>", None),
         (f"{PROSE}<button>Show more</button>", None),

@@ -1,5 +1,6 @@
 """A saved browser login: the storage state that Playwright writes."""
 
+import re
 import time
 from pathlib import Path
 from typing import Literal, Self
@@ -55,3 +56,9 @@ class Login(BaseModel):
 
     def cookies_for(self, site: str) -> list[Cookie]:
         return [cookie for cookie in self.cookies if cookie.goes_to(site)]
+
+    def is_quoted_in(self, text: str) -> bool:
+        """Whether the text has one of its long values, or a long word of one."""
+        values = [cookie.value for cookie in self.cookies]
+        values += [item.value for storage in self.origins for item in storage.localStorage]
+        return any(word in text for value in values for word in re.findall(r"[\w.~+-]{12,}", value))

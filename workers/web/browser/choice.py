@@ -3,13 +3,14 @@
 import asyncio
 import re
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 from urllib.parse import urlencode
 
 from workers.reading.document import Document
 from workers.web.addresses import normalise
-from workers.web.browser.signs import Sign, is_empty, sign_of
+from workers.web.browser.signs import Sign, is_blank, is_empty, sign_of
 from workers.web.client import Web
 from workers.web.page import FetchFailed, Page
 
@@ -32,7 +33,8 @@ class _Template:
 
 
 class Choice:
-    def __init__(self, web: Web) -> None:
+    def __init__(self, web: Web, read: Callable[[Page], Document]) -> None:
+        self._read = read
         self._web = web
         self._templates: defaultdict[str, _Template] = defaultdict(_Template)
         self._drawing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
@@ -76,9 +78,12 @@ class Choice:
                 return self._opened(saved)
             rendering = await self._render(page, search)
             drawn = rendering.page
-            if rendering.lost and is_empty(Document(drawn.url, drawn.text)):
+            document = self._read(drawn)
+            if rendering.lost and is_empty(document):
                 lost = rendering.lost[0]
                 raise FetchFailed(page.url, f"it stays empty in the browser without {lost}", lost.kind)
+            if is_blank(document):
+                raise FetchFailed(page.url, "it stays empty in the browser")
             if drawn.url == page.url:
                 drawn = replace(drawn, url=address)
             return self._opened(self._keep(drawn, rendering.data, address))
@@ -88,10 +93,7 @@ class Choice:
             if page.url in self._judged and not self._judged[page.url]:
                 return plain
             if saved := self._web.store.rendered(page.url):
-                if (
-                    not _shows_more(Document(saved.url, saved.text), plain, sign)
-                    and page.url not in self._judged
-                ):
+                if not _shows_more(self._read(saved), plain, sign) and page.url not in self._judged:
                     return plain
                 template.worthwhile.add(sign)
                 return self._opened(saved)
@@ -107,7 +109,7 @@ class Choice:
             except FetchFailed as failure:
                 self._without_browser(page, sign, template, failure)
                 return plain
-            drawn = Document(rendering.page.url, rendering.page.text)
+            drawn = self._read(rendering.page)
             gained = self._judged[page.url] = _shows_more(drawn, plain, sign)
             if gained:
                 template.worthwhile.add(sign)
@@ -141,7 +143,7 @@ class Choice:
         return self._web.store.put_rendered(drawn, asked)
 
     def _opened(self, page: Page) -> Document:
-        document = Document(page.url, page.text)
+        document = self._read(page)
         if cut := document.root.attributes.get("data-cut-short"):
             self._cut_short(page.url, cut)
         return document

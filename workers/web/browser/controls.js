@@ -77,7 +77,8 @@ api.dismissConsent = () => {
   return found;
 };
 
-api.pressMore = () => press(controls((element) => says(element, MORE) && !element.closest("header, nav")).pop());
+const jumps = (element) => element.hash && document.getElementById(element.hash.slice(1));
+api.pressMore = () => press(controls((e) => says(e, MORE) && !e.closest("header") && !jumps(e)).pop());
 
 api.pressNext = (page) => {
   const named = controls((element) => says(element, NEXT) || element.matches("[rel~=next], .next, .next > *"));

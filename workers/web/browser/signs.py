@@ -27,7 +27,9 @@ _MORE, _NEXT, _LOADING, _NOT_A_LIST = (
     for pattern in (words.MORE, words.NEXT, words.LOADING, words.NOT_A_LIST)
 )
 _ON_SCROLL = re.compile(r"""IntersectionObserver|onscroll|["']scroll["']|\.scroll\(""")
-_ADDS_ROWS = re.compile(r"insertAdjacentHTML|insertRow|\.append(?:Child)?\(|innerHTML\s*\+=")
+_ADDS_ROWS = re.compile(
+    r"fetch\(|XMLHttpRequest|\.ajax\(|getJSON|insertAdjacentHTML|insertRow|innerHTML\s*\+="
+)
 
 
 class Sign(Enum):
@@ -60,6 +62,11 @@ def is_empty(document: Document) -> bool:
     )
 
 
+def is_blank(document: Document) -> bool:
+    text = document.visible_text
+    return (not text or bool(_LOADING.fullmatch(text))) and is_empty(document)
+
+
 def _text_length(root: Node | None, enough: int, left_out: frozenset[str]) -> int:
     length, pending = 0, [root]
     while pending and length < enough:
@@ -78,6 +85,8 @@ def _text_length(root: Node | None, enough: int, left_out: frozenset[str]) -> in
 def _is_unfilled(holder: Node) -> bool:
     if holder.tag == "table":
         return len(holder.css("th")) > 1 and holder.css_first("td") is None and len(holder.css("tr")) == 1
+    if holder.tag == "tbody" and holder.css_first("td") and not (holder.parent or holder).css_first("th"):
+        return False  # a table that only lays the page out
     if _text_length(holder, 50, frozenset()) >= 50 or holder.css_first("img, input, iframe"):
         return False
     text = squash(holder.text())
@@ -90,6 +99,8 @@ def _goes_on(document: Document) -> bool:
         label = squash(control.text()) or attributes.get("value") or attributes.get("aria-label") or ""
         if len(label) > 60 or not (label == "2" or _MORE.fullmatch(label) or _NEXT.fullmatch(label)):
             continue
+        if _jumps_within(document, attributes.get("href") or ""):
+            continue
         if (
             "disabled" not in attributes
             and not document.is_hidden(control)
@@ -101,6 +112,11 @@ def _goes_on(document: Document) -> bool:
     # Bundles mention everything, so only short scripts count.
     scripts = (script.text() for script in document.select(_SCRIPTS))
     return any(len(code) < 5000 and _ON_SCROLL.search(code) and _ADDS_ROWS.search(code) for code in scripts)
+
+
+def _jumps_within(document: Document, href: str) -> bool:
+    targets = document.select("[id], a[name]") if href.startswith("#") and len(href) > 1 else ()
+    return any(href[1:] in (node.id, node.attributes.get("name")) for node in targets)
 
 
 def _stands_by_a_list(control: Node, label: str) -> bool:

@@ -3,8 +3,9 @@
 import html
 from collections.abc import MutableMapping
 from contextlib import suppress
+from urllib.parse import unquote
 
-from playwright.async_api import BrowserContext, Error, Request, Route
+from playwright.async_api import BrowserContext, Error, Request, Route, WebSocket
 
 from workers.web.addresses import normalise, origin
 from workers.web.local import read_local
@@ -52,6 +53,7 @@ class Traffic:
         self._context = context
         await self._share_cookies()
         await context.route("**/*", self._answer)
+        context.on("page", lambda tab: tab.on("websocket", self._note_socket))
 
     def is_own(self, url: str) -> bool:
         return origin(url) == origin(self._page.url) or self._scope.on_sources(url)
@@ -101,9 +103,13 @@ class Traffic:
             self._note(FetchFailed(url, f"HTTP {reply.status}", _kind_of(reply.status)), kind)
         elif kind in _ASSETS and sum(len(kept.body) for kept in self._assets.values()) < _ASSET_BYTES:
             self._assets[url] = reply
-        elif kind in _DATA and _needs_no_browser(sent):
+        elif kind in _DATA and _needs_no_browser(sent) and not self._holds_secret(final):
             self.data.append(Page(final, reply.body, reply.headers.get("content-type", "")))
         return reply
+
+    def _holds_secret(self, url: str) -> bool:
+        """Such an address must not become a cell's source."""
+        return bool(self._scope.login and self._scope.login.is_quoted_in(unquote(url)))
 
     async def _exchange(self, url: str, sent: Sent, asker: str) -> tuple[str, Reply]:
         if is_local(url):
@@ -132,6 +138,9 @@ class Traffic:
                     await self._context.add_cookies(
                         [{"name": name, "value": value, "url": origin(self._page.url)}]
                     )
+
+    def _note_socket(self, socket: WebSocket) -> None:
+        self._note(FetchFailed(socket.url, "rowcall opens no WebSockets", "refused"), "websocket")
 
     def _note(self, failure: FetchFailed, kind: str) -> None:
         # A script's query can hold a token from the user's login.

@@ -41,6 +41,15 @@ class Bounds:
         return False
 
 
+def _without_number(path: str, number: int) -> str:
+    return re.sub(rf"\W(?:{number}|{number - 1})(?:\.\w+)?$", "", path)
+
+
+def _only_ticked(last: Element, now: Element) -> bool:
+    """Whether a clock, say, is all that tells two states apart."""
+    return len(last.words) == len(now.words) > 10 and sum(map(str.__ne__, last.words, now.words)) <= 1
+
+
 class Visit:
     def __init__(self, frame: Frame, traffic: Traffic, bounds: Bounds) -> None:
         self._frame = frame
@@ -128,7 +137,7 @@ class Visit:
         number = 1
         while await self._turn(number):
             page = await self._to_the_end()
-            if page.words in seen:
+            if page.words in seen or _only_ticked(pages[-1], page):
                 break
             seen.add(page.words)
             number += 1
@@ -146,7 +155,8 @@ class Visit:
             await self.settle()
         finally:
             self._traffic.may_navigate = False
-        return self._place() == place
+        host, path = self._place()
+        return (host, _without_number(path, number + 1)) == (place[0], _without_number(place[1], number))
 
     async def _to_the_end(self) -> Element:
         """One page of a list, with all that scrolling and load-more controls add to it."""

@@ -17,5 +17,7 @@ LOADING = (
     r"(?:loading|fetching|please wait|wird geladen|chargement|cargando|carregando|caricamento|загрузка"
     r"|加载中|正在加载|読み込み中)(?:[ a-z]{0,24}(?:\.\.\.|…))?"
 )
-# A "next" in one of these turns a picture or a month.
-NOT_A_LIST = r"carousel|slider|slideshow|swiper|slick|gallery|lightbox|datepicker|wizard|stepper"
+# A "next" in one of these turns a picture or a month, and a "view all" leads elsewhere.
+NOT_A_LIST = (
+    r"carousel|slider|slideshow|swiper|slick|gallery|lightbox|datepicker|wizard|stepper|menu-item|submenu"
+)

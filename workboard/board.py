@@ -8,6 +8,8 @@ from copy import deepcopy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, get_args
 
+from pydantic import ValidationError
+
 from workboard.checking import check_page
 from workboard.claims import PageRows
 from workboard.errors import BadInput, RowcallError
@@ -31,7 +33,7 @@ class Board:
         self._mutex = threading.RLock()
         self._behind = True
         self._unsynced = False
-        self._job: tuple[tuple[Record, Record], Job] | None = None
+        self._job: tuple[tuple[Record, Record, list[Record]], Job] | None = None
 
     @classmethod
     def open(cls, folder: Path | str, job: Job) -> Self:
@@ -53,7 +55,7 @@ class Board:
         if board._state.fingerprint != record["fingerprint"]:
             raise BadInput(
                 f"{folder} holds the run of a different job ({board.job.query[:80]!r}): "
-                "the query, sources, columns or key differ. Choose another --out folder."
+                "the query, sources, columns, key or conditions differ. Choose another --out folder."
             )
         if board._state.job != record["job"]:
             board._write(record)
@@ -93,18 +95,34 @@ class Board:
             return self._known_job()
 
     def set_columns(self, columns: Sequence[Column], key: Sequence[str] = ()) -> None:
-        """Give columns to a job that named none. They can change until the first row is added."""
+        """Give columns to a job that named none. They can change while no row counts, withdrawn ones aside."""
         proposed = {"columns": [column.model_dump(mode="json") for column in columns], "key": list(key)}
         with self._current() as state:
-            if Job.model_validate(state.job | proposed) == self.job:
+            if _compose(state.job, proposed, state.helpers) == self.job:
                 return
             if state.job["columns"] or self.row_count:
                 raise RowcallError(f"The run in {self.folder} has other columns. Use another --out folder.")
             self._write({"kind": "columns", **proposed})
 
+    def add_columns(self, columns: Sequence[Column]) -> None:
+        """Add hidden columns for conditions to read. One that the job itself names stays as the job has it."""
+        helpers = [column.model_dump(mode="json") | {"hidden": True} for column in columns]
+        with self._current() as state:
+            if any(helper not in state.helpers for helper in helpers):
+                self._write({"kind": "helpers", "columns": helpers})
+
+    def settle(self, key: Sequence[str], column: str, text: str) -> None:
+        """Close a dispute in favour of the claim with this text. A text that no claim has changes nothing."""
+        self._write({"kind": "verdict", "key": list(key), "column": column, "text": text})
+
+    def verdicts(self) -> dict[str, dict[tuple[str, ...], str]]:
+        """By column, then by key."""
+        with self._current() as state:
+            return deepcopy(state.verdicts)
+
     def add(self, worker: str, pages: Sequence[PageRows]) -> None:
         """Check and store pages. One call costs one sync of the disk, so pass many pages at a time."""
-        columns = {column.name: column for column in self._settled_job().columns}
+        columns = {column.name: column for column in self._settled_job(pages).columns}
         records, lines = [], []
         for page in pages:
             checked = check_page(page, columns)
@@ -205,17 +223,18 @@ class Board:
     def write_markdown(self, merged: "Merged | None" = None) -> None:
         write_atomically(self.folder / MARKDOWN, render_board(self, merged).encode(errors="replace"))
 
-    def _settled_job(self) -> Job:
+    def _settled_job(self, pages: Sequence[PageRows]) -> Job:
         """The job, without reading other writers' pages unless its columns may be among their records."""
-        if not self._state.job["columns"]:
+        named = {claim.column for page in pages for row in page.rows for claim in row}
+        if not self._state.job["columns"] or named - {column.name for column in self._known_job().columns}:
             self.refresh()
         return self._known_job()
 
     def _known_job(self) -> Job:
         with self._mutex:
-            parts = self._state.job, self._state.proposed
+            parts = self._state.job, self._state.proposed, self._state.helpers
             if self._job is None or self._job[0] != parts:
-                self._job = parts, Job.model_validate(parts[0] | parts[1])
+                self._job = parts, _compose(*parts)
             return self._job[1]
 
     def _page(self, subtask: str, url: str) -> StoredPage | None:
@@ -244,6 +263,16 @@ class Board:
                     offset += len(line)
                 self._journal.skip_to(offset)
                 self._behind = False
+
+
+def _compose(job: Record, proposed: Record, helpers: list[Record]) -> Job:
+    fields = job | proposed
+    taken = {column["name"].casefold() for column in fields["columns"]}
+    added = [helper for helper in helpers if taken and helper["name"].casefold() not in taken]
+    try:
+        return Job.model_validate(fields | {"columns": fields["columns"] + added})
+    except ValidationError as error:
+        raise BadInput(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 def _as_stored(value: Any) -> Any:

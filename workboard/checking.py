@@ -47,6 +47,8 @@ def check_page(page: PageRows, columns: Mapping[str, Column]) -> CheckedPage:
 
 
 def _fault(claim: Claim, column: Column) -> str:
+    if not claim.quote.strip():
+        return "the value has no quote"
     supported = (
         claim.text in claim.quote
         or column.type in _NOT_VERBATIM

@@ -3,13 +3,13 @@
 import errno
 import json
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from workboard.errors import BadInput
+from workboard.errors import BadInput, RowcallError
 from workboard.files import EVIDENCE, REJECTED, SUMMARY, TABLES, replacing, write_atomically
 from workboard.markdown import table_lines
 from workboard.merge import Merged
@@ -37,8 +37,15 @@ def export(merged: Merged, folder: Path | str, also: Sequence[str] = ()) -> None
         (folder / REJECTED).unlink(missing_ok=True)
     # The workbook comes last: it is the only format that a table can be too large for.
     for kind, write in (("jsonl", _write_jsonl), ("md", _write_markdown), ("xlsx", _write_xlsx)):
-        if kind in also:
-            _write_together(folder, [(TABLES[kind], merged.table, write)])
+        path = folder / TABLES[kind]
+        if kind in also or path.exists():
+            try:
+                _write_together(folder, [(path.name, merged.table, write)])
+            except RowcallError:
+                # An earlier run's table must not pass for this one's.
+                with suppress(OSError):
+                    path.unlink()
+                raise
 
 
 def write_summary(folder: Path | str, summary: Mapping[str, Any]) -> None:

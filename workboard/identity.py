@@ -1,18 +1,21 @@
 """Which lines of which pages are the same row of the table."""
 
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
 import regex
 
-from workboard.job import Job
+from workboard.job import Column, Job
 from workboard.ledger import Ledger
 
 # Marks on other scripts, such as Devanagari vowels or Japanese voicing, make a different word.
 _ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 _SEPARATORS = regex.compile(r"(?:(?![#%‰&*@′″])[\p{P}\p{Cf}\s])+")
 _DASHES = regex.compile(r"[\p{Pd}−]")
+
+Key = tuple[str, ...]
 
 
 def assign_rows(ledger: Ledger, claims: Mapping[str, pl.DataFrame], job: Job) -> pl.Series:
@@ -34,10 +37,48 @@ def count_key_clashes(ledger: Ledger, claims: Mapping[str, pl.DataFrame], rows: 
 
 def fold_spelling(text: str) -> str:
     """The text without case, accents, spacing and the punctuation that carries no meaning."""
-    plain = text.lower()
-    if not plain.isascii():
-        plain = _DASHES.sub("-", _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold())))
-    return _SEPARATORS.sub(_meaningful_part, plain) or text
+    return _SEPARATORS.sub(_meaningful_part, fold_case(text)) or text
+
+
+def fold_case(text: str) -> str:
+    """The text without case and accents."""
+    if text.isascii():
+        return text.lower()
+    plain = _DASHES.sub("-", _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold())))
+    return unicodedata.normalize("NFC", plain)
+
+
+def folded(texts: pl.Series, fold: Callable[[str], str] = fold_spelling) -> pl.Series:
+    distinct = texts.drop_nulls().unique()
+    return texts.replace(distinct, pl.Series([fold(text) for text in distinct], dtype=pl.String))
+
+
+def key_texts(table: pl.DataFrame, key: Sequence[str]) -> list[Key]:
+    """Each row's key as text, with "" for an unknown part."""
+    parts = [table[name].cast(pl.String).fill_null("") for name in key]
+    return list(zip(*parts, strict=True)) if parts else [()] * table.height
+
+
+def match_keys(wanted: Sequence[Key], held: Sequence[Key], columns: Sequence[Column]) -> list[list[int]]:
+    """For each wanted key, its places among those held. Spellings meet unless either side has two of them."""
+
+    def loose(key: Key) -> Key:
+        parts = zip(key, columns, strict=True)
+        return tuple(fold_spelling(part) if column.type == "text" else part for part, column in parts)
+
+    places: dict[Key, list[int]] = {}
+    for place, key in enumerate(held):
+        places.setdefault(key, []).append(place)
+    spellings: dict[Key, list[Key]] = {}
+    for key in places:
+        spellings.setdefault(loose(key), []).append(key)
+    asked = Counter(map(loose, set(wanted)))
+
+    def find(key: Key) -> list[int]:
+        near = spellings.get(loose(key), [])
+        return places[near[0]] if len(near) == asked[loose(key)] == 1 else places.get(key, [])
+
+    return [find(key) if any(key) else [] for key in wanted]
 
 
 def _meaningful_part(match: "regex.Match[str]") -> str:
@@ -69,18 +110,13 @@ def _by_key(ledger: Ledger, claims: Mapping[str, pl.DataFrame], job: Job) -> pl.
     lines = lines.with_columns(source=ledger.pages["source"].gather(lines["page"]))
     if not spelled or lines["source"].n_unique() < 2:
         return lines
-    lines = lines.with_columns(_folded(lines[part]) for part in spelled)
+    lines = lines.with_columns(folded(lines[part]) for part in spelled)
     # A source that lists two spellings knows two things, and then only exact keys can be trusted.
     lines = lines.with_columns(several=pl.col("first").n_unique().over(*key, "source") > 1)
     ambiguous = pl.col("several").any().over(key)
     return lines.with_columns(
         first=pl.when(ambiguous).then("first").otherwise(pl.col("line").min().over(key))
     )
-
-
-def _folded(texts: pl.Series) -> pl.Series:
-    distinct = texts.drop_nulls().unique()
-    return texts.replace(distinct, pl.Series([fold_spelling(text) for text in distinct], dtype=pl.String))
 
 
 def _by_page(ledger: Ledger, claims: Mapping[str, pl.DataFrame]) -> pl.DataFrame:

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from difflib import get_close_matches
-from typing import Annotated, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+
+from workboard.conditions import Computed, Condition, Filled, Order, Shaping, long_condition
 
 ColumnType = Literal["text", "integer", "number", "date", "boolean", "url"]
-Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def suggest(wrong: str, choices: list[str]) -> str:
@@ -28,6 +29,10 @@ class Column(BaseModel):
     field: Filled | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    # A host or an address: the only source that may fill this column.
+    source: Filled | None = None
+    # Read for conditions and sums, and left out of the table.
+    hidden: bool = False
 
     @model_validator(mode="after")
     def _settings_fit_the_type(self) -> Self:
@@ -46,6 +51,19 @@ class Job(BaseModel):
     sources: list[Filled] = []
     columns: list[Column] = []
     key: list[Filled] = []
+    compute: list[Computed] = []
+    where: list[Condition] = []
+    prefer: list[Filled] = []
+    found_on: list[Filled] = []
+    sort: list[Order] = []
+    limit: int | None = Field(None, ge=1, le=10**9)
+    limit_per: list[Filled] = []
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _short_forms_may_name_columns(cls, given: Any, info: ValidationInfo) -> Any:
+        names = [each.name for field in ("columns", "compute") for each in info.data.get(field, [])]
+        return [long_condition(each, names) for each in given] if isinstance(given, list) else given
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:
@@ -61,7 +79,18 @@ class Job(BaseModel):
                 raise ValueError(f"key: {name!r} is not a column. {suggest(name, names)}")
         if len(set(self.key)) < len(self.key):
             raise ValueError("key: a column is named twice. Remove one.")
+        for name in self.key:
+            if names and self.column(name).source:
+                raise ValueError(f"key: {name!r} joins the sources, so it takes no 'source'. Use 'found_on'.")
+            if any(computed.name == name for computed in self.compute):
+                raise ValueError(f"key: {name!r} is computed. Choose a column that is read.")
+        if names and self.shaping != Shaping() and (problem := self.shaping.problem(self.columns)):
+            raise ValueError(problem)
         return self
+
+    @property
+    def shaping(self) -> Shaping:
+        return Shaping(**{name: getattr(self, name) for name in Shaping.model_fields})
 
     def column(self, name: str) -> Column:
         """Raises KeyError when the job has no such column."""

@@ -20,7 +20,11 @@ MAX_JOB_MB = 2
 # A few YAML aliases can stand for billions of values.
 MAX_JOB_VALUES = 200_000
 
-_TEXT_FIELDS = frozenset({"query", "sources", "columns", "key", "name", "type", "description", "field"})
+_LISTS = ("sources", "columns", "key", "where", "prefer", "found_on", "compute", "sort", "limit_per")
+_TEXT_FIELDS = frozenset(
+    {*_LISTS, "query", "name", "type", "description", "field", "source"}
+    | {"column", "other_column", "value", "values", "of", "per"}
+)
 _JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9]\d{0,17})(?:\.\d+)?")
 _TYPE_HINTS = {"str": "text", "string": "text", "int": "integer", "float": "number", "bool": "boolean"}
 _FIXES = {
@@ -102,7 +106,7 @@ def _from_node(node: yaml.Node, field: str, values: Iterator[int]) -> Any:
             raise BadInput(f"{where}a field's name must be plain text. Put text with brackets in quotes.")
         pairs = [(name.value, _from_node(value, name.value, values)) for name, value in node.value]
         return _without_repeats(pairs, f"in the block at {where}")
-    if node.tag.endswith(":null") and not (field == "name" and node.value):
+    if node.tag.endswith(":null") and not (field in ("name", "value", "values") and node.value):
         return None
     is_quoted = node.tag.endswith(":str")
     if not is_quoted and field not in _TEXT_FIELDS and _JSON_SCALAR.fullmatch(node.value.lower()):
@@ -112,8 +116,8 @@ def _from_node(node: yaml.Node, field: str, values: Iterator[int]) -> Any:
 
 def _make_job(fields: dict[str, Any], folder: Path) -> Job:
     fields = {name: value for name, value in fields.items() if value is not None}
-    for name in ("sources", "columns", "key"):
-        if isinstance(fields.get(name), str):
+    for name in _LISTS:
+        if isinstance(fields.get(name), str if name in ("sources", "columns", "key") else str | dict):
             fields[name] = [fields[name]]
     if isinstance(fields.get("columns"), list):
         fields["columns"] = [_long_form(column) for column in fields["columns"]]
@@ -123,7 +127,16 @@ def _make_job(fields: dict[str, Any], folder: Path) -> Job:
         # A misspelt field is also a missing one, and the misspelling is what to fix.
         first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
         raise BadInput(_explain(first)) from None
-    return job.model_copy(update={"sources": [_locate(source, folder) for source in job.sources]})
+    located = {source: _locate(source, folder) for source in job.sources}
+    # A local source is named elsewhere in the job as it is under `sources`.
+    update: dict[str, Any] = {
+        name: [located.get(source, source) for source in getattr(job, name)]
+        for name in ("sources", "prefer", "found_on")
+    }
+    update["columns"] = [
+        c.model_copy(update={"source": located.get(c.source or "", c.source)}) for c in job.columns
+    ]
+    return job.model_copy(update=update)
 
 
 def _long_form(column: Any) -> Any:
@@ -174,6 +187,8 @@ def _explain(error: ErrorDetails) -> str:
     elif error["type"] == "literal_error" and place.startswith("columns") and place.endswith(".type"):
         hint = _TYPE_HINTS.get(str(given), str(given))
         fix = f"{given!r} is not a type. {suggest(hint, list(get_args(ColumnType)))}"
+    elif error["type"] == "literal_error" and place.endswith(".op"):
+        fix = f"{given!r} is not known. Write, in quotes, one of {error['ctx']['expected']}."
     else:
         fix = _FIXES.get(error["type"], f"{error['msg']}.")
     return f"{place}: {fix}" if place else fix

@@ -84,6 +84,7 @@ def _coverage(board: "Board", merged: "Merged | None") -> Iterator[str]:
             f"Rejected values: {len(merged.rejected):,}. Rows with no key: {merged.keyless_rows:,}. "
             f"Key clashes: {merged.key_clashes:,}."
         )
+        yield from map(escape, merged.notes[:_MAX_LINES])
     # Rounded down, so that a column with a gap never shows as full.
     lines = ((name, count, f"{100 * count // max(rows, 1)}%") for name, count in filled.items())
     yield _table(("Column", "Filled", "Share"), lines, len(filled))

@@ -22,15 +22,29 @@ def local_roots(sources: Sequence[str]) -> list[str]:
 
 def rank(url: str, prefer: Sequence[str]) -> int:
     """The place of the first host or address prefix that covers the address; lower is better."""
-    return next((place for place, wanted in enumerate(prefer) if _covers(wanted, url)), len(prefer))
+    return next((place for place, wanted in enumerate(prefer) if covers(wanted, url)), len(prefer))
 
 
-def _covers(wanted: str, url: str) -> bool:
+def widened(wanted: str, sources: Sequence[str]) -> str:
+    """A job's source stands for the pages it leads to: as much of its host as holds no other source."""
+    host, path = _split(wanted)
+    others = [source for source in sources if _split(source) != (host, path)]
+    if not host or len(others) == len(sources):
+        return wanted
+    prefixes = (host + path[: end + 1] for end, mark in enumerate(path) if mark == "/")
+    return next((prefix for prefix in prefixes if not any(covers(prefix, url) for url in others)), wanted)
+
+
+def covers(wanted: str, url: str) -> bool:
+    """Whether the address lies under a host, an address prefix or a local path."""
     (wanted_host, wanted_path), (host, path) = _split(wanted), _split(url)
     if ":" not in wanted_host:
         host = host.partition(":")[0]
     if wanted_path != "/":
-        return host == wanted_host and unquote(path).startswith(unquote(wanted_path))
+        path, prefix = unquote(path), unquote(wanted_path)
+        # /shop covers /shop/1 and /shop?page=2, but not /shop2.
+        cuts_a_name = prefix[-1].isalnum() and path[len(prefix) : len(prefix) + 1] not in "/?#&."
+        return host == wanted_host and path.startswith(prefix) and not cuts_a_name
     return host == wanted_host or host.endswith("." + wanted_host)
 
 

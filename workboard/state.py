@@ -81,6 +81,8 @@ class RunState:
         self.job: Record = {}
         self.fingerprint = ""
         self.proposed: Record = {}
+        self.helpers: list[Record] = []
+        self.verdicts: dict[str, dict[tuple[str, ...], str]] = {}
         self.progress: dict[str, Progress] = {}
         self.slots: dict[str, Slot] = {}
         self.memory: dict[str, Any] = {}
@@ -121,6 +123,11 @@ class RunState:
                 self.job, self.fingerprint = record["job"], record["fingerprint"]
             case "columns":
                 self.proposed = {"columns": record["columns"], "key": record["key"]}
+            case "helpers":
+                named = {column["name"].casefold(): column for column in (*self.helpers, *record["columns"])}
+                self.helpers = list(named.values())
+            case "verdict":
+                self.verdicts.setdefault(record["column"], {})[tuple(record["key"])] = record["text"]
 
     def _page(self, offset: int, record: Record) -> None:
         subtask = self._subtask(record["subtask"])

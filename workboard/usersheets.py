@@ -92,19 +92,29 @@ def workbook_sheets(content: bytes, path: Path) -> dict[str, list[Line]]:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            sheets = {sheet.title: list(_sheet_lines(sheet, path)) for sheet in visible}
+            written = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
+            sheets = {sheet.title: list(_sheet_lines(sheet, written[sheet.title], path)) for sheet in visible}
     except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError):
         raise BadInput(f"{path}: is not a readable XLSX workbook. Save it as XLSX or as CSV.") from None
     return {title: lines for title, lines in sheets.items() if lines}
 
 
-def _sheet_lines(sheet: Any, path: Path) -> Iterator[Line]:
+def _sheet_lines(sheet: Any, formulas: Any, path: Path) -> Iterator[Line]:
+    """openpyxl gives either results or formulas, so the sheet comes once as each."""
     # Some programs state a size that is too small, which would cut rows off.
     sheet.reset_dimensions()
+    formulas.reset_dimensions()
     total = 0
-    for number, row in enumerate(sheet.iter_rows(), 1):
+    for number, (row, written) in enumerate(zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), 1):
         total += len(row)
         _check_size(total, path)
+        for cell, source in zip(row, written, strict=True):
+            # A formula whose saved result is the empty text has the type "str".
+            if source.data_type == "f" and cell.value is None and cell.data_type != "str":
+                raise BadInput(
+                    f"{path}: sheet {sheet.title!r}, cell {source.coordinate}: the formula has no saved "
+                    "result. Open the file in a spreadsheet program and save it again."
+                )
         cells = [_shown(cell.value, cell.number_format or "") for cell in row]
         if any(cells):
             yield Line(number, cells)

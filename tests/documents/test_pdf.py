@@ -162,3 +162,16 @@ def test_a_file_that_unpacks_to_too_much_is_refused():
     stream = b"1 0 obj<<>>stream\n" + zlib.compress(bytes(2**20)) + b"\nendstream endobj\n"
     with pytest.raises(FetchFailed, match="256 MB"):
         opened(b"%PDF-1.4\n" + stream * 257, "a.pdf")
+
+
+def test_lines_between_two_rules_are_one_row():
+    rows = [HEAD, ["Wick\nHarbour", "1", "2"], ["Oban", "3", "4"], ["Port\nEllen", "5", "6"]]
+    style = [("LINEBELOW", (0, 0), (-1, -1), 0.5, "black"), ("VALIGN", (0, 0), (-1, -1), "MIDDLE")]
+    assert contents(typeset(rows, style)) == [[[cell.replace("\n", " ") for cell in row] for row in rows]]
+
+
+def test_a_numbered_title_is_a_caption_and_not_a_row():
+    title = ["Table 2.", "Boats and their catch in each harbour of the northern coast"]
+    document = opened(drawn(aligned([title, HEAD, *ROWS[:3]])), "a.pdf")
+    assert contents(document) == [[HEAD, *ROWS[:3]]]
+    assert document.text(document.select("caption")) == " ".join(title)

@@ -53,8 +53,9 @@ def _end_of_run(lines: list[Line], start: int) -> int:
             # A heading or a sentence, unless it is a row of the table that runs across its columns.
             if line.size > 1.15 * model.size or len(line.text) > 45 or gap > 0.9:
                 break
-        elif index == end and gap < 0.6 and (line.left > model.phrases[0].right or line.text[0].islower()):
-            end = index + 1
+        elif index == end and gap < 0.6:
+            wraps = gap < 0 or line.left > model.phrases[0].right or line.text[0].islower()
+            end += wraps
     return end
 
 
@@ -71,9 +72,9 @@ def _opens_with_sentence(run: list[Line], first_on_page: bool) -> bool:
     long = [phrase for phrase in run[0].phrases if phrase.text.count(" ") >= 6]
     if not long or len(run[0].phrases) > 2:
         return False
-    widest = max(run, key=lambda line: len(line.phrases))
-    across = sum(overlap(long[-1].span, phrase.span) > 0 for phrase in widest.phrases)
-    return across > 1 or len(widest.phrases) > 3 or (len(run) < 3 and not first_on_page)
+    usual = sorted(run, key=lambda line: len(line.phrases))[len(run) // 2]
+    across = sum(overlap(long[-1].span, phrase.span) > 0 for phrase in usual.phrases)
+    return across > 1 or len(usual.phrases) > 3 or (len(run) < 3 and not first_on_page)
 
 
 def _is_prose(run: list[Line]) -> bool:

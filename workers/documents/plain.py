@@ -11,6 +11,7 @@ from workers.documents.sheets import check_cells
 
 _PITCH, _SIZE, _LEADING = 6, 10, 12
 _MAX_COLUMNS = 200
+_MAX_RULES = 200  # rules only refine a table, and each is compared with every row
 _RULE = re.compile(r"[ |+:]*[-=_─═]{3}[-=_─═┼ |+:]*")
 _SEPARATOR = re.compile(r"\.{4,}|(?:\. ){4,}|(?<!\S)[|│](?!\S)")
 # Two spaces after a sentence are a typist's habit, not a column.
@@ -24,7 +25,8 @@ def plain_blocks(text: str) -> list[Block]:
     for raw in text.splitlines():
         raw = _SEPARATOR.sub(lambda match: " " * len(match[0]), raw.expandtabs())
         if _RULE.fullmatch(raw):
-            rules = [*rules[-999:], Rule(0, len(raw) * _PITCH, top - 1)]
+            if len(rules) < _MAX_RULES:
+                rules.append(Rule(0, len(raw) * _PITCH, top - 1))
             continue
         phrases, left, end = [], 0, 0
         for match in _PHRASE.finditer(raw):

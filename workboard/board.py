@@ -95,7 +95,7 @@ class Board:
             return self._known_job()
 
     def set_columns(self, columns: Sequence[Column], key: Sequence[str] = ()) -> None:
-        """Give columns to a job that named none. They can change while no row counts, withdrawn ones aside."""
+        """Give columns to a job that named none. They can change until a row is added and not withdrawn."""
         proposed = {"columns": [column.model_dump(mode="json") for column in columns], "key": list(key)}
         with self._current() as state:
             if _compose(state.job, proposed, state.helpers) == self.job:
@@ -105,7 +105,7 @@ class Board:
             self._write({"kind": "columns", **proposed})
 
     def add_columns(self, columns: Sequence[Column]) -> None:
-        """Add hidden columns for conditions to read. One that the job itself names stays as the job has it."""
+        """Add hidden columns for conditions to read. A column that the job already has stays as it is."""
         helpers = [column.model_dump(mode="json") | {"hidden": True} for column in columns]
         with self._current() as state:
             if any(helper not in state.helpers for helper in helpers):

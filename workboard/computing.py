@@ -93,7 +93,7 @@ class Calculator:
             self.notes.append(f"{computed}: leaves out {unknown:,} of {table.height:,} rows, as unknown.")
 
     def _whole_groups(self, name: str, cells: pl.DataFrame) -> pl.DataFrame:
-        """A group's first cell lists all inputs and the others one, or evidence would grow as rows squared."""
+        """A group's first cell lists all inputs and the others one, or evidence grows as rows squared."""
         members = self._members[name]
         wanted = cells.join(members, "row").select("target", "group").unique().sort("target", "group")
         members = members.filter(pl.col("known") | ~pl.col("known").any().over("group"))

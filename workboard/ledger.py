@@ -13,7 +13,7 @@ import polars as pl
 
 from workboard.board import Board
 from workboard.job import Column
-from workboard.sources import local_roots, rank, source_of
+from workboard.sources import local_roots, rank, source_of, widened
 from workboard.state import StoredPage
 from workboard.values import read_column
 
@@ -47,9 +47,16 @@ class Ledger:
         own_addresses = [self._number(page.url) for page in pages]
         self._load(board, pages)
 
-        roots = local_roots(board.job.sources)
-        numbered: dict[str, int] = {}
-        sources = [numbered.setdefault(source_of(url, roots), len(numbered)) for url in self._numbers]
+        job = board.job
+        roots = local_roots(job.sources)
+        # Parts of one host that the job ranks or joins are separate sources, each with its own spellings.
+        named = [*job.found_on, *(column.source for column in job.columns if column.source)]
+        apart = [*prefer, *(widened(source, job.sources) for source in named)]
+        numbered: dict[tuple[str, int], int] = {}
+        sources = [
+            numbered.setdefault((source_of(url, roots), rank(url, apart)), len(numbered))
+            for url in self._numbers
+        ]
         self.addresses = pl.DataFrame(
             [list(self._numbers), sources, [rank(url, prefer) for url in self._numbers]],
             {"url": pl.String, "source": pl.UInt32, "rank": pl.UInt32},

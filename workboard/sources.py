@@ -29,9 +29,11 @@ def widened(wanted: str, sources: Sequence[str]) -> str:
     """A job's source stands for the pages it leads to: as much of its host as holds no other source."""
     host, path = _split(wanted)
     others = [source for source in sources if _split(source) != (host, path)]
-    if not host or len(others) == len(sources):
+    if len(others) == len(sources):
         return wanted
-    prefixes = (host + path[: end + 1] for end, mark in enumerate(path) if mark == "/")
+    folders = [host + path[: end + 1] for end, mark in enumerate(path) if host and mark == "/"]
+    # The closing slash tells /shop from /shop2.
+    prefixes = [*folders, wanted, f"{wanted}/"]
     return next((prefix for prefix in prefixes if not any(covers(prefix, url) for url in others)), wanted)
 
 
@@ -42,9 +44,7 @@ def covers(wanted: str, url: str) -> bool:
         host = host.partition(":")[0]
     if wanted_path != "/":
         path, prefix = unquote(path), unquote(wanted_path)
-        # /shop covers /shop/1 and /shop?page=2, but not /shop2.
-        cuts_a_name = prefix[-1].isalnum() and path[len(prefix) : len(prefix) + 1] not in "/?#&."
-        return host == wanted_host and path.startswith(prefix) and not cuts_a_name
+        return host == wanted_host and (path.startswith(prefix) or path.partition("?")[0] + "/" == prefix)
     return host == wanted_host or host.endswith("." + wanted_host)
 
 

@@ -21,9 +21,9 @@ class Dispatcher:
         self._context = context
         self._recipe = recipe
         self._list_task = f"{prefix}-list"
-        self._prefix = prefix
+        self.prefix = prefix
         self.findings = Findings()
-        self.lister = Lister(context.pages, recipe, self._lose_list_page)
+        self.lister = Lister(context.pages.for_recipe(recipe), recipe, self._lose_list_page)
         self.targets = 0
 
     async def run(self, page_limit: int | None = None) -> None:
@@ -64,7 +64,7 @@ class Dispatcher:
                 part = targets[first : first + PAGES_PER_SUBTASK]
                 span = f"Pages {first + 1}–{first + len(part)} from " if len(targets) > 1 else "Read "
                 yield Subtask(
-                    f"{self._prefix}-{hub}-{first // PAGES_PER_SUBTASK + 1}", span + listed.title, part
+                    f"{self.prefix}-{hub}-{first // PAGES_PER_SUBTASK + 1}", span + listed.title, part
                 )
             if page_limit is not None and self.targets >= page_limit:
                 return
@@ -72,7 +72,7 @@ class Dispatcher:
     async def _serve(self, name: str, queue: asyncio.Queue[Subtask | None]) -> None:
         worker = Worker(name, self._context, self._recipe, self.findings)
         while subtask := await queue.get():
-            self._context.board.set_state(subtask.id, "running")
+            self._context.board.set_state(subtask.id, "running", name)
             await worker.work(subtask)
             self._context.board.set_state(subtask.id, "done")
 

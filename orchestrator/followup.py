@@ -15,9 +15,8 @@ GIVE_UP_AFTER = 6  # pages in a row on which no layout could be found
 
 
 class FollowUp:
-    def __init__(self, context: Context, author: Author) -> None:
+    def __init__(self, context: Context) -> None:
         self._context = context
-        self._author = author
 
     async def read_again(self, recipe: Recipe, findings: Findings, pages: list[tuple[str, Target]]) -> None:
         by_subtask = defaultdict(list)
@@ -28,21 +27,29 @@ class FollowUp:
             self._context.trace.step("orchestrator", "follow up", subtask, pages=len(targets))
             await worker.work(Subtask(subtask, "", targets), last_try=True)
 
-    async def with_more_templates(self, recipe: Recipe, misfits: list[tuple[str, Target]]) -> Recipe:
-        """Where each page is one record, a page that fits no layout gets one of its own."""
+    async def with_more_templates(
+        self, recipe: Recipe, misfits: list[tuple[str, Target]], author: Author, varied: bool
+    ) -> Recipe:
+        """Where each page is one record, a page that fits no layout gets one of its own.
+
+        Unless the list is `varied` in its templates, such a page is likely no record at all, and must prove it.
+        """
         first = recipe.layouts[0]
         if first.records.kind != "page":
             return recipe
         layouts = list(recipe.layouts)
         in_vain = 0
         for _, target in sorted(misfits, key=lambda pair: pair[1].position):
-            sample = await self._sample(target)
+            sample = await self._sample(recipe, target)
             if in_vain >= GIVE_UP_AFTER or len(layouts) >= MAX_TEMPLATES:
                 break
             if sample is None or (before := read_page(sample.document, layouts, target.entry)).fitted:
                 continue
-            layout = self._layout_for(sample, first)
-            if layout and read_page(sample.document, [layout], target.entry).cells > before.cells:
+            layout = _layout_for(sample, first, author)
+            after = read_page(sample.document, [layout], target.entry) if layout else before
+            sure = sum(not claim.doubt for row in after.rows for claim in row)
+            proven = 2 * sure > len(recipe.columns) or (varied and bool(first.entry_places))
+            if layout and proven and after.cells > before.cells:
                 layouts.append(layout)
                 in_vain = 0
                 self._context.trace.step("orchestrator", "add layout", url=target.url)
@@ -50,25 +57,28 @@ class FollowUp:
                 in_vain += 1
         return recipe.model_copy(update={"layouts": tuple(layouts)})
 
-    def _layout_for(self, sample: Sample, first: Layout) -> Layout | None:
-        carried = tuple(reading for reading in first.readings if reading.place.scope == "entry")
-        bare = first.model_copy(update={"readings": carried})
-        layout = self._author.fill_gaps(bare, [sample])
-        return layout if layout != bare else None
-
-    async def with_gaps_filled(self, recipe: Recipe, findings: Findings) -> Recipe:
+    async def with_gaps_filled(self, recipe: Recipe, findings: Findings, author: Author) -> Recipe:
         """Looks at the records that lack a column, for another place in which they have it."""
         if len(recipe.layouts) > 1:
             return recipe
         targets = {target.url: target for listed in findings.gaps.values() for target in listed[:2]}
-        samples = [sample for target in list(targets.values())[:8] if (sample := await self._sample(target))]
+        samples = [
+            sample for target in list(targets.values())[:8] if (sample := await self._sample(recipe, target))
+        ]
         if not samples:
             return recipe
-        layout = self._author.fill_gaps(recipe.layouts[0], samples)
+        layout = author.fill_gaps(recipe.layouts[0], samples)
         return recipe.model_copy(update={"layouts": (layout,)})
 
-    async def _sample(self, target: Target) -> Sample | None:
+    async def _sample(self, recipe: Recipe, target: Target) -> Sample | None:
         try:
-            return Sample(await self._context.pages.open(target.url), target.entry)
+            return Sample(await self._context.pages.for_recipe(recipe).open(target.url), target.entry)
         except FetchFailed:
             return None
+
+
+def _layout_for(sample: Sample, first: Layout, author: Author) -> Layout | None:
+    carried = tuple(reading for reading in first.readings if reading.place.scope == "entry")
+    bare = first.model_copy(update={"readings": carried})
+    layout = author.fill_gaps(bare, [sample])
+    return layout if layout != bare else None

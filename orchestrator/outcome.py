@@ -4,29 +4,64 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from skills.recipe import Recipe
+from workboard.conditions import Shaping
 from workboard.merge import Merged
 from workboard.state import Failure
+from workers.matching.examples import Example
+from workers.models.usage import Usage
 from workers.web.settings import Stats
 
 StopReason = Literal[
-    "finished", "nothing_found", "pages_lost", "rows_missing", "page_budget", "time_budget", "interrupted"
+    "finished",
+    "nothing_found",
+    "pages_lost",
+    "rows_missing",
+    "unfinished",
+    "page_budget",
+    "time_budget",
+    "model_budget",
+    "interrupted",
 ]
 
 
 @dataclass
-class SourceReport:
+class Report:
+    """On one source, or one planned subtask."""
+
     source: str
-    recipe: Recipe | None = None
+    recipes: list[Recipe] = field(default_factory=list)
     reused: bool = False
+    suspect: bool = False  # there is reason to think that rows are missing or wrong
     stated_total: int | None = None
     notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Findings:
+    """Gathered while the run goes, so that one that is stopped can still tell what it did."""
+
+    shaping: Shaping
+    examples: list[Example] = field(default_factory=list)
+    reports: list[Report] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    interpreted: bool = False  # a chat model read the query's wording
+    strategy: str = ""
+    steps: int = 0
+    dropped_values: int = 0  # typed by a model, and not borne out by the page
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def stated_total(self) -> int | None:
+        """Only if every source states one."""
+        totals = [report.stated_total for report in self.reports]
+        return sum(filter(None, totals)) if totals and all(totals) else None
 
 
 @dataclass(frozen=True)
 class Outcome:
     merged: Merged
     stop_reason: StopReason
-    sources: list[SourceReport]
+    findings: Findings
     failures: list[Failure]
     stats: Stats
     rows_read: int
@@ -38,26 +73,20 @@ class Outcome:
 
     @property
     def notes(self) -> list[str]:
-        return [note for report in self.sources for note in report.notes]
-
-    @property
-    def stated_total(self) -> int | None:
-        return stated_total(self.sources)
+        from_reports = (note for report in self.findings.reports for note in report.notes)
+        return list(dict.fromkeys([*from_reports, *self.findings.notes, *self.merged.notes]))
 
     def summary(self) -> dict[str, Any]:
-        merged = self.merged
+        merged, findings = self.merged, self.findings
         return {
             "rows": merged.table.height,
             "stop_reason": self.stop_reason,
             "pages_fetched": self.stats.pages_fetched,
             "pages_failed": len(self.failures),
             "requests": self.stats.requests,
-            "model_calls": 0,
-            "input_tokens": 0,
-            "output_tokens": 0,
-            "recipes_reused": sum(report.reused for report in self.sources),
+            "recipes_reused": sum(report.reused for report in findings.reports),
             "rows_read": self.rows_read,
-            "stated_total": self.stated_total,
+            "stated_total": findings.stated_total,
             "fill_rate": merged.fill_rate,
             "doubtful_cells": merged.doubtful,
             "conflicts": merged.conflicts,
@@ -65,12 +94,12 @@ class Outcome:
             "rows_without_key": merged.keyless_rows,
             "key_clashes": merged.key_clashes,
             "failed_pages": [{"url": failure.url, "reason": failure.reason} for failure in self.failures],
+            "conditions": findings.shaping.describe(),
+            "query_interpreted": findings.interpreted,
+            "strategy": findings.strategy,
             "notes": self.notes,
             "seconds": round(self.seconds, 2),
+            "model_steps": findings.steps,
+            "unsupported_values": findings.dropped_values,
+            **findings.usage.summary(),
         }
-
-
-def stated_total(reports: list[SourceReport]) -> int | None:
-    """Only if every source states one."""
-    totals = [report.stated_total for report in reports]
-    return sum(filter(None, totals)) if totals and all(totals) else None

@@ -6,19 +6,22 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.examples import load_examples
-from orchestrator.outcome import Outcome, SourceReport, StopReason, stated_total
-from orchestrator.settings import Settings
+from orchestrator.examples import load_examples, unmet
+from orchestrator.outcome import Findings, Outcome, Report, StopReason
+from orchestrator.settings import Settings, Shared
 from orchestrator.sources import SourceReader
 from skills.library import Library
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
 from workboard.export import export, write_summary
-from workboard.job import Job
-from workboard.merge import merge
+from workboard.filling import fill_in
+from workboard.job import Column, Job
+from workboard.merge import Merged, merge
+from workboard.shaping import shape
 from workboard.trace import Trace
+from workboard.usertable import read_user_table
 from workers.context import Context
-from workers.matching.examples import Example
+from workers.models.budget import OutOfBudget
 from workers.models.encoder import Encoder
 from workers.pages import Pages
 from workers.web.addresses import source_url
@@ -36,32 +39,49 @@ class Progress(NamedTuple):
 
 
 async def run_job(
-    job: Job, folder: Path, settings: Settings, on_progress: Callable[[Progress], None] = lambda _: None
+    job: Job,
+    folder: Path,
+    settings: Settings,
+    on_progress: Callable[[Progress], None] = lambda _: None,
+    shared: Shared | None = None,
 ) -> Outcome:
     """Cancelling it ends the run in good order, with the table so far and the reason `interrupted`."""
-    if not job.sources:
-        raise BadInput("The job names no source. Add one with --from, or under 'sources' in the job file.")
+    if not job.sources and (settings.chat is None or settings.web.sources_only):
+        raise BadInput(
+            "The job names no source. Add one with --from or under 'sources', or search the web with --model."
+        )
     started = time.monotonic()
+    shared = shared or Shared(Encoder(settings.encoder))
+    job = _with_users_columns(job, settings)
     sources = list(dict.fromkeys(map(source_url, job.sources)))
-    examples = load_examples(settings.examples, job) if settings.examples else []
-    reports = [SourceReport(source) for source in sources]
+    findings = Findings(job.shaping, load_examples(settings.examples, job) if settings.examples else [])
+    given = read_user_table(settings.rows, job.columns) if settings.rows else None
     with Board.open(folder, job) as board, Trace(folder) as trace:
         trace.step("orchestrator", "start", query=job.query, sources=sources)
-        async with Web(sources, folder, settings.home, settings.web) as web:
-            context = Context(Pages(web), board, trace)
+        async with Web(sources, folder, settings.home, settings.web, limits=shared.limits) as web:
+            library = Library(settings.library, shared.encoder.embed)
+            context = Context(
+                Pages(web), board, trace, library, shared.encoder, settings.profile, settings.preview
+            )
             pulse = asyncio.create_task(_pulse(context, on_progress))
             try:
-                stopped = await _read_sources(context, reports, settings, examples)
+                stopped = await _within_budgets(context, findings, settings, shared)
             finally:
                 pulse.cancel()
+            findings.notes += context.pages.warnings
         for subtask in board.subtasks():
             if subtask.state in ("planned", "running"):
                 board.set_state(subtask.id, "stopped")
-        merged = merge(board)
-        reason = stopped or _judge(board, reports, merged.table.height, settings)
-        outcome = Outcome(
-            merged, reason, reports, board.failures(), web.stats, board.row_count, time.monotonic() - started
-        )
+        merged = merge(board, findings.shaping.prefer)
+        if not settings.preview and not stopped:
+            findings.notes += unmet(findings.examples, merged.table)
+        if board.job.columns:
+            merged = shape(merged, board.job, findings.shaping)
+        reason = stopped or _judge(context, findings, merged)
+        if given:
+            merged = fill_in(merged, board.job, given)
+        seconds = time.monotonic() - started
+        outcome = Outcome(merged, reason, findings, board.failures(), web.stats, board.row_count, seconds)
         export(merged, folder, settings.formats)
         write_summary(folder, outcome.summary())
         board.write_markdown(merged)
@@ -69,19 +89,25 @@ async def run_job(
     return outcome
 
 
-async def _read_sources(
-    context: Context, reports: list[SourceReport], settings: Settings, examples: list[Example]
+def _with_users_columns(job: Job, settings: Settings) -> Job:
+    """A job that names no columns takes them from the user's own table."""
+    path = settings.examples or settings.rows
+    if job.columns or path is None:
+        return job
+    return job.model_copy(update={"columns": [Column(name=name) for name in read_user_table(path).header]})
+
+
+async def _within_budgets(
+    context: Context, findings: Findings, settings: Settings, shared: Shared
 ) -> StopReason | None:
-    reader = SourceReader(
-        context, Library(settings.library), Encoder(settings.encoder), settings.preview, examples
-    )
     reason: StopReason | None = None
     try:
         async with asyncio.timeout(settings.max_seconds):
-            for number, report in enumerate(reports, 1):
-                await reader.read(number, report)
+            await _work(context, findings, settings, shared)
     except* OutOfPages:
         reason = "page_budget"
+    except* OutOfBudget:
+        reason = "model_budget"
     except* TimeoutError:
         reason = "time_budget"
     except* asyncio.CancelledError:
@@ -91,18 +117,49 @@ async def _read_sources(
     return reason
 
 
+async def _work(context: Context, findings: Findings, settings: Settings, shared: Shared) -> None:
+    sources = context.pages.web.sources
+    if settings.chat is None:
+        context.withdraw("t")
+        findings.reports += [Report(source) for source in sources]
+        reader = SourceReader(context, findings.examples)
+        for number, report in enumerate(findings.reports, 1):
+            await reader.read(number, report)
+        return
+    # Imported here because a run with no chat model should not pay for them.
+    from orchestrator.team import Team
+    from workers.models.chat import Chat
+    from workers.search import open_searcher
+    from workers.search.sites import SiteSearch
+
+    context.withdraw("s")
+    context.withdraw("find ")
+    folder = context.board.folder
+    on_web = not sources or (bool(settings.search or settings.search_url) and not settings.web.sources_only)
+    searcher = (
+        open_searcher(settings.search, settings.search_url, folder) if on_web else SiteSearch(context.pages)
+    )
+    async with Chat(settings.chat, folder, shared.budget) as chat:
+        findings.usage = chat.usage
+        await Team(context, chat, searcher, findings).run()
+
+
 def _first(error: BaseException) -> BaseException:
     return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
-def _judge(board: Board, reports: list[SourceReport], rows: int, settings: Settings) -> StopReason:
-    if not rows:
+def _judge(context: Context, findings: Findings, merged: Merged) -> StopReason:
+    if not merged.table.height:
         return "nothing_found"
-    if board.failures():
+    board = context.board
+    partly_read = context.pages.warnings and any(
+        context.pages.is_partly_read(page.url) for page in board.pages()
+    )
+    if board.failures() or partly_read:
         return "pages_lost"
-    if not settings.preview and board.row_count < (stated_total(reports) or 0):
+    if not context.preview and context.board.row_count < (findings.stated_total or 0):
         return "rows_missing"
-    return "finished"
+    return "unfinished" if any(report.suspect for report in findings.reports) else "finished"
 
 
 async def _pulse(context: Context, on_progress: Callable[[Progress], None]) -> None:

@@ -4,6 +4,11 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skills.profile import Profile
+from workers.models.budget import Budget
+from workers.models.chat_settings import ChatSettings
+from workers.models.encoder import Encoder
+from workers.web.limits import HostLimits
 from workers.web.settings import WebSettings
 
 
@@ -14,14 +19,28 @@ def default_home() -> Path:
 @dataclass(frozen=True)
 class Settings:
     web: WebSettings = field(default_factory=WebSettings)
+    chat: ChatSettings | None = None
+    search: str | None = None
+    search_url: str | None = None
+    profile: Profile = field(default_factory=Profile)
     home: Path = field(default_factory=default_home)
     skills: Path | None = None
     encoder: Path | None = None
     max_seconds: float | None = None
     examples: Path | None = None
+    rows: Path | None = None
     preview: bool = False
     formats: tuple[str, ...] = ()
 
     @property
     def library(self) -> Path:
         return self.skills or self.home / "skills"
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What runs in one process can have in common."""
+
+    encoder: Encoder
+    limits: HostLimits = field(default_factory=HostLimits)
+    budget: Budget | None = None

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from orchestrator.outcome import Outcome, SourceReport
+from orchestrator.outcome import Outcome, Report
 from orchestrator.run import Progress
 from workers.matching.field import field_name
 
@@ -23,6 +23,8 @@ _WHY = {
     "nothing_found": "No rows were found.",
     "pages_lost": "PARTIAL: pages that should hold rows were lost. The same command tries them again.",
     "rows_missing": "PARTIAL: the site states more rows than were found.",
+    "unfinished": "PARTIAL: rows may be missing or wrong; see above.",
+    "model_budget": "PARTIAL: the model budget is spent. The same command goes on from here.",
     "page_budget": "PARTIAL: the page budget is spent. The same command goes on from here.",
     "time_budget": "PARTIAL: the time budget is spent. The same command goes on from here.",
     "interrupted": "PARTIAL: interrupted. The same command goes on from here.",
@@ -68,14 +70,16 @@ def print_outcome(outcome: Outcome, folder: Path | None) -> None:
     """With no folder, this is a preview."""
     out = console()
     table = outcome.merged.table
-    for report in outcome.sources[:5]:
-        if report.recipe:
+    for report in outcome.findings.reports[:5]:
+        if report.recipes:
             out.print(
                 plain(f"{'Saved' if report.reused else 'New'} recipe for {report.source}"), soft_wrap=True
             )
             out.print(_mapping(report, outcome))
     if table.height:
         out.print(grid(table.columns, table.head(FIRST_ROWS).rows()))
+    for line in _conditions(outcome):
+        out.print(plain(line), soft_wrap=True)
     for line in _warnings(outcome):
         out.print(plain(line, style="yellow"), soft_wrap=True)
     if folder is None:
@@ -84,7 +88,8 @@ def print_outcome(outcome: Outcome, folder: Path | None) -> None:
             "pin its field in the job file, or give a few right rows with --examples."
         )
         return
-    stated = f" (the site states {outcome.stated_total:,})" if outcome.stated_total else ""
+    total = outcome.findings.stated_total
+    stated = f" (the site states {total:,})" if total else ""
     counts = (
         f"{table.height:,} rows{stated} from {outcome.stats.pages_fetched:,} pages in {outcome.seconds:.1f} s"
     )
@@ -103,12 +108,17 @@ def grid(header: list[str], rows: list[tuple[object, ...]], limit: int | None = 
     return table
 
 
-def _mapping(report: SourceReport, outcome: Outcome) -> Table:
-    assert report.recipe is not None
+def _mapping(report: Report, outcome: Outcome) -> Table:
     merged = outcome.merged
     rows: list[tuple[object, ...]] = []
     for column, rate in merged.fill_rate.items():
-        readings = [r for layout in report.recipe.layouts for r in layout.readings if r.column == column]
+        readings = [
+            r
+            for recipe in report.recipes
+            for layout in recipe.layouts
+            for r in layout.readings
+            if r.column == column
+        ]
         fields = list(dict.fromkeys(field_name(reading.place, reading.cut) for reading in readings))
         source = " | ".join(fields[:2]) + (f" | {len(fields) - 2} more" if len(fields) > 2 else "")
         texts = merged.evidence.lazy().filter(pl.col("column") == column).head(50).collect()["text"]
@@ -119,6 +129,27 @@ def _mapping(report: SourceReport, outcome: Outcome) -> Table:
     header = ["column", "field", "samples", "filled", "doubt"]
     width = 5 if any(row[4] for row in rows) else 4
     return grid(header[:width], [row[:width] for row in rows], limit=None)
+
+
+def _conditions(outcome: Outcome) -> Iterator[str]:
+    findings = outcome.findings
+    yield from (f"Applied: {line}" for line in findings.shaping.describe())
+    if not findings.interpreted:
+        yield "The query only guided the search: conditions in its wording were not applied. State them under 'where', or use --model."
+    elif not findings.shaping.describe():
+        yield "No conditions were applied to the rows."
+    if (usage := findings.usage).calls:
+        cost = "" if usage.cost is None else f", ${usage.cost:.4f}"
+        yield f"{usage.calls} model calls, {usage.input_tokens + usage.output_tokens:,} tokens{cost}."
+        if usage.escalated and findings.steps:
+            against = (
+                ""
+                if usage.strong_cost is None
+                else f"; it would have cost ${usage.strong_cost:.4f} throughout"
+            )
+            yield f"The strong model took {usage.escalated} of {findings.steps} steps{against}."
+    if findings.dropped_values:
+        yield f"{findings.dropped_values} values from the model were dropped, because their pages do not bear them out."
 
 
 def _warnings(outcome: Outcome) -> Iterator[str]:

@@ -136,6 +136,9 @@ class Recipe(_Part):
     start: tuple[str, ...]
     route: tuple[Hop, ...] = ()
     layouts: tuple[Layout, ...]
+    rendered: bool = Field(
+        False, description="Draw the pages in a browser first. Slow; empty shells are drawn anyway."
+    )
     paged: bool = Field(
         True, description="Follow 'next' and page-number links while they bring something new."
     )

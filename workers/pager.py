@@ -19,6 +19,7 @@ class Pager:
         self._seen = seen
         self._on_lost = on_lost
         self._waiting: dict[str, tuple[int, NextPage, str]] = {}
+        self._asked: set[str] = set()
         self._contents: set[int] = set()
 
     async def walk(self, first: Document) -> AsyncIterator[tuple[int, Document]]:
@@ -41,8 +42,9 @@ class Pager:
 
     def go_on_from(self, document: Document, number: int) -> None:
         for link in next_pages(document):
-            if link.url not in self._seen and self._pages.may_follow(link.url, document.url):
-                self._seen.add(link.url)
+            known = link.url in self._seen or link.url in self._asked
+            if not known and self._pages.may_follow(link.url, document.url):
+                self._asked.add(link.url)
                 self._waiting[link.url] = (link.number or number + 1, link, document.title)
 
     async def _open(self, link: NextPage, title: str) -> Document | None:
@@ -51,7 +53,7 @@ class Pager:
         except FetchFailed as failure:
             self._on_lost(failure)
             return None
-        if link.same_list or same_title(title, document.title):
-            return document
-        self._seen.discard(link.url)
-        return None
+        if document.url in self._seen or not (link.same_list or same_title(title, document.title)):
+            return None
+        self._seen.update((link.url, document.url))
+        return document

@@ -1,7 +1,9 @@
 """Fetched pages, opened for reading."""
 
+import asyncio
 from copy import copy
 
+from skills.recipe import Recipe
 from workers.documents.convert import convert, format_of
 from workers.documents.markup import Unreadable
 from workers.reading.document import Document
@@ -18,13 +20,17 @@ class Pages:
     def __init__(self, web: Web) -> None:
         self.web = web
         self._choice = Choice(web, document_of)
+        self._unread: list[str] = []
         self._always = web.settings.browser == "always"
 
     async def open(self, url: str) -> Document:
         """Raises FetchFailed or OutOfPages."""
         page = await self.web.get(url)
         if format_of(page) != "html":
-            return document_of(page)
+            # Converting a long PDF takes seconds, during which other pages would time out.
+            document = await asyncio.to_thread(document_of, page)
+            self._unread += (f"{page.url}: {warning}" for warning in document.warnings)
+            return document
         if self._always:
             return await self._choice.drawn(page)
         return await self._choice.better(page, document_of(page))
@@ -52,6 +58,22 @@ class Pages:
         if plain.tree.css_first("script, form") is None:
             raise FetchFailed(url, "it has no search box", "missing")
         return await self._choice.drawn(page, search=words)
+
+    def is_partly_read(self, url: str) -> bool:
+        return url in self.web.cut_short or any(warning.startswith(f"{url}: ") for warning in self._unread)
+
+    def for_recipe(self, recipe: Recipe) -> "Pages":
+        return self.rendered() if recipe.rendered else self
+
+    def may_open(self, url: str) -> bool:
+        """For an address that came from a model or a search. Private networks are refused on connecting."""
+        is_file = url.strip().lower().startswith("file:")
+        return self.web.in_scope(url, found_on=url if is_file else "http://unknown.invalid/")
+
+    @property
+    def warnings(self) -> list[str]:
+        """What was left unread on pages that did open."""
+        return list(dict.fromkeys([*self.web.warnings, *self._unread]))
 
     def may_follow(self, url: str, found_on: str) -> bool:
         return self.web.in_scope(url, found_on)

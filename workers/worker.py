@@ -44,6 +44,7 @@ class Worker:
         self._name = name
         self._context = context
         self._recipe = recipe
+        self._pages = context.pages.for_recipe(recipe)
         self._digest = recipe.digest
         self._findings = findings
         self._columns = [column.name for column in context.board.job.columns]
@@ -73,7 +74,7 @@ class Worker:
                 self._findings.unreached.append((subtask, target))
 
         try:
-            first = await self._context.pages.open(target.url)
+            first = await self._pages.open(target.url)
         except FetchFailed as failure:
             if target.entry:
                 # What the list said about the item is still known.
@@ -85,7 +86,7 @@ class Worker:
         self._context.board.recovered(subtask, target.url)
         if first.url in self._findings.seen and not (target.again or last_try):
             return
-        pager = Pager(self._context.pages, set() if last_try else self._findings.seen, lost)
+        pager = Pager(self._pages, set() if last_try else self._findings.seen, lost)
         async for number, document in pager.walk(first):
             try:
                 reading = read_page(document, self._recipe.layouts, target.entry)

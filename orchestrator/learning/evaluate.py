@@ -64,7 +64,7 @@ async def _try(task: Task | Unreadable, repeat: int, settings: Settings, folder:
         outcome = await _run_apart(task, settings, folder)
         trial = replace(trial, outcome=outcome)
         rows = outcome.merged.table.to_dicts()
-        if isinstance(task, WideTask) and (model := getattr(settings, "chat", None)):
+        if isinstance(task, WideTask) and (model := settings.chat):
             async with Chat(model, folder) as chat:
                 trial = replace(trial, score=await judge(task, rows, chat), judging=chat.usage)
         else:

@@ -1,5 +1,6 @@
 """From one page that holds rows to all the pages like it."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urljoin
@@ -25,6 +26,8 @@ class Family:
     pages: float = 1.0  # an estimate
     listed: LinkList | None = None
     note: str = ""
+    rendered: bool = False
+    partners: tuple[Recipe, ...] = ()  # for columns that other pages hold
 
     @property
     def rows(self) -> float:
@@ -43,7 +46,9 @@ class Family:
 
     @property
     def recipe(self) -> Recipe:
-        return Recipe(start=self.start, route=self.route, layouts=(self.draft.layout,))
+        return Recipe(
+            start=self.start, route=self.route, layouts=(self.draft.layout,), rendered=self.rendered
+        )
 
 
 class FamilyFinder:
@@ -155,6 +160,7 @@ class FamilyFinder:
         likeness = Likeness(family.draft.layout, family.samples[0])
         hub: Document | None = family.listed.hub
         family = await self._with_other_lists(family, family.listed, likeness)
+        family = await self._within_its_folders(family, likeness)
         while hub is not None and len(family.route) < 4 and hub.url not in self._sources:
             family, hub = await self._climb(family, hub, likeness)
         return family
@@ -216,6 +222,22 @@ class FamilyFinder:
                     selectors.append(other.css)
                     known.update(other.urls)
         return replace(family, route=(Hop(links=", ".join(selectors)),))
+
+    async def _within_its_folders(self, family: Family, likeness: Likeness) -> Family:
+        """Leave out a list's strays, if they lie in other folders and none that is tried has such rows."""
+        assert family.listed is not None
+        folders: dict[str, list[int]] = {}
+        for index, url in enumerate(family.listed.urls):
+            folders.setdefault(_folder(url), []).append(index)
+        strays = []
+        for folder, indexes in folders.items() if 1 < len(folders) <= 6 else ():
+            if not any(_folder(sample.document.url) == folder for sample in family.samples):
+                probes = await self._atlas.samples(family.listed, indexes[:: max(len(indexes) // 4, 1)][:5])
+                strays += [] if any(p is None or likeness.holds_for(p) for p in probes) else [folder]
+        if not strays:
+            return family
+        address = rf"^(?!(?:{'|'.join(map(re.escape, strays))})/[^/?]*/?(?:\?|$))"
+        return replace(family, route=(family.route[0].model_copy(update={"address": address}),))
 
     async def _climb(
         self, family: Family, hub: Document, likeness: Likeness

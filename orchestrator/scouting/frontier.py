@@ -11,12 +11,9 @@ from workers.matching.wants import share_in, stems
 from workers.models.encoder import Encoder
 from workers.models.fulltext import TextIndex
 from workers.reading.document import Document
+from workers.reading.links import is_readable
 
 ENCODED_PER_PAGE = 130
-_NOT_A_PAGE = re.compile(
-    r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|zip|gz|bz2|xz|tgz|tar|exe|dmg|mp[34]|woff2?|epub|txt|xml|rss)$",
-    re.IGNORECASE,
-)
 
 
 @dataclass
@@ -79,7 +76,7 @@ class Frontier:
         self._add([(url, None, 0, _address_words(url)) for url in urls if url not in self._done], 1)
 
     def _add(self, found: list[tuple[str, LinkList | None, int, str]], depth: int) -> None:
-        found = [each for each in found if not _NOT_A_PAGE.search(urlsplit(each[0]).path)]
+        found = [each for each in found if is_readable(each[0])]
         by_words = [
             self._word_match(text) + 0.3 * self._word_match(_address_words(url)) for url, _, _, text in found
         ]

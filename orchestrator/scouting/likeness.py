@@ -24,12 +24,15 @@ class Likeness:
     def holds_for(self, sample: Sample | None) -> bool:
         if sample is None:
             return False
+        reading = read_layout(sample.document, self._layout, sample.entry)
+        rows = reading.rows
         if self._layout.records.kind == "page":
+            # A layout from one page may be too narrow to fit its sisters, and one site's pages all look alike.
             ours, theirs = _template(self._seed), _template(sample.document)
-            return len(ours & theirs) >= 0.6 * min(len(ours), len(theirs)) and len(
-                ours & theirs
-            ) >= 0.3 * len(ours)
-        rows = read_layout(sample.document, self._layout, sample.entry).rows
+            shared = len(ours & theirs)
+            return shared >= 0.75 * len(ours | theirs) or (
+                reading.fitted and shared >= 0.5 * min(len(ours), len(theirs))
+            )
         if not rows or self._layout.records.kind == "table":
             return bool(rows)
         # A selector such as "h3" finds something on any page, so the values must look right as well.

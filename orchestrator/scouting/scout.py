@@ -11,20 +11,20 @@ from orchestrator.scouting.likeness import Likeness
 from workboard.job import Job
 from workers.context import Context
 from workers.matching.draft import Author, Draft, Sample
-from workers.models.encoder import Encoder
 
-MAX_TRIALS = 45
 SITEMAP_AFTER = 6
 WORTH_RUNNING = 0.25
 WORTH_DEVELOPING = 0.12  # how far below the best a single page may score and still have its family tried
 
 
 class Scout:
-    def __init__(self, context: Context, job: Job, author: Author, encoder: Encoder) -> None:
+    def __init__(self, context: Context, job: Job, author: Author) -> None:
         self._context = context
         self._job = job
         self._author = author
-        self._encoder = encoder
+        self._encoder = context.encoder
+        self._exploration = context.profile.exploration
+        self._tried: list[Family] = []
         self.atlas = Atlas(context.pages)
         self._finder = FamilyFinder(self.atlas, author, job.query, list(context.pages.web.sources))
 
@@ -34,7 +34,7 @@ class Scout:
         best_worth, found_at = 0.0, 0
         sitemap: list[str] | None = None
         lead: Lead | None = Lead(source, 0.0, 0)
-        for trial in range(MAX_TRIALS):
+        for trial in range(self._exploration.trials):
             if lead is None:
                 break
             if sample := await self.atlas.follow(lead.url, lead.listed, lead.index):
@@ -43,6 +43,7 @@ class Scout:
                     family = await self._finder.around(draft, sample, lead.depth == 0)
                     if lead.depth and not lead.listed and not family.route and sitemap:
                         family = await self._over_sitemap(family, sitemap)
+                    self._tried.append(family)
                     worth = self._worth(family, frontier, lead)
                     if worth > best_worth:
                         found_at = trial if worth > best_worth + 0.02 else found_at
@@ -58,7 +59,24 @@ class Scout:
                 lead = lead or frontier.next()
         if best is None or best.draft.score < WORTH_RUNNING:
             return None
-        return await self._finder.widen(await self._finder.polish(best))
+        best = await self._finder.widen(await self._finder.polish(best))
+        return await self._with_partner(best) if self._exploration.kind == "combine" else best
+
+    async def _with_partner(self, best: Family) -> Family:
+        """Columns that the best family lacks may come from another that has the same key."""
+        missing = {column.name for column in self._job.columns} - set(best.recipe.columns)
+        for other in sorted(self._tried, key=lambda family: -family.draft.score):
+            layout = other.draft.layout
+            sure = [
+                r
+                for r in layout.readings
+                if not r.doubt and (r.column in missing or r.column in self._job.key)
+            ]
+            if self._job.key and {r.column for r in sure} > set(self._job.key):
+                recipe = (await self._finder.widen(other)).recipe
+                narrowed = layout.model_copy(update={"readings": tuple(sure)})
+                return replace(best, partners=(recipe.model_copy(update={"layouts": (narrowed,)}),))
+        return best
 
     def _promising(self, sample: Sample, best: Family | None) -> list[Draft]:
         drafts = self._author.drafts(sample, best.draft.score if best else WORTH_RUNNING)
@@ -68,9 +86,11 @@ class Scout:
             [WORTH_RUNNING, *(d.score - WORTH_DEVELOPING for d in [*drafts, *([best.draft] if best else [])])]
         )
         good = [draft for draft in drafts if draft.score >= floor]
+        if self._exploration.kind == "path":
+            return good[:1]
         # A page that is one record shows its worth only beside its sisters, so it is never crowded out.
         return [
-            *[d for d in good if d.layout.records.kind != "page"][:2],
+            *[d for d in good if d.layout.records.kind != "page"][: self._exploration.width],
             *(d for d in good if d.layout.records.kind == "page"),
         ]
 
@@ -91,9 +111,10 @@ class Scout:
         readings = best.draft.layout.readings
         complete = len({reading.column for reading in readings}) >= len(self._job.columns)
         sure = complete and not any(reading.doubt for reading in readings) and best.rows >= 2
+        patience = self._exploration.patience
         if sure and best.draft.score >= 0.6:
-            return 0 if best.start == (source,) or best.draft.score >= 0.95 else 4
-        return 10 if complete and best.draft.score >= 0.5 else 20
+            return 0 if best.start == (source,) or best.draft.score >= 0.95 else patience // 2
+        return patience if complete and best.draft.score >= 0.5 else 2 * patience
 
     async def _over_sitemap(self, family: Family, sitemap: list[str]) -> Family:
         """For pages that no list leads to, the addresses of one form stand in for the list."""

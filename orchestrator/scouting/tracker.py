@@ -14,7 +14,6 @@ from workers.listing import Lister, Target
 from workers.matching.draft import Draft, Sample
 from workers.matching.examples import Example
 from workers.matching.teacher import Teacher
-from workers.models.encoder import Encoder
 from workers.pager import Pager
 from workers.reading.links import entries, hop_links
 from workers.web.page import FetchFailed
@@ -30,11 +29,11 @@ _ENTRY = Place(kind="element", scope="entry")
 
 
 class Tracker:
-    def __init__(self, context: Context, job: Job, teacher: Teacher, encoder: Encoder) -> None:
+    def __init__(self, context: Context, job: Job, teacher: Teacher) -> None:
         self._context = context
         self._job = job
         self._teacher = teacher
-        self._encoder = encoder
+        self._encoder = context.encoder
         self.atlas = Atlas(context.pages)
         self._finder = FamilyFinder(self.atlas, teacher, "", list(context.pages.web.sources))
         self._best: tuple[float, Family, list[Sample]] | None = None
@@ -46,8 +45,9 @@ class Tracker:
         self._frontier = Frontier(self._job.query, self._teacher.clues, source, self._encoder)
         lead: Lead | None = Lead(source, 0.0, 0)
         patience = PATIENCE
-        for round_number in range(ROUNDS):
-            for _ in range(TRIALS_PER_ROUND):
+        trials = self._context.profile.exploration.trials
+        for round_number in range(min(ROUNDS, trials // 8 + 1)):
+            for _ in range(min(TRIALS_PER_ROUND, trials)):
                 if lead is None or (patience := patience - self._is_explained) < 0:
                     break
                 if sample := await self.atlas.follow(lead.url, lead.listed, lead.index):

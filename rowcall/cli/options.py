@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from rowcall.cli.access import access_options, access_settings
+from workboard.errors import BadInput
 
 if TYPE_CHECKING:
     from orchestrator.settings import Settings
+    from workers.models.chat_settings import ChatSettings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _FOLDER = click.Path(path_type=Path, file_okay=False)
@@ -23,6 +25,19 @@ def _option(flag: str, help: str, **details: Any) -> Callable[[Command], Command
 
 _OPTIONS: list[Callable[[Any], Any]] = [
     _option("--sources-only", "Send no request outside the sources' origins.", is_flag=True),
+    _option("--model", "A chat model, as PROVIDER:NAME.", metavar="M"),
+    _option("--strong-model", "A stronger one, for stuck steps and milestones.", metavar="M"),
+    _option("--base-url", "An OpenAI-compatible server for the model.", metavar="URL"),
+    _option("--model-timeout", "Seconds to wait for a reply.", type=_POSITIVE, default=300.0, metavar="S"),
+    _option(
+        "--price", "Dollars per million tokens.", type=(str, float, float), multiple=True, metavar="M IN OUT"
+    ),
+    _option("--max-cost", "Stop before spending more dollars than this.", type=_POSITIVE, metavar="USD"),
+    _option("--max-tokens", "Stop before using more tokens than this.", type=_COUNT, metavar="N"),
+    _option(
+        "--search", "The search service.", type=click.Choice(["serper", "brave", "tavily", "searxng", "ddgs"])
+    ),
+    _option("--search-url", "Where that service is.", metavar="URL"),
     _option("--max-pages", "Stop after fetching this many pages.", type=_COUNT, metavar="N"),
     _option("--max-seconds", "Stop after this long.", type=_POSITIVE, metavar="S"),
     _option("--rate", "Requests a second to one host.", type=_POSITIVE, metavar="N"),
@@ -58,8 +73,26 @@ def settings_from(options: dict[str, Any]) -> "Settings":
     )
     return Settings(
         web=web,
+        chat=_chat_settings(options),
+        search=options["search"],
+        search_url=options["search_url"],
         skills=options["skills"],
         encoder=options["encoder"],
         max_seconds=options["max_seconds"],
         formats=options["format"],
+    )
+
+
+def _chat_settings(options: dict[str, Any]) -> "ChatSettings | None":
+    from workers.models.chat_settings import ChatSettings
+
+    if options["model"] is None:
+        for name in ("strong_model", "base_url", "search", "search_url"):
+            if options[name]:
+                raise BadInput(f"--{name.replace('_', '-')} has no effect without --model.")
+        return None
+    return ChatSettings(
+        **{name: options[name] for name in ("model", "strong_model", "base_url", "max_cost", "max_tokens")},
+        timeout=options["model_timeout"],
+        prices={model: (read, written) for model, read, written in options["price"]},
     )

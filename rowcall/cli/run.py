@@ -37,6 +37,9 @@ PARTIAL = 3
     "--examples", type=click.Path(path_type=Path), metavar="FILE", help="A few right rows to learn from."
 )
 @click.option(
+    "--rows", type=click.Path(path_type=Path), metavar="FILE", help="Your own table, to be filled in."
+)
+@click.option(
     "--preview", is_flag=True, help="Show which field feeds each column and the first rows. Saves nothing."
 )
 @run_options
@@ -47,6 +50,7 @@ def run(
     columns: tuple[str, ...],
     key: tuple[str, ...],
     examples: Path | None,
+    rows: Path | None,
     preview: bool,
     **options: Any,
 ) -> None:
@@ -67,7 +71,7 @@ def run(
     if out is None and not preview:
         raise BadInput("Name a folder for the results with --out DIR, or look first with --preview.")
     job = _job(job_or_query, sources, columns, key)
-    settings = replace(settings_from(options), preview=preview, examples=examples)
+    settings = replace(settings_from(options), preview=preview, examples=examples, rows=rows)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if preview or out is None else out
         with live_progress() as show:

@@ -1,8 +1,11 @@
 """How well a field suits a column: a few measured signs, and their weights."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
+from skills.library import Lesson
+from skills.profile import Matching
 from workboard.job import Column
 from workboard.values import is_blank, rejection
 from workers.matching.field import Field, Names
@@ -19,6 +22,7 @@ WEIGHTS: Signs = {
     "description_words": 0.2,
     "cut_name_meaning": 0.35,
     "cut_name_words": 0.25,
+    "lesson": 0.6,
     "value_meaning": 0.5,
     "example_found": 0.45,
     "example_shape": 0.35,
@@ -47,16 +51,20 @@ _UNKNOWN_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")
 _HAS_DIGIT = re.compile(r"\d")
 
 
-def weigh(signs: Signs) -> float:
-    return sum(WEIGHTS[name] * value for name, value in signs.items())
-
-
 class Judge:
-    def __init__(self, encoder: Encoder) -> None:
+    def __init__(
+        self, encoder: Encoder, matching: Matching | None = None, lessons: Sequence[Lesson] = ()
+    ) -> None:
+        self.matching = matching or Matching()
+        self.weights = WEIGHTS | self.matching.weights
+        self._lessons = {(stems(lesson.column), stems(lesson.label)): lesson.weight for lesson in lessons}
         self._encoder = encoder
         self._closeness: dict[tuple[str, str], float] = {}
         self._asked: dict[tuple[str, tuple[str, ...]], float] = {}
         self._name_signs: dict[tuple[str, str], tuple[float, float, float, float]] = {}
+
+    def weigh(self, signs: Signs) -> float:
+        return sum(self.weights[name] * value for name, value in signs.items())
 
     def closeness(self, text: str, other: str) -> float:
         if (text, other) not in self._closeness:
@@ -136,7 +144,7 @@ class Judge:
             - len(field.filled) / len(field.values)
         )
         constant = len(field.filled) > 2 and len(set(field.filled)) == 1
-        return weigh(naming) + 0.2 * (said + field.prominence - flaws - constant) + 0.5 * holds_example
+        return self.weigh(naming) + 0.2 * (said + field.prominence - flaws - constant) + 0.5 * holds_example
 
     def value_meaning(self, want: Want, field: Field) -> float:
         """Whether the values read like the thing that the column describes."""
@@ -154,6 +162,13 @@ class Judge:
             "description_meaning": description,
             "name_words": name_words,
             "description_words": description_words,
+            "lesson": max(
+                (self._lessons.get((stems(want.name), stems(each)), 0.0) for each in field.names),
+                key=abs,
+                default=0.0,
+            )
+            if self._lessons
+            else 0.0,
             "cut_name_meaning": max(cut[:2]),
             "cut_name_words": max(cut[2:]),
         }

@@ -156,8 +156,8 @@ def _element_ideas(record: Record, leave_out: frozenset[int], glance: bool, deep
             continue
         length = len(node.text(strip=True))
         has_text = 0 < length <= (4 * MAX_TEXT if deep else MAX_TEXT)
-        children = has_text and sum(
-            1 for child in node.iter() if child.is_element_node and child.text(strip=True)
+        children = (
+            len([c for c in node.iter() if c.is_element_node and c.text(strip=True)]) if has_text else 0
         )
         has_text = has_text and (has_own or children > 1 or step(node) != node.tag or node.tag in _WHOLES)
         attributes = _useful_attributes(node, bool(length), glance)

@@ -3,47 +3,34 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import combinations, compress
-from typing import NamedTuple
+from itertools import compress
 
 from skills.recipe import Layout, Reading, Records
 from workboard.claims import Claim
 from workboard.job import Job
+from workers.matching.assignment import PINNED, Choices, Option, assign, doubt_about
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
-from workers.matching.evidence import WEIGHTS, Judge, Signs, weigh
+from workers.matching.evidence import Judge, Signs
 from workers.matching.field import Field, field_name, place_name
 from workers.matching.record_sets import PAGE, record_rules
 from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.trims import variants
 from workers.matching.wants import Want, wants_of
-from workers.models.encoder import Encoder
-from workers.reading.cuts import WHOLE
 from workers.reading.records import Record
 from workers.reading.replay import read_record
 
-LEAVE_EMPTY_BELOW = 0.3
-DOUBT_BELOW = 0.55
-DOUBT_MARGIN = 0.08
-PINNED = 3.0
 _DIGIT = re.compile(r"\d")
 SHORTLIST = 8
 GLANCE = 5  # records sampled to rank a page's record sets
 FINALISTS = 3
 
 
-class Option(NamedTuple):
-    score: float
-    field: Field
-
-
-Choices = dict[Want, Option]
-
-
 class Matcher:
-    def __init__(self, job: Job, encoder: Encoder) -> None:
+    def __init__(self, job: Job, judge: Judge) -> None:
         self._job = job
         self._wants = wants_of(job)
-        self._judge = Judge(encoder)
+        self._judge = judge
+        self._limits = judge.matching
 
     @property
     def clues(self) -> list[str]:
@@ -91,9 +78,12 @@ class Matcher:
                     want, fields, only=[name not in claims[record] for record in sample]
                 )
                 if _adds_to(option.field, name, [claims[record] for record in sample])
-                and (not known or _is_stand_in(option, self._judge.signs(want, option.field)))
+                and (
+                    not known
+                    or _is_stand_in(option, self._judge.signs(want, option.field), self._limits.doubt_below)
+                )
             ]
-        choices = assign(options)
+        choices = assign(options, self._limits.leave_empty_below)
         return layout.model_copy(update={"readings": layout.readings + self._readings(choices, options)})
 
     def options(
@@ -109,11 +99,11 @@ class Matcher:
             plain = not thorough and want.column.type == "text"
             for variant in [field] if plain else variants(field, want.column.type):
                 if (signs := self._judge.signs(want, variant)) is not None:
-                    found.append(Option(weigh(signs), variant))
+                    found.append(Option(self._judge.weigh(signs), variant))
         found.sort(key=lambda option: -option.score)
         if not thorough:
             return found
-        weight = WEIGHTS["value_meaning"]
+        weight = self._judge.weights["value_meaning"]
         found = [Option(s + weight * self._judge.value_meaning(want, f), f) for s, f in found[:SHORTLIST]]
         return sorted(found, key=lambda option: -option.score)
 
@@ -142,7 +132,7 @@ class Matcher:
                 if field_name(variant.place, variant.cut).casefold() == pin:
                     found.append(Option(PINNED + (1 if signs else -1), variant))
                 elif whole_name == pin and signs:
-                    found.append(Option(PINNED + weigh(signs) / 10, variant))
+                    found.append(Option(PINNED + self._judge.weigh(signs) / 10, variant))
         return sorted(found, key=lambda option: -option.score)
 
     def _fit(self, rule: Records, samples: Sequence[Sample], thorough: bool) -> Draft | None:
@@ -152,7 +142,7 @@ class Matcher:
         sample = self._sample(records, SAMPLE if thorough else GLANCE)
         fields = survey(sample, records, glance=not thorough)
         options = {want: self.options(want, fields, thorough) for want in self._wants}
-        choices = assign(options)
+        choices = assign(options, self._limits.leave_empty_below)
         if not any(
             o.field.place.scope == "record" and o.field.place.kind != "heading" for o in choices.values()
         ):
@@ -169,7 +159,7 @@ class Matcher:
                 column=want.column.name,
                 place=choice.field.place,
                 cut=choice.field.cut,
-                doubt=_doubt(choice, options[want], choices),
+                doubt=doubt_about(choice, options[want], choices, self._limits),
             )
             for want in self._wants
             if (choice := choices.get(want))
@@ -195,74 +185,6 @@ class Matcher:
         return total * (0.7 + 0.3 * len(set(rows)) / len(sample)) if keys else total
 
 
-def assign(options: dict[Want, list[Option]]) -> Choices:
-    """One field to one column: the surest pairs first, then any exchange that improves the whole."""
-    choices = _greedy(options, {})
-    for first, second in combinations(options, 2):
-        for mover, other in ((first, second), (second, first)):
-            held = choices.get(other)
-            wish = next((o for o in options[mover][:4] if held and _clash(o.field, held.field)), None)
-            if wish and wish.score >= LEAVE_EMPTY_BELOW:
-                kept = {w: o for w, o in choices.items() if w not in (mover, other)}
-                if not any(_clash(wish.field, option.field) for option in kept.values()):
-                    choices = max(choices, _greedy(options, {**kept, mover: wish}), key=_worth)
-    return choices
-
-
-def _worth(choices: Choices) -> float:
-    return sum(option.score - LEAVE_EMPTY_BELOW / 2 + 0.3 * want.is_key for want, option in choices.items())
-
-
-def _greedy(options: dict[Want, list[Option]], choices: Choices) -> Choices:
-    pairs = [
-        (want, option)
-        for want, listed in options.items()
-        if want not in choices
-        for option in listed[:SHORTLIST]
-    ]
-    for want, option in sorted(pairs, key=lambda pair: -pair[1].score):
-        # Without its key a row is lost altogether, so a key takes a weaker field, and is marked as doubtful.
-        floor = LEAVE_EMPTY_BELOW / 2 if want.is_key else LEAVE_EMPTY_BELOW
-        if want in choices or option.score < floor:
-            continue
-        if option.score >= PINNED or not any(_clash(option.field, held.field) for held in choices.values()):
-            choices[want] = option
-    return choices
-
-
-def _clash(field: Field, other: Field) -> bool:
-    """Whether two fields read the same stretch of the page."""
-    if field.origin is other.origin and field.cut == other.cut:
-        return True
-    if field.origin is not other.origin and field.place.name and other.place.name:
-        if field.place.name != other.place.name:
-            return False
-    if bool(field.place.attribute) != bool(other.place.attribute) and "href" in (
-        field.place.attribute,
-        other.place.attribute,
-    ):
-        return False
-    pairs = [(a, b) for a, b in zip(field.values, other.values, strict=True) if a and b]
-    if field.origin is other.origin and field.cut.span and other.cut.span:
-        return all(a == b for a, b in pairs)
-    same = sum(a == b for a, b in pairs)
-    if field.origin is other.origin and WHOLE not in (field.cut, other.cut):
-        same = sum(a in b or b in a for a, b in pairs)
-    return bool(pairs) and same >= 0.8 * len(pairs)
-
-
-def _doubt(choice: Option, options: list[Option], choices: Choices) -> str:
-    if choice.score >= PINNED - 1:
-        return ""
-    if choice.score < DOUBT_BELOW:
-        return "the field only loosely matches the column"
-    taken = [held.field for held in choices.values()]
-    rival = next((o for o in options if not any(_clash(o.field, field) for field in taken)), None)
-    if rival and choice.score - rival.score < DOUBT_MARGIN:
-        return f"the field {field_name(rival.field.place, rival.field.cut)} matches about as well"
-    return ""
-
-
 def _adds_to(field: Field, column: str, rows: list[dict[str, Claim]]) -> bool:
     """Whether the field is there only where the column's value is not, and feeds no other column."""
     pairs = [(value, row) for value, row in zip(field.values, rows, strict=True) if value]
@@ -273,10 +195,6 @@ def _adds_to(field: Field, column: str, rows: list[dict[str, Claim]]) -> bool:
     )
 
 
-def _is_stand_in(option: Option, signs: Signs | None) -> bool:
+def _is_stand_in(option: Option, signs: Signs | None, sure: float) -> bool:
     """An empty cell is often right, so a second place for a column must plainly carry the column's name."""
-    return (
-        signs is not None
-        and option.score >= DOUBT_BELOW
-        and signs["name_meaning"] + signs["name_words"] >= 1.0
-    )
+    return signs is not None and option.score >= sure and signs["name_meaning"] + signs["name_words"] >= 1.0

@@ -86,9 +86,10 @@ def _type(field: Field, records_seen: int) -> ColumnType:
     values = [value for value in field.filled if not is_blank(value, probe)]
     if not values or records_seen < 2:
         return "text"
-    if all(_QUANTITY.fullmatch(value) for value in values) and all(
-        rejection(value, probe) for value in values
+    number = Column(name="probe", type="number")
+    if all(
+        _QUANTITY.fullmatch(value) and rejection(value, probe) and not rejection(value, number)
+        for value in values
     ):
-        if not any(rejection(value, Column(name="probe", type="number")) for value in values):
-            return "integer" if all(_WHOLE.fullmatch(value) for value in values) else "number"
+        return "integer" if all(_WHOLE.fullmatch(value) for value in values) else "number"
     return "text" if any(rejection(value, probe) for value in values) else "date"

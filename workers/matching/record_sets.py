@@ -62,7 +62,7 @@ def _block_rules(document: Document) -> list[Records]:
         parent = node.parent
         if node.tag in _NEVER_RECORDS or node.mem_id in chrome or node.mem_id in headed or parent is None:
             continue
-        if node.tag == "body" or node.tag not in BLOCKS and (parent.tag == "p" or parent.tag not in BLOCKS):
+        if node.tag == "body" or (node.tag not in BLOCKS and (parent.tag == "p" or parent.tag not in BLOCKS)):
             continue
         if parent.mem_id not in contexts:
             contexts[parent.mem_id] = list(dict.fromkeys([context(node), context(node, ids=True)]))

@@ -10,7 +10,7 @@ from skills.recipe import Cut, Layout, Reading, Records
 from workboard.job import Job
 from workboard.values import Value
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
-from workers.matching.evidence import Judge, weigh
+from workers.matching.evidence import Judge
 from workers.matching.examples import Example, agrees, folded
 from workers.matching.field import Field
 from workers.matching.matcher import Matcher
@@ -19,7 +19,6 @@ from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.tailoring import cuts_to
 from workers.matching.trims import variants
 from workers.matching.wants import Want, likeness, wants_of
-from workers.models.encoder import Encoder
 from workers.reading.cuts import WHOLE, apply_cut
 from workers.reading.records import Record
 from workers.reading.replay import read_record
@@ -40,13 +39,13 @@ class Choice(NamedTuple):
 
 
 class Teacher:
-    def __init__(self, job: Job, examples: Sequence[Example], encoder: Encoder) -> None:
+    def __init__(self, job: Job, examples: Sequence[Example], judge: Judge) -> None:
         self.examples = list(examples)
         self.located: list[Sample] = []  # pages known to hold examples; every refit learns from them too
         self._job = job
         self._wants = wants_of(job)
-        self._judge = Judge(encoder)
-        self._matcher = Matcher(job, encoder)
+        self._judge = judge
+        self._matcher = Matcher(job, judge)
 
     @property
     def clues(self) -> list[str]:
@@ -187,7 +186,7 @@ class Teacher:
                 if any(known[i] is not None for i in right):
                     signs = self._judge.signs(want, variant, trusted=True)
                     if signs is not None:
-                        worth = weigh(signs) + _generality(
+                        worth = self._judge.weigh(signs) + _generality(
                             want, variant, [texts[i] for i in right if texts[i]]
                         )
                         # A wrong value is worse than none, which another place may still supply.

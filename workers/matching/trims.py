@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from skills.recipe import Cut
@@ -132,11 +132,11 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
         if count >= enough and not t.isdigit() and not (wordy and t[0].isalnum())
     }
     if len(distinct) > 2:
-        fixed |= set(commonprefix(tokens)[:8]) | set(commonprefix([each[::-1] for each in tokens])[:8])
+        fixed |= _shared_opening(tokens) | _shared_opening([each[::-1] for each in tokens])
         fixed = {token for token in fixed if not token.isdigit()}
     for each in sorted(tokens, key=len)[len(tokens) // 4 :][:2]:
         separators = _separators(each, fixed)
-        for left, right in zip(separators, separators[1:6], strict=False):
+        for left, right in pairwise(separators[:6]):
             if left or right:
                 said = re.findall(r"[^\W\d_]+", left)[-2:]
                 only_gap = len(separators) == 2
@@ -148,6 +148,11 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
                 yield Trim(Cut(after=left, before=right), (), names, only_gap)
                 if left and right and not only_gap:
                     yield Trim(Cut(after=left), (), names)
+
+
+def _shared_opening(tokens: list[list[str]]) -> set[str]:
+    columns = zip(*(each[:8] for each in tokens), strict=False)
+    return {column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)}
 
 
 def _separators(tokens: list[str], fixed: set[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """A page's links, the lists that they form, and the entries that they stand in."""
 
+import re
 from collections import Counter
 from typing import NamedTuple
 
@@ -11,7 +12,10 @@ from workers.reading.selectors import context, step
 from workers.reading.tables import Row, Table, tables
 from workers.web.addresses import normalise
 
-
+_NO_PAGE = re.compile(
+    r"\.(?:jpe?g|png|gif|svg|webp|ico|css|js|zip|gz|bz2|xz|tgz|tar|exe|dmg|mp[34]|woff2?|epub|xml|rss)(?:\?|$)",
+    re.IGNORECASE,
+)
 _ITEMS = ("tr", "li", "dt", "article")
 
 
@@ -43,6 +47,11 @@ def link_at(document: Document, node: Node) -> Link | None:
     if not url.startswith(("http:", "https:", "file:")) or (url := normalise(url)) == document.url:
         return None
     return Link(url, node)
+
+
+def is_readable(url: str) -> bool:
+    """False where the address alone shows that it is no page or document."""
+    return not _NO_PAGE.search(url)
 
 
 def link_lists(document: Document) -> dict[str, list[Link]]:

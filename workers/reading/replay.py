@@ -11,6 +11,7 @@ from workers.reading.places import read_place
 from workers.reading.records import Found, Record, find_records
 
 MAX_QUOTE = 400
+UNLIKE = "the page lacks most of what the others have"
 Entry = Record | dict[Place, Found] | None
 
 
@@ -48,6 +49,10 @@ def read_layout(document: Document, layout: Layout, entry: Entry = None) -> Page
         if all(column in claims for column in layout.required):
             # A page that gives only half of the values is more likely of another template than sparse.
             fitted = not record.is_page or not own or 2 * found > len(own)
+            if not fitted:
+                if claims.keys() & own <= set(layout.required) and not layout.entry_places:
+                    continue  # any page has a heading
+                claims = {name: claim._replace(doubt=claim.doubt or UNLIKE) for name, claim in claims.items()}
             if belongs(record, layout):
                 rows.append(list(claims.values()))
         elif found >= 2 and 2 * found > len(own) and belongs(record, layout):

@@ -25,7 +25,9 @@ def classes_of(node: Node) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _lasting(classes: str) -> list[str]:
-    return [n for n in classes.split() if _NAME.fullmatch(n) and not _SERIAL.search(n) and not _STATES.search(n)]
+    return [
+        n for n in classes.split() if _NAME.fullmatch(n) and not _SERIAL.search(n) and not _STATES.search(n)
+    ]
 
 
 def id_of(node: Node) -> str:

@@ -1,0 +1,89 @@
+"""Whether a saved recipe still reads its site as it once did."""
+
+from collections import Counter
+
+from orchestrator.replaying import Replayed, rows_under
+from skills.library import Baseline
+from workboard.claims import Claim
+from workboard.job import Job
+from workboard.values import Value, read_column, rejection
+from workers.context import Context
+from workers.matching.examples import Example, example_of
+
+SAMPLES = 12
+PAGES_MEASURED = 300
+FILL_DROP = 0.3
+ROWS_LEFT = 0.6
+
+
+def baseline_of(context: Context, done: Replayed) -> Baseline:
+    rows = _accepted(context.board.job, rows_under(context, done.prefix, PAGES_MEASURED))
+    filled = Counter(claim.column for row in rows for claim in row)
+    samples = [row for row in rows[:: max(len(rows) // SAMPLES, 1)][:SAMPLES] if row]
+    return Baseline(
+        rows=done.rows,
+        fill={column: count / len(rows) for column, count in filled.items()},
+        samples=[(row[0].url, {claim.column: claim.text for claim in row}) for row in samples],
+    )
+
+
+def drift(context: Context, done: Replayed, before: Baseline | None) -> str:
+    """What differs from the last run; "" if nothing does beyond the usual."""
+    if not done.rows:
+        return "it finds no rows"
+    if before is None or context.preview:
+        return ""
+    lost_pages = any(
+        f.subtask.startswith(done.prefix) and f.url in context.pages.web.failures
+        for f in context.board.failures()
+    )
+    if done.rows < ROWS_LEFT * before.rows and not lost_pages:
+        return f"it finds {done.rows} rows where it found {before.rows}"
+    now = baseline_of(context, done).fill
+    for column, share in before.fill.items():
+        if now.get(column, 0.0) < share - FILL_DROP or (share and column not in now):
+            return f"it fills {now.get(column, 0.0):.0%} of {column} where it filled {share:.0%}"
+    return _changed_values(context, done, before)
+
+
+def _changed_values(context: Context, done: Replayed, before: Baseline) -> str:
+    key = context.board.job.key or list(before.fill)[:1]
+    wanted = {tuple(cells.get(name) for name in key): cells for _, cells in before.samples}
+    pairs = []
+    for row in rows_under(context, done.prefix):
+        cells = {claim.column: claim.text for claim in row}
+        if earlier := wanted.pop(tuple(cells.get(name) for name in key), None):
+            pairs.append((earlier, cells))
+    if before.samples and not pairs:
+        return "none of the rows that it read before is there"
+    for column in before.fill:
+        changed = [earlier[column] != cells.get(column) for earlier, cells in pairs if column in earlier]
+        if len(changed) > 1 and sum(changed) > len(changed) / 2:
+            return f"most values of {column} have changed"
+    return ""
+
+
+def examples_from(before: Baseline, job: Job) -> list[Example]:
+    """What was read before shows where those values are now. It never fills a cell."""
+    rows: list[dict[str, Value | None]] = [{} for _ in before.samples]
+    for column in job.columns:
+        holders = [
+            (row, cells[column.name])
+            for row, (_, cells) in zip(rows, before.samples, strict=True)
+            if column.name in cells
+        ]
+        for (row, _), reading in zip(
+            holders, read_column([text for _, text in holders], column), strict=True
+        ):
+            row[column.name] = reading.value
+    return [
+        example_of(f"an earlier row of {url}", row, job)
+        for (url, _), row in zip(before.samples, rows, strict=True)
+    ][::2]
+
+
+def _accepted(job: Job, rows: list[list[Claim]]) -> list[list[Claim]]:
+    columns = {column.name: column for column in job.columns}
+    return [
+        [c for c in row if c.column in columns and not rejection(c.text, columns[c.column])] for row in rows
+    ]

@@ -1,0 +1,56 @@
+"""Choosing how to scout a source."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from orchestrator.scouting.family import Family
+from orchestrator.scouting.scout import Scout
+from orchestrator.scouting.tracker import Tracker
+from workboard.job import Job
+from workers.context import Context
+from workers.matching.draft import Author
+from workers.matching.evidence import Judge
+from workers.matching.examples import Example
+from workers.matching.matcher import Matcher
+from workers.matching.proposer import Proposer
+from workers.matching.teacher import Teacher
+
+PLAIN_IS_ENOUGH = 0.4
+
+
+def author_for(context: Context, job: Job, examples: Sequence[Example] = ()) -> Author:
+    if not job.columns:
+        return Proposer()
+    lessons = context.library.lessons() if context.profile.use_tactics else []
+    judge = Judge(context.encoder, context.profile.matching, lessons)
+    return Teacher(job, examples, judge) if examples else Matcher(job, judge)
+
+
+async def find_family(
+    context: Context, job: Job, source: str, examples: Sequence[Example] = ()
+) -> Family | None:
+    """Plain pages first. If they miss the rows and the source runs scripts, the browser has a try."""
+    family = await _find(context, job, source, examples)
+    if family and family.draft.score >= PLAIN_IS_ENOUGH:
+        return family
+    first = await context.pages.open(source)
+    if not context.pages.can_render or first.tree.css_first('script:not([type*="json"])') is None:
+        return family
+    few = context.profile.exploration.model_copy(update={"trials": 3})
+    drawn = replace(
+        context,
+        pages=context.pages.rendered(),
+        profile=context.profile.model_copy(update={"exploration": few}),
+    )
+    other = await _find(drawn, job, source, examples)
+    if other and (family is None or other.draft.score > family.draft.score + 0.1):
+        return replace(other, rendered=True)
+    return family
+
+
+async def _find(context: Context, job: Job, source: str, examples: Sequence[Example]) -> Family | None:
+    author = author_for(context, job, examples)
+    if not isinstance(author, Teacher):
+        return await Scout(context, job, author).find(source)
+    # With several sources, the examples may all be from another one.
+    return await Tracker(context, job, author).find(source) or await _find(context, job, source, ())

@@ -1,0 +1,21 @@
+"""When a step is worth the strong model."""
+
+from skills.profile import Cascade
+from workers.agent.memory import Turn
+from workers.agent.steps import Step
+
+
+def stuck(turns: list[Turn], cascade: Cascade) -> str:
+    """Why the worker seems stuck; "" if it does not."""
+    if len(turns) > 1 and turns[-1].step in (turn.step for turn in turns[-4:-1]):
+        return "repeated action"
+    recent = turns[-cascade.stuck_after_errors :]
+    if len(recent) == cascade.stuck_after_errors and all(turn.failed for turn in recent):
+        return "rejected steps"
+    barren = next((count for count, turn in enumerate(reversed(turns)) if turn.rows), len(turns))
+    # Once in each barren stretch, so that the strong model hands back.
+    return "no new rows" if barren and barren % cascade.stuck_after_steps == 0 else ""
+
+
+def is_milestone(step: Step, cascade: Cascade) -> bool:
+    return cascade.check_milestones and (step.action in ("apply", "finish") or step.then_finish)

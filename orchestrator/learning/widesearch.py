@@ -16,7 +16,8 @@ from orchestrator.learning.tasks import Task, Unreadable, read_gold, require_col
 from workboard import userfile
 from workboard.errors import BadInput
 from workboard.files import write_atomically
-from workboard.job import Column, Filled, Job
+from workboard.conditions import Filled
+from workboard.job import Column, Job
 
 TASK_FILE = "widesearch.jsonl"
 GOLD_FOLDER = "widesearch_gold"

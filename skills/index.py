@@ -1,4 +1,4 @@
-"""Finds skills by words and by meaning. The index is a cache: it is checked against the files at every use."""
+"""Finds skills by words and by meaning. The index is a cache, checked against the files at every use."""
 
 import os
 import sqlite3
@@ -19,6 +19,8 @@ Embed = Callable[[Sequence[str]], NDArray[Any]]
 _Answer = TypeVar("_Answer")
 
 LEXICAL_SHARE = 0.25
+# About the BM25 score of one rare word. A match on common words must not count in full for being the best.
+STRONG_MATCH = 5.0
 MAX_QUERY_WORDS = 64
 _PROBE = "Which encoder is this?"
 # Scripts without spaces are matched a character at a time.
@@ -26,7 +28,9 @@ _WORD = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}]|[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
 )
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS skills (id INTEGER PRIMARY KEY, name TEXT UNIQUE, stamp TEXT, kind TEXT, about TEXT);
+CREATE TABLE IF NOT EXISTS skills (
+    id INTEGER PRIMARY KEY, name TEXT UNIQUE, stamp TEXT, kind TEXT, about TEXT
+);
 CREATE TABLE IF NOT EXISTS vectors (about TEXT PRIMARY KEY, vector BLOB);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
     about, body, tokenize="porter unicode61 remove_diacritics 2 categories 'L* N* M*'"
@@ -113,7 +117,7 @@ class Index:
             database.execute("SELECT rowid, -bm25(words, 3, 1) FROM words WHERE words MATCH ?", (expression,))
         )
         scores = np.array([matches.get(number, 0.0) for number, _, _ in skills])
-        scores /= scores.max() or 1
+        scores /= max(scores.max(), STRONG_MATCH)
         if self._embed:
             query, probe = np.asarray(self._embed([text, _PROBE]), np.float32)
             cosines = _vectors(database, self._embed, probe, [about for _, _, about in skills]) @ query

@@ -37,7 +37,7 @@ __all__ = ["Baseline", "Kind", "Lesson", "Library", "Record", "Skill", "site_ski
 
 
 class Library:
-    """Safe to share between processes. `embed` turns texts into unit vectors; without it, search is lexical."""
+    """Safe to share between processes. `embed` gives unit vectors; without it, search is lexical."""
 
     def __init__(self, folder: Path, embed: Embed | None = None) -> None:
         self.folder = folder

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from skills.recipe import Recipe
 from workboard.errors import BadInput
-from workboard.job import Filled
 from workboard.userfile import as_text, read_bytes
 
 TEXT, RECIPE, LESSONS = FILE_NAMES = ("SKILL.md", "recipe.json", "lessons.json")
@@ -22,6 +21,7 @@ MAX_FRONT_MATTER = 16_000
 
 Kind = Literal["site", "strategy", "tactic"]
 Files = dict[str, bytes]
+Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Model = TypeVar("_Model", bound=BaseModel)
 
 _NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*")

@@ -71,7 +71,7 @@ class Store:
                 yield
         except Timeout:
             raise RowcallError(
-                f"Another process has held the library {self.folder} for {LOCK_SECONDS} s. Stop it or try later."
+                f"Another process has held {self.folder} for {LOCK_SECONDS} s. Stop it or try later."
             ) from None
         except OSError as error:
             raise RowcallError(

@@ -9,6 +9,7 @@ from rowcall.cli.cache import cache
 from rowcall.cli.evaluate import evaluate
 from rowcall.cli.run import run
 from rowcall.cli.score import score
+from rowcall.cli.skills import skills
 from workboard.errors import BadInput, RowcallError
 
 
@@ -21,6 +22,7 @@ def commands() -> None:
 commands.add_command(run)
 commands.add_command(score)
 commands.add_command(evaluate)
+commands.add_command(skills)
 commands.add_command(cache)
 
 

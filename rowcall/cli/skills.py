@@ -1,0 +1,220 @@
+"""`rowcall skills`."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from skills.library import Kind, Library, Skill
+
+# Imported skills and sites' labels must not reach the terminal as escape codes.
+_CONTROLS = {code: " " for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
+_FOLDER = click.Path(path_type=Path, file_okay=False)
+_LIBRARY_HELP = "The skill library (default: ROWCALL_HOME/skills)."
+_kind_option = click.option(
+    "--kind", type=click.Choice(["site", "strategy", "tactic"]), help="Only this kind."
+)
+
+
+@click.group()
+@click.option("--skills", "folder", type=_FOLDER, envvar="ROWCALL_SKILLS", metavar="DIR", help=_LIBRARY_HELP)
+@click.pass_context
+def skills(context: click.Context, folder: Path | None) -> None:
+    """Look through and curate what rowcall has learned.
+
+    \b
+      rowcall skills list
+      rowcall skills history NAME --skills team-skills
+    """
+    context.obj = folder
+
+
+def _command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+    """A subcommand that is handed the library. --skills may stand before or after its name."""
+
+    def register(action: Callable[..., None]) -> click.Command:
+        @wraps(action)
+        def with_library(folder: Path | None, **arguments: Any) -> None:
+            from orchestrator.settings import Settings
+            from skills.library import Library
+
+            action(Library(Settings(skills=folder or click.get_current_context().obj).library), **arguments)
+
+        option = click.option("--skills", "folder", type=_FOLDER, metavar="DIR", help=_LIBRARY_HELP)
+        return skills.command(name)(option(with_library))
+
+    return register
+
+
+@_command("list")
+@_kind_option
+def list_skills(library: "Library", kind: "Kind | None") -> None:
+    """List the skills, each with its record."""
+    _print_skills(library, sorted(library.all(kind, with_disabled=True), key=lambda skill: skill.kind))
+
+
+@_command("show")
+@click.argument("name")
+def show(library: "Library", name: str) -> None:
+    """Print a skill, with its recipe or lessons."""
+    from skills.skill import recipe_file
+    from skills.upkeep import no_such_skill
+
+    if (skill := library.get(name)) is None:
+        raise no_such_skill(name)
+    _say(f"{_heading(skill)}\n{library.store.locate(name)}\n\n{skill.description}\n\n{skill.body}".rstrip())
+    for lesson in skill.lessons:
+        _say(f"column {lesson.column!r}: label {lesson.label!r}, weight {lesson.weight:g}")
+    if skill.recipe:
+        _say(f"\n{recipe_file(skill.recipe).decode().rstrip()}")
+
+
+@_command("search")
+@click.argument("text", nargs=-1, required=True)
+@_kind_option
+@click.option("--limit", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="How many.")
+@click.option("--encoder", type=_FOLDER, envvar="ROWCALL_ENCODER", metavar="DIR", help="As for 'run'.")
+def search(
+    library: "Library", text: tuple[str, ...], kind: "Kind | None", limit: int, encoder: Path | None
+) -> None:
+    """Find the skills that fit TEXT, the best first."""
+    from skills.library import Library
+    from workers.models.encoder import Encoder
+
+    library = Library(library.folder, Encoder(encoder).embed)
+    _print_skills(library, library.search(" ".join(text), kind, limit))
+
+
+@_command("history")
+@click.argument("name")
+def history(library: "Library", name: str) -> None:
+    """Show each version with its reason, scores and diff."""
+    from skills import upkeep
+
+    changes = upkeep.history(library, name)
+    if not changes:
+        _say(f"{name} has no recorded changes.")
+    for change in reversed(changes):
+        version = change.version
+        _say(f"Version {version.number}  {version.time}  {version.reason}".rstrip())
+        if version.scores:
+            _say("Scores: " + ", ".join(f"{name} {score:g}" for name, score in version.scores.items()))
+        _say(f"{change.diff}\n")
+
+
+@_command("rollback")
+@click.argument("name")
+@click.argument("version", type=click.IntRange(0), required=False)
+def rollback(library: "Library", name: str, version: int | None) -> None:
+    """Bring back an earlier version of a skill.
+
+    The default is the one before the newest, and 0 is the bundled one. No version is lost.
+    """
+    from skills.upkeep import roll_back
+
+    _say(f"{name} is back at version {roll_back(library, name, version)}.")
+
+
+@_command("disable")
+@click.argument("name")
+def disable(library: "Library", name: str) -> None:
+    """Keep a skill, but stop using it."""
+    from skills.upkeep import set_disabled
+
+    set_disabled(library, name, True)
+    _say(f"{name} is disabled.")
+
+
+@_command("enable")
+@click.argument("name")
+def enable(library: "Library", name: str) -> None:
+    """Use a disabled skill again."""
+    from skills.upkeep import set_disabled
+
+    set_disabled(library, name, False)
+    _say(f"{name} is enabled.")
+
+
+@_command("validate")
+def validate(library: "Library") -> None:
+    """Check your skills. Exit status 2 if one is wrong."""
+    from skills import upkeep
+
+    findings = upkeep.validate(library)
+    problems = [problem for problem in findings.values() if problem]
+    _say(
+        "\n".join(
+            [*problems, f"{len(findings) - len(problems)} of {len(findings)} valid in {library.folder}"]
+        )
+    )
+    if problems:
+        sys.exit(2)
+
+
+@_command("prune")
+@click.option("--yes", is_flag=True, help="Remove them. Without this, only say which.")
+def prune(library: "Library", yes: bool) -> None:
+    """Remove duplicates and skills that keep failing."""
+    from skills import upkeep
+
+    doomed = upkeep.prune(library, remove=yes)
+    for name, why in doomed.items():
+        _say(f"{'Removed' if yes else 'Would remove'} {name}: {why}")
+    if not doomed:
+        _say("Nothing to prune.")
+    else:
+        _say("'rowcall skills rollback NAME' brings one back." if yes else "Add --yes to remove them.")
+    _warn_of_skipped(library)
+
+
+@_command("export")
+@click.argument("archive", type=click.Path(path_type=Path), metavar="FILE.zip")
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+def export(library: "Library", archive: Path, names: tuple[str, ...]) -> None:
+    """Pack your skills, or the named ones, to share."""
+    from skills.exchange import export_skills
+
+    _say("\n".join([*export_skills(library, archive, names), f"Exported to {archive}"]))
+
+
+@_command("import")
+@click.argument("source", type=click.Path(path_type=Path))
+@click.option("--replace", is_flag=True, help="Take a skill even if a different one has its name.")
+def import_(library: "Library", source: Path, replace: bool) -> None:
+    """Add the skills in a zip file or a folder."""
+    from skills.exchange import import_skills
+
+    imported = import_skills(library, source, replace=replace)
+    disabled = library.store.disabled()
+    for name, outcome in imported.skills.items():
+        _say(f"{name}: {outcome}{', and still disabled' * (name in disabled)}")
+    for path in imported.left_out:
+        _say(f"Left out {path!r}: only a skill's text, recipe and lessons are taken.", err=True)
+
+
+def _print_skills(library: "Library", found: Sequence["Skill"]) -> None:
+    for skill in found:
+        _say(f"{_heading(skill)}\n    {' '.join(skill.description.split())}")
+    if not found:
+        _say("No skills found.")
+    _warn_of_skipped(library)
+
+
+def _warn_of_skipped(library: "Library") -> None:
+    for problem in library.skipped.values():
+        _say(f"Skipped {problem}", err=True)
+
+
+def _heading(skill: "Skill") -> str:
+    uses = skill.record.successes + skill.record.failures
+    worked = f"worked {skill.record.successes} of {uses} times" if uses else ""
+    facts = [skill.kind, "bundled" * skill.bundled, "disabled" * skill.disabled, worked]
+    return f"{skill.name} ({', '.join(filter(None, facts))})"
+
+
+def _say(text: str, err: bool = False) -> None:
+    click.echo(text.translate(_CONTROLS).encode(errors="replace").decode(), err=err)

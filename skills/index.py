@@ -22,6 +22,8 @@ LEXICAL_SHARE = 0.25
 # About the BM25 score of one rare word. A match on common words must not count in full for being the best.
 STRONG_MATCH = 5.0
 MAX_QUERY_WORDS = 64
+# Vectors are stored a byte to a number: every search reads them all, and ranking needs no more precision.
+_SCALE = 127
 _PROBE = "Which encoder is this?"
 # Scripts without spaces are matched a character at a time.
 _WORD = regex.compile(
@@ -51,7 +53,7 @@ class Index:
         self.unreadable: dict[str, str] = {}
 
     def names(self, kind: Kind | None) -> list[str]:
-        return self._ask(lambda database: [name for _, name, _ in _of_kind(database, kind)])
+        return self._ask(lambda database: sorted(name for _, name, _ in _of_kind(database, kind)))
 
     def relevance(self, text: str, kind: Kind | None) -> dict[str, float]:
         """From 0 to 1 for every skill of the kind."""
@@ -66,7 +68,7 @@ class Index:
 
         if not self._store.is_writable:
             return answer(":memory:")
-        path = self._store.local.folder / "index-1.sqlite"
+        path = self._store.local.folder / "index-2.sqlite"
         try:
             return answer(path)
         except sqlite3.DatabaseError:
@@ -120,7 +122,9 @@ class Index:
         scores /= max(scores.max(), STRONG_MATCH)
         if self._embed:
             query, probe = np.asarray(self._embed([text, _PROBE]), np.float32)
-            cosines = _vectors(database, self._embed, probe, [about for _, _, about in skills]) @ query
+            cosines = (
+                _vectors(database, self._embed, probe, [about for _, _, about in skills]) @ query / _SCALE
+            )
             scores = LEXICAL_SHARE * scores + (1 - LEXICAL_SHARE) * cosines.clip(0)
         return dict(zip((name for _, name, _ in skills), scores.tolist(), strict=True))
 
@@ -135,25 +139,29 @@ def _stamp(folder: str) -> str:
 
 def _of_kind(database: sqlite3.Connection, kind: Kind | None) -> list[tuple[int, str, str]]:
     return database.execute(
-        "SELECT id, name, about FROM skills WHERE kind = coalesce(?, kind) ORDER BY name", (kind,)
+        "SELECT id, name, about FROM skills WHERE kind = coalesce(?, kind)", (kind,)
     ).fetchall()
 
 
 def _vectors(
     database: sqlite3.Connection, embed: Embed, probe: NDArray[np.float32], texts: list[str]
-) -> NDArray[np.float32]:
+) -> NDArray[np.int8]:
     known = dict(database.execute("SELECT about, vector FROM vectors"))
     # One encoder's vectors mean nothing to another.
-    if known.get(_PROBE) != probe.tobytes():
+    if known.get(_PROBE) != _packed(probe):
         database.execute("DELETE FROM vectors")
-        known = {_PROBE: probe.tobytes()}
+        known = {_PROBE: _packed(probe)}
         database.executemany("INSERT INTO vectors VALUES (?, ?)", known.items())
     if missing := [text for text in texts if text not in known]:
         vectors = np.asarray(embed(missing), np.float32)
-        new = {text: vector.tobytes() for text, vector in zip(missing, vectors, strict=True)}
+        new = {text: _packed(vector) for text, vector in zip(missing, vectors, strict=True)}
         database.execute(
             "DELETE FROM vectors WHERE about NOT IN (SELECT about FROM skills) AND about != ?", (_PROBE,)
         )
         database.executemany("INSERT INTO vectors VALUES (?, ?)", new.items())
         known |= new
-    return np.frombuffer(b"".join(known[text] for text in texts), np.float32).reshape(len(texts), -1)
+    return np.frombuffer(b"".join(known[text] for text in texts), np.int8).reshape(len(texts), -1)
+
+
+def _packed(vector: NDArray[np.float32]) -> bytes:
+    return np.rint(vector * _SCALE).astype(np.int8).tobytes()

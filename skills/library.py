@@ -116,7 +116,8 @@ class Library:
             records = self.store.local.records()
             for name in records.keys() & scores.keys():
                 scores[name] *= 0.5 + records[name].rate
-            ranked = sorted(filter(scores.__getitem__, scores), key=scores.__getitem__, reverse=True)
+            ranked = sorted(name for name, score in scores.items() if score)
+            ranked.sort(key=scores.__getitem__, reverse=True)
             return list(islice(self._load(ranked, records), max(limit, 0)))
 
     def put(

@@ -7,6 +7,7 @@ from workers.context import Context
 from workers.listing import Target
 from workers.matching.draft import Author, Sample
 from workers.reading.replay import read_page
+from workers.reading.selectors import landmark
 from workers.web.page import FetchFailed
 from workers.worker import Findings, Subtask, Worker
 
@@ -79,6 +80,6 @@ class FollowUp:
 
 def _layout_for(sample: Sample, first: Layout, author: Author) -> Layout | None:
     carried = tuple(reading for reading in first.readings if reading.place.scope == "entry")
-    bare = first.model_copy(update={"readings": carried})
+    bare = first.model_copy(update={"readings": carried, "fits": ""})
     layout = author.fill_gaps(bare, [sample])
-    return layout if layout != bare else None
+    return layout.model_copy(update={"fits": landmark(sample.document)}) if layout != bare else None

@@ -68,7 +68,7 @@ async def run_job(
                 stopped = await _within_budgets(context, findings, settings, shared)
             finally:
                 pulse.cancel()
-            findings.notes += context.pages.warnings
+            findings.notes += [*context.pages.warnings, *library.skipped.values()]
         for subtask in board.subtasks():
             if subtask.state in ("planned", "running"):
                 board.set_state(subtask.id, "stopped")

@@ -8,7 +8,7 @@ from orchestrator.replaying import Replayed, replay
 from orchestrator.scouting.family import Family
 from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.search import author_for, find_family
-from skills.library import Baseline
+from skills.library import Baseline, site_skill_name
 from skills.recipe import Recipe
 from workboard.job import Job
 from workboard.sources import covers, widened
@@ -38,11 +38,16 @@ class SourceReader:
             await self._scout(owner, report, self._examples)
         if not report.recipes:
             return
+        reused = report.reused
         done = await self._run(owner, report)
         reason = "taught by examples" if self._examples else "written by the embedded matcher"
         before = context.library.baseline_for(self._job(report), report.source) if report.reused else None
         if report.reused and (changed := drift(context, done, before)) and not self._is_down(done):
             done, reason = await self._repair(owner, report, changed, before, done), f"repaired: {changed}"
+        if reused and not self._is_down(done):
+            context.library.record_use(
+                site_skill_name(self._job(report), report.source), report.reused and not report.suspect
+            )
         report.recipes[0], report.stated_total = done.recipe, done.stated_total
         report.notes += done.notes
         if done.rows and not context.preview and not report.suspect and len(report.recipes) == 1:

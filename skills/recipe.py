@@ -17,7 +17,7 @@ _EMPTY_PAGE = LexborHTMLParser("")
 class _Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    @field_validator("css", "inner", "links", check_fields=False)
+    @field_validator("css", "inner", "links", "fits", check_fields=False)
     @classmethod
     def _is_a_selector(cls, css: str) -> str:
         if css:
@@ -78,6 +78,7 @@ class Cut(_Part):
     """How a value is cut out of a place's text. The parts apply in this order."""
 
     line: int | None = None
+    line_with: str = Field("", description="Keep the first line that holds this.")
     after: str = Field("", description="Keep what follows this. No value where it is absent.")
     before: str = Field("", description="Keep what precedes this, or all where it is absent.")
     pattern: str = Field("", description="Regular expression: keep its first group, or else the whole match.")
@@ -114,6 +115,7 @@ class Layout(_Part):
     readings: tuple[Reading, ...]
     required: tuple[str, ...] = Field((), description="What lacks one of these columns is not a record.")
     only: tuple[Test, ...] = ()
+    fits: str = Field("", description="The layout is only for pages on which this selector matches.")
 
     @property
     def entry_places(self) -> set[Place]:

@@ -11,6 +11,7 @@ from skills.recipe import Hop, Recipe
 from workers.matching.draft import Author, Draft, Sample
 from workers.reading.document import Document
 from workers.reading.links import hop_links, links
+from workers.reading.selectors import landmark
 
 LISTS_TRIED = 4
 POLISH_PAGES = 10
@@ -94,7 +95,11 @@ class FamilyFinder:
             if probe and probe.document is not own.document and likeness.holds_for(probe)
         ]
         one_record_each = draft.layout.records.kind == "page"
-        share = (len(hits) + 0.5) / (len(probes) + 0.5)
+        # Neighbours are alike in any list, so those far off say more about the whole of it.
+        weights = [0.4, 0.4, *[1.0] * len(probes)][: len(probes)]
+        share = (sum(w for w, probe in zip(weights, probes, strict=True) if probe in hits) + 0.3) / (
+            sum(weights) + 0.3
+        )
         if not hits:
             # A list of pages from many templates, each of which may still be about one such thing.
             others = [
@@ -110,6 +115,10 @@ class FamilyFinder:
         draft = self._author.refit(family.draft.layout.records, family.samples)
         if draft is None or (listed := family.listed) is None:
             return None
+        if len(family.samples) == 1:
+            # Learned from one page of a mixed list, it would misread the pages of other templates.
+            layout = draft.layout.model_copy(update={"fits": landmark(family.samples[0].document)})
+            draft = replace(draft, layout=layout)
         family = replace(family, draft=draft)
         return (
             family
@@ -168,7 +177,7 @@ class FamilyFinder:
     async def polish(self, family: Family) -> Family:
         """Fit the layout again on more pages: a few are enough to compare families, but hide rare forms."""
         listed = family.listed
-        if listed is None or family.draft.rows > 150:
+        if listed is None or family.draft.rows > 150 or family.draft.layout.fits:
             return family
         likeness = Likeness(family.draft.layout, family.samples[0])
         more = await self._atlas.samples(
@@ -180,6 +189,33 @@ class FamilyFinder:
         ]
         draft = self._author.refit(family.draft.layout.records, family.samples + fresh) if fresh else None
         return replace(family, draft=draft, samples=family.samples + fresh) if draft else family
+
+    async def through_common_list(self, family: Family, documents: list[Document]) -> Family:
+        """The family, by way of a list that leads to all of these pages, if there is one."""
+        for document in documents:
+            await self._look_upward(document)
+        urls = {document.url for document in documents}
+        common = [each for each in self._atlas.lists_holding(documents[0]) if urls <= set(each.urls)]
+        if not common or (
+            family.listed
+            and urls <= set(family.listed.urls)
+            and family.pages >= 0.5 * len(family.listed.links)
+        ):
+            return family
+        likeness = Likeness(family.draft.layout, family.samples[0])
+
+        async def expected(listed: LinkList) -> float:
+            probes = await self._atlas.samples(
+                listed, range(0, len(listed.links), max(len(listed.links) // 6, 1))
+            )
+            share = (sum(map(likeness.holds_for, probes)) + 1) / (len(probes) + 1)
+            return share**2 * len(listed.links)
+
+        worths = [(await expected(listed), listed) for listed in common[-3:]]
+        listed = max(worths, key=lambda pair: pair[0])[1]
+        return replace(
+            family, start=(self._atlas.start_of(listed.hub),), route=(Hop(links=listed.css),), listed=listed
+        )
 
     async def reaching(self, family: Family, document: Document) -> Family:
         """The family, widened to take in a page that is known to belong."""
@@ -280,15 +316,9 @@ def _yield(family: Family) -> float:
 
 
 def _probes(index: int, length: int) -> list[int]:
-    """The neighbours, which are the likeliest to be alike, and two far off, which show how far that holds."""
-    wanted = [
-        index + 1,
-        index - 1,
-        (index + length // 3) % length,
-        (index + 2 * length // 3) % length,
-        index + 2,
-    ]
-    return [each for each in dict.fromkeys(wanted) if each != index and 0 <= each < length][:4]
+    """The neighbours, which are the likeliest to be alike, and three far off, which show how far that holds."""
+    wanted = [index + 1, index - 1, *((index + step * length // 4) % length for step in (1, 2, 3)), index + 2]
+    return [each for each in dict.fromkeys(wanted) if each != index and 0 <= each < length][:5]
 
 
 def _folder(url: str) -> str:

@@ -14,6 +14,8 @@ from workers.reading.document import Document
 from workers.reading.links import is_readable
 
 ENCODED_PER_PAGE = 130
+# Pages that list a site's other pages are worth a visit whatever is asked.
+_OVERVIEWS = ("documentation", "table of contents", "site map", "reference", "catalogue", "all products")
 
 
 @dataclass
@@ -83,10 +85,16 @@ class Frontier:
         # Encoding is the costly part, so on a page of very many links only the likelier ones get it.
         order = sorted(range(len(found)), key=lambda i: (-round(by_words[i], 1), found[i][2]))
         question = self._encoder.embed([self._query])[0]
+        overviews = self._encoder.embed(_OVERVIEWS)
         for rank, i in enumerate(order):
             url, listed, index, text = found[i]
             plain = re.sub(r"^\W*[\dIVX]+(?:\.\d+)*\.\s+|\s\d{1,3}$", "", text)
-            meaning = float(self._encoder.embed([plain])[0] @ question) if rank < ENCODED_PER_PAGE else 0.05
+            meaning = 0.05
+            if rank < ENCODED_PER_PAGE:
+                vector = self._encoder.embed([plain])[0]
+                meaning = max(
+                    float(vector @ question), 0.45 * float((overviews @ vector).max()) - 0.02 * depth
+                )
             promise = meaning + by_words[i] - 0.04 * depth - 0.25 * (not url.startswith(self._home))
             promise -= 0.25 * (urlsplit(url).netloc != urlsplit(self._home).netloc)
             known = self._leads.get(url)

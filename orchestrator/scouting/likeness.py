@@ -6,10 +6,9 @@ from skills.recipe import Layout
 from workboard.claims import Claim
 from workers.matching.draft import Sample
 from workers.matching.wants import likeness, stems
-from workers.reading.document import Document
 from workers.reading.links import Link
 from workers.reading.replay import read_layout
-from workers.reading.selectors import step
+from workers.reading.selectors import same_template
 
 
 class Likeness:
@@ -28,11 +27,8 @@ class Likeness:
         rows = reading.rows
         if self._layout.records.kind == "page":
             # A layout from one page may be too narrow to fit its sisters, and one site's pages all look alike.
-            ours, theirs = _template(self._seed), _template(sample.document)
-            shared = len(ours & theirs)
-            return shared >= 0.75 * len(ours | theirs) or (
-                reading.fitted and shared >= 0.5 * min(len(ours), len(theirs))
-            )
+            alike = same_template(self._seed, sample.document)
+            return alike >= 0.8 or (reading.fitted and alike >= 0.3)
         if not rows or self._layout.records.kind == "table":
             return bool(rows)
         # A selector such as "h3" finds something on any page, so the values must look right as well.
@@ -50,16 +46,6 @@ class Likeness:
 
 def _values(rows: list[list[Claim]], column: str) -> list[str]:
     return [claim.text for row in rows for claim in row if claim.column == column]
-
-
-def _template(document: Document) -> set[str]:
-    if "template" not in document.memo:
-        nodes = (document.tree.body or document.root).traverse()
-        document.memo["template"] = {
-            f"{step(n.parent)} {step(n)}" for n in nodes if n.parent and n.is_element_node
-        }
-    found: set[str] = document.memo["template"]
-    return found
 
 
 def named_by(query: str, links: list[Link]) -> list[Link]:

@@ -15,7 +15,7 @@ from workers.matching.matcher import Matcher
 from workers.matching.proposer import Proposer
 from workers.matching.teacher import Teacher
 
-PLAIN_IS_ENOUGH = 0.4
+PLAIN_IS_ENOUGH = 0.35
 
 
 def author_for(context: Context, job: Job, examples: Sequence[Example] = ()) -> Author:
@@ -31,7 +31,7 @@ async def find_family(
 ) -> Family | None:
     """Plain pages first. If they miss the rows and the source runs scripts, the browser has a try."""
     family = await _find(context, job, source, examples)
-    if family and family.draft.score >= PLAIN_IS_ENOUGH:
+    if family and family.draft.score >= PLAIN_IS_ENOUGH and family.rows >= 2:
         return family
     first = await context.pages.open(source)
     if not context.pages.can_render or first.tree.css_first('script:not([type*="json"])') is None:

@@ -24,7 +24,7 @@ SWEEPS_PER_ROUND = 3
 MAX_SWEPT = 20_000
 MAX_LATER_PAGES = 200
 PATIENCE = 5  # more pages to try once every example is explained, since an index may merely repeat them
-EXPLAINED = 0.9
+EXPLAINED = 0.8
 _ENTRY = Place(kind="element", scope="entry")
 
 
@@ -69,6 +69,11 @@ class Tracker:
         if self._best is None:
             return None
         _, family, self._teacher.located = self._best
+        if len(self._teacher.located) > 1 and len(family.route) < 2:
+            common = await self._finder.through_common_list(
+                family, [each.document for each in self._teacher.located]
+            )
+            family = family if common is family else await self._finder.widen(common)
         return await self._covering(await self._finder.polish(family))
 
     @property
@@ -120,7 +125,8 @@ class Tracker:
                 self._sight(found)
             self._teacher.located += self._companions(draft, sample)
             refitted = self._teacher.refit(draft.layout.records, family.samples)
-            family = replace(family, draft=refitted or family.draft)
+            if refitted and not family.draft.layout.fits:
+                family = replace(family, draft=refitted)
         topic = self._frontier.relevance(sample.document.title or sample.document.url)
         worth = family.draft.score + 0.015 * math.log(max(min(family.rows, 1000), 1)) + 0.08 * topic
         self._context.trace.step(

@@ -1,9 +1,11 @@
 """Giving each column its own field, and saying where the choice was close."""
 
+import re
 from itertools import combinations
 from typing import NamedTuple
 
 from skills.profile import Matching
+from skills.recipe import Reading
 from workers.matching.field import Field, field_name
 from workers.matching.wants import Want
 from workers.reading.cuts import WHOLE
@@ -66,6 +68,15 @@ def _clash(field: Field, other: Field) -> bool:
     if field.origin is other.origin and WHOLE not in (field.cut, other.cut):
         same = sum(a in b or b in a for a, b in pairs)
     return bool(pairs) and same >= 0.8 * len(pairs)
+
+
+def reading_of(want: Want, field: Field, doubt: str) -> Reading:
+    cut = field.cut
+    is_outside = field.place.scope == "page" or field.place.kind == "heading"
+    if want.is_key and is_outside and re.search(r"\w", cut.before) and not cut.pattern:
+        # A page whose title lacks the wording is about something else, and must not give rows.
+        cut = cut.model_copy(update={"before": "", "pattern": rf"^(.+?){re.escape(cut.before)}"})
+    return Reading(column=want.column.name, place=field.place, cut=cut, doubt=doubt)
 
 
 def doubt_about(choice: Option, options: list[Option], choices: Choices, limits: Matching) -> str:

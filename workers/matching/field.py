@@ -17,6 +17,8 @@ class Field:
     fragility: float = 0.0  # how likely the place is to point at something else on other pages
     prominence: float = 0.0  # headings and the first text of a record tend to say what the record is
     crowding: float = 0.0  # how often the place has look-alikes in its record, as an item of some list has
+    composite: float = 0.0  # towards 1 when its text is made up of other fields
+    untidy: bool = False  # every value has the same wording around it
     cut: Cut = WHOLE
     cut_names: Names = field(default_factory=dict)  # the words next to the part that is cut out
     gloss: tuple[str, ...] = ()  # what the cut does, as a person might ask for it
@@ -57,6 +59,7 @@ def place_name(place: Place) -> str:
 def field_name(place: Place, cut: Cut) -> str:
     parts = [
         "" if cut.line is None else f"line {cut.line + 1}",
+        cut.line_with and f"line with '{cut.line_with}'",
         cut.after and f"after '{cut.after}'",
         cut.before and f"before '{cut.before}'",
         cut.pattern and f"/{cut.pattern}/",

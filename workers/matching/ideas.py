@@ -165,7 +165,7 @@ def _element_ideas(record: Record, leave_out: frozenset[int], glance: bool, deep
             continue
         prominence = _prominence(node, first_text and has_own)
         first_text = first_text and not has_own
-        names = _names(node)
+        names = _names(node) | _header_twin(record, node)
         for css, nth, fragility in islice(_selectors(record, node), 1 if glance else None):
             if has_text and record.document.is_struck(node):
                 struck = Place(kind="element", css=css, nth=nth, part="struck")
@@ -250,6 +250,20 @@ def _names(node: Node) -> Names:
     if node.tag in HEADINGS:
         add_names(names, {"title": 0.6, "name": 0.6})
     return names
+
+
+def _header_twin(record: Record, node: Node) -> Names:
+    """In a table made of plain blocks, a cell shares its class with its header."""
+    for name in () if record.is_page else classes_of(node)[:2]:
+        key = ("header twin", name)
+        document = record.document
+        if key not in document.memo:
+            twins = document.select(f'.{name}[class*="head" i], [class*="head" i] > .{name}')[:1]
+            many = twins and len(document.select(f".{name}")) > 2 * len(twins)
+            document.memo[key] = document.text(twins) if many and "head" not in name.lower() else ""
+        if 0 < len(text := document.memo[key]) < 40 and text != document.text([node]):
+            return {text: 0.95}
+    return {}
 
 
 def _opens_a_pair(node: Node) -> bool:

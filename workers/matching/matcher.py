@@ -8,7 +8,7 @@ from itertools import compress
 from skills.recipe import Layout, Reading, Records
 from workboard.claims import Claim
 from workboard.job import Job
-from workers.matching.assignment import PINNED, Choices, Option, assign, doubt_about
+from workers.matching.assignment import PINNED, Choices, Option, assign, doubt_about, reading_of
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
 from workers.matching.evidence import Judge, Signs
 from workers.matching.field import Field, field_name, place_name
@@ -20,7 +20,7 @@ from workers.reading.records import Record
 from workers.reading.replay import read_record
 
 _DIGIT = re.compile(r"\d")
-SHORTLIST = 8
+SHORTLIST = 10
 GLANCE = 5  # records sampled to rank a page's record sets
 FINALISTS = 3
 
@@ -94,18 +94,24 @@ class Matcher:
             fields = [field for field in fields if any(compress(field.values, only))]
         if want.column.field:
             return self._pinned(want, fields)
+        found = self.candidates(want, fields, thorough, SHORTLIST)
+        return sorted(
+            (Option(self._judge.weigh(signs), field) for field, signs in found), key=lambda o: -o.score
+        )
+
+    def candidates(
+        self, want: Want, fields: Sequence[Field], thorough: bool = True, limit: int = 20
+    ) -> list[tuple[Field, Signs]]:
         found = []
         for field in self._shortlist(want, fields, thorough):
             plain = not thorough and want.column.type == "text"
             for variant in [field] if plain else variants(field, want.column.type):
                 if (signs := self._judge.signs(want, variant)) is not None:
-                    found.append(Option(self._judge.weigh(signs), variant))
-        found.sort(key=lambda option: -option.score)
-        if not thorough:
-            return found
-        weight = self._judge.weights["value_meaning"]
-        found = [Option(s + weight * self._judge.value_meaning(want, f), f) for s, f in found[:SHORTLIST]]
-        return sorted(found, key=lambda option: -option.score)
+                    found.append((variant, signs))
+        found = sorted(found, key=lambda pair: -self._judge.weigh(pair[1]))[:limit]
+        for variant, signs in found if thorough else ():
+            signs["value_meaning"] = self._judge.value_meaning(want, variant)
+        return found
 
     def _shortlist(self, want: Want, fields: Sequence[Field], thorough: bool) -> Sequence[Field]:
         """Cuts multiply the work, so only the likelier fields get them."""
@@ -139,7 +145,7 @@ class Matcher:
         records = records_of(rule, samples)
         if not records:
             return None
-        sample = self._sample(records, SAMPLE if thorough else GLANCE)
+        sample = self.sample_of(records, SAMPLE if thorough else GLANCE)
         fields = survey(sample, records, glance=not thorough)
         options = {want: self.options(want, fields, thorough) for want in self._wants}
         choices = assign(options, self._limits.leave_empty_below)
@@ -155,17 +161,12 @@ class Matcher:
 
     def _readings(self, choices: Choices, options: dict[Want, list[Option]]) -> tuple[Reading, ...]:
         return tuple(
-            Reading(
-                column=want.column.name,
-                place=choice.field.place,
-                cut=choice.field.cut,
-                doubt=doubt_about(choice, options[want], choices, self._limits),
-            )
+            reading_of(want, choice.field, doubt_about(choice, options[want], choices, self._limits))
             for want in self._wants
             if (choice := choices.get(want))
         )
 
-    def _sample(self, records: list[Record], count: int) -> list[Record]:
+    def sample_of(self, records: list[Record], count: int) -> list[Record]:
         sample = spread(records, count)
         examples = [example for want in self._wants for example in want.examples]
         if examples and len(records) > count:

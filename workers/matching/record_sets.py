@@ -92,6 +92,14 @@ def _selectors(node: Node, contexts: list[str]) -> list[str]:
     tag = tag_of(node)
     named = [f"{tag}.{name}" for name in classes_of(node)[:3]]
     found = named + [around + own for around in contexts for own in (*named, tag)]
+    if "head" not in (node.attributes.get("class") or "").lower():
+        # In a table made of plain blocks, the header row has the records' classes too.
+        found += [f'{own}:not([class*="head" i])' for own in named[:1]]
+    after = node.next
+    while after is not None and not after.is_element_node:
+        after = after.next
+    if tag == "p" and after is not None and after.tag in ("blockquote", "ul", "dl", "div", "table", "pre"):
+        found.append(f"{contexts[0]}{step(node)}:has(+ {after.tag})")
     children = [child for child in node.iter() if child.is_element_node]
     if children and tag in ("tr", "li", "div", "p"):
         # Rows of different kinds often differ only in what they hold.

@@ -56,7 +56,29 @@ def survey(
             fields[(place, values) if values in fields else values] = field
         add_names(field.names, idea.names, 1.0 if place.scope == field.place.scope else 0.8)
         field.prominence = max(field.prominence, idea.prominence)
+    if not glance:
+        _mark_composites(list(fields.values()))
     return list(fields.values())
+
+
+def _mark_composites(fields: list[Field]) -> None:
+    parts = [
+        f
+        for f in fields
+        if f.place.kind in ("element", "label") and f.fragility < 0.3 and not f.place.attribute
+    ]
+    for field in fields:
+        if field.place.kind in ("element", "cell") and not field.place.attribute:
+            shown = [i for i, value in enumerate(field.values) if value][:5]
+            held = (
+                sum(
+                    1 < len(part.values[i]) < len(field.values[i]) and part.values[i] in field.values[i]
+                    for i in shown
+                )
+                for part in parts
+                if part.place.scope == field.place.scope
+            )
+            field.composite = min(sum(count > 0.7 * len(shown) for count in held) / 2, 1.0)
 
 
 def _crowding(sample: Sequence[Record], place: Place) -> float:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from skills.recipe import Cut
 
 _TOKEN = re.compile(r"\s*(?:\w+|[^\w\s])\s*")
+_WORD_GOES_ON = re.compile(r"[A-Za-z_]{2}|\d\d")
 _QUOTES = {"'": "['‘’]", '"': '["“”]', "-": "[-–—−]"}
 
 
@@ -15,13 +16,21 @@ def cuts_to(value: str, text: str) -> Iterator[Cut]:
     for number, line in enumerate(lines := text.split("\n")):
         if len(lines) > 1 and (number < 3 or number == len(lines) - 1):
             yield from _cuts(pattern, line, number if number < 3 else -1)
+        if len(lines) > 1 and len(line) < 120:
+            for cut in _cuts(pattern, line, None):
+                if re.search(r"\w", anchor := (cut.after or cut.before).strip()) and not cut.pattern:
+                    yield cut.model_copy(update={"line_with": anchor})
     yield from _cuts(pattern, text.replace("\n", " "), None)
 
 
 def _cuts(pattern: str, text: str, line: int | None) -> Iterator[Cut]:
     for match in list(re.finditer(pattern, text, re.IGNORECASE))[:2]:
         left, right = text[: match.start()], text[match.end() :]
-        if (left[-1:].isalnum() and match[0][0].isalnum() and left[-1].isascii()) or len(left) > 400:
+        if (
+            _WORD_GOES_ON.match(left[-1:] + match[0][0])
+            or _WORD_GOES_ON.match(match[0][-1] + right[:1])
+            or len(left) > 400
+        ):
             continue
         afters = _contexts(left, at_end=True) if left.strip() else [""]
         befores = _contexts(right, at_end=False) if right.strip() else [""]

@@ -2,40 +2,31 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Sequence
 
-from skills.recipe import Cut, Layout, Reading, Records
+from skills.recipe import Layout, Reading, Records
 from workboard.job import Job
-from workboard.values import Value
+from workers.matching.assignment import reading_of
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
 from workers.matching.evidence import Judge
 from workers.matching.examples import Example, agrees, folded
+from workers.matching.explaining import explain
 from workers.matching.field import Field
 from workers.matching.matcher import Matcher
 from workers.matching.record_sets import PAGE, record_rules
 from workers.matching.survey import SAMPLE, spread, survey
-from workers.matching.tailoring import cuts_to
-from workers.matching.trims import variants
 from workers.matching.wants import Want, likeness, wants_of
-from workers.reading.cuts import WHOLE, apply_cut
 from workers.reading.records import Record
 from workers.reading.replay import read_record
+from workers.reading.selectors import same_template
 
 PRESENT = 0.55  # of an example, for a page to be worth a closer look
-RULES_TRIED = 7
 MAX_TAUGHT = 12
+CONTRIVED = "the examples come out only with a contrived cut"
 
 _WORDS = re.compile(r"[\w.-]*\w")
 
 Pairs = list[tuple[Example, Record]]
-
-
-class Choice(NamedTuple):
-    right: int
-    worth: float
-    field: Field
 
 
 class Teacher:
@@ -65,31 +56,36 @@ class Teacher:
         if not present:
             return []
         ranked = []
-        for order, rule in enumerate(record_rules(sample.document, limit=80)):
+        for order, rule in enumerate(record_rules(sample.document, limit=40)):
             records = records_of(rule, [sample])
             if pairs := self._pairs(records, list(present)):
-                texts = [_text(record) for _, record in pairs]
-                held = sum(example.presence(text) for (example, _), text in zip(pairs, texts, strict=True))
-                ranked.append(
-                    (-round(held, 1), min(sum(map(len, texts)) // len(texts) // 1500, 3), order, rule)
-                )
+                held = sum(self._fit(example, record, _text(record))[0] for example, record in pairs)
+                size = sum(len(_text(record)) for _, record in pairs) // len(pairs)
+                ranked.append((-round(held, 1), min(size // 1500, 3), order, rule))
         rules = [each[-1] for each in sorted(ranked, key=lambda each: each[:3])]
         # The record may hold only part of the row, the rest being in a heading; so the tightest are tried too.
         tightest = [each[-1] for each in sorted(ranked, key=lambda each: each[1:3])]
-        tried = dict.fromkeys([*rules[: RULES_TRIED - 3], *tightest[:3], PAGE])
+        regular = [each[-1] for each in sorted(ranked, key=lambda each: each[2]) if each[1] == 0]
+        tried = dict.fromkeys([*rules[:3], *tightest[:2], *regular[:3], PAGE])
         return sorted(filter(None, (self.refit(rule, [sample]) for rule in tried)), key=lambda d: -d.score)
 
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
         urls = {sample.document.url for sample in samples}
         records = records_of(rule, samples)
-        everything = records + records_of(rule, [s for s in self.located if s.document.url not in urls])
+        others = [sample for sample in self.located if sample.document.url not in urls]
+        if rule == PAGE:
+            others = [
+                sample for sample in others if same_template(sample.document, samples[0].document) >= 0.4
+            ]
+        everything = records + records_of(rule, others)
         pairs = self._pairs(everything, self.examples)[:MAX_TAUGHT]
         if not pairs or not records:
             return None
         taught = [record for _, record in pairs]
-        sample = taught + [record for record in spread(everything, SAMPLE + 12) if record not in taught]
+        sample = taught + [record for record in spread(everything, SAMPLE + 6) if record not in taught]
         fields = survey(sample, everything, first=len(taught))
-        readings = [r for want in self._wants for r in self._readings(want, fields, pairs)]
+        found = {want.column.name: self._readings(want, fields, pairs) for want in self._wants}
+        readings = [reading for listed, _ in found.values() for reading in listed]
         if not any(
             reading.place.scope == "record" and reading.place.kind != "heading" for reading in readings
         ):
@@ -97,7 +93,9 @@ class Teacher:
         headers = [r.place.name for r in readings if r.place.kind == "cell" and r.place.scope == "record"]
         required = tuple(name for name in self._job.key if any(r.column == name for r in readings))
         layout = Layout(records=narrowed(rule, headers), readings=tuple(readings), required=required)
-        return self._draft(layout, pairs, sample, len(records))
+        return self._draft(
+            layout, pairs, sample, len(records), {name: trust for name, (_, trust) in found.items()}
+        )
 
     def holds(self, layout: Layout, sample: Sample, example: Example) -> float:
         """How fully a page has the example as one of the layout's records; 0 if it has no such record."""
@@ -110,6 +108,17 @@ class Teacher:
 
     def fill_gaps(self, layout: Layout, samples: Sequence[Sample]) -> Layout:
         """Examples say nothing about other templates, so there the embedded matcher takes over."""
+        is_new = all(reading.place.scope == "entry" for reading in layout.readings)
+        if (
+            is_new
+            and self.on_page(samples[0])
+            and (draft := self.refit(PAGE, samples))
+            and draft.explained > 0.6
+        ):
+            own = tuple(
+                r for r in draft.layout.readings if r.column not in {k.column for k in layout.readings}
+            )
+            return layout.model_copy(update={"readings": layout.readings + own})
         mended = self._matcher.fill_gaps(layout, samples)
         stated_empty = {n for n in self._names if all(e.cells.get(n, "") is None for e in self.examples)}
         return mended.model_copy(
@@ -131,15 +140,24 @@ class Teacher:
         for example in examples if records else ():
             shares = [example.presence(text) for text in texts]
             best = max(shares)
-            near = [i for i, share in enumerate(shares) if share >= 0.6 * best and share > 0][:400]
+            near = sorted(
+                (i for i, share in enumerate(shares) if share >= 0.6 * best and share > 0),
+                key=lambda i: -shares[i] - example.presence(texts[i][:200]),
+            )[:30]
             if best >= (PRESENT if records[0].is_page else 0.2):
                 index = max(near, key=lambda i: self._fit(example, records[i], texts[i]))
-                if (
-                    example.presence(_page_text(Sample(records[index].document, records[index].entry)))
-                    >= PRESENT
-                ):
+                if self._presence(example, records[index]) >= PRESENT:
                     pairs.append((example, records[index]))
         return pairs
+
+    def _presence(self, example: Example, record: Record) -> float:
+        memo = record.document.memo
+        if (example, id(record.entry)) not in memo:
+            memo[example, id(record.entry)] = example.presence(
+                _page_text(Sample(record.document, record.entry))
+            )
+        share: float = memo[example, id(record.entry)]
+        return share
 
     def _fit(self, example: Example, record: Record, text: str) -> tuple[float, int]:
         """Values that stand as whole words near the start are the record's own, not mentions in its prose."""
@@ -147,88 +165,45 @@ class Teacher:
         words = {folded(word) for word in _WORDS.findall(opening)}
         whole = sum(weight for weight, forms in example.marks if words.intersection(forms))
         total = sum(weight for weight, _ in example.marks)
-        page = example.presence(_page_text(Sample(record.document, record.entry)))
+        page = self._presence(example, record)
         return round(example.presence(text) + example.presence(text[:200]) + whole / total + page, 3), -len(
             text
         )
 
-    def _readings(self, want: Want, fields: list[Field], pairs: Pairs) -> list[Reading]:
+    def _readings(self, want: Want, fields: list[Field], pairs: Pairs) -> tuple[list[Reading], float]:
+        """With how far they can be trusted."""
         name = want.column.name
         known = {i: example.cells[name] for i, (example, _) in enumerate(pairs) if name in example.cells}
         if all(value is None for value in known.values()):
             options = [
                 o for o in self._matcher.options(want, fields) if not any(o.field.values[i] for i in known)
             ]
-            if not options or options[0].score < 0.55:
-                return []
+            if not options or options[0].score < self._judge.matching.doubt_below:
+                return [], 0.8
             field = options[0].field
             return [
                 Reading(column=name, place=field.place, cut=field.cut, doubt="no example shows this column")
-            ]
-        choices = sorted(self._choices(want, fields, known), key=lambda choice: choice[:2], reverse=True)
-        if not choices:
-            return []
-        chosen = [choices[0].field]
-        # Where the first place is empty for an example, a second may hold that kind of record's value.
-        for index, value in known.items():
-            if value is not None and not any(field.values[index] for field in chosen):
-                fits = (c.field for c in choices if agrees(c.field.values[index], value, want.column))
-                harmless = (f for f in fits if not any(f.values[i] for i, v in known.items() if v is None))
-                chosen += filter(None, [next(harmless, None)])
-        return [Reading(column=name, place=field.place, cut=field.cut) for field in chosen]
+            ], 1.0
+        found = explain(want, fields, known, self._judge)
+        readings = [reading_of(want, each.field, CONTRIVED if each.trust < 0.7 else "") for each in found]
+        if not found:
+            return [], 0.0
+        trust = min(each.trust for each in found) - 0.1 * (len(found) > 1)
+        return readings, trust * (0.9 + 0.1 * min(max(found[0].plausible, -1), 1))
 
-    def _choices(self, want: Want, fields: list[Field], known: dict[int, Value | None]) -> Iterator[Choice]:
-        column = want.column
-        for field in fields:
-            for variant in self._variants(want, field, known):
-                texts = {i: _said(variant, i) for i in known}
-                right = [i for i, value in known.items() if agrees(texts[i], value, column)]
-                if any(known[i] is not None for i in right):
-                    signs = self._judge.signs(want, variant, trusted=True)
-                    if signs is not None:
-                        worth = self._judge.weigh(signs) + _generality(
-                            want, variant, [texts[i] for i in right if texts[i]]
-                        )
-                        # A wrong value is worse than none, which another place may still supply.
-                        wrong = sum(bool(texts[i]) for i in known if i not in right)
-                        yield Choice(2 * len(right) - wrong, worth, variant)
-
-    def _variants(self, want: Want, field: Field, known: dict[int, Value | None]) -> list[Field]:
-        wanted = {i: value for i, value in known.items() if value is not None}
-        if want.column.type == "boolean":
-            return (
-                [field, replace(field, cut=Cut(mark=True), whole=field)] if len(set(field.values)) < 6 else []
-            )
-        if want.column.type != "text":
-            return variants(field, want.column.type) if any(field.values[i] for i in wanted) else []
-        holding = [
-            i for i, value in wanted.items() if folded(str(value)).rstrip(".") in folded(field.values[i])
-        ]
-        if not holding:
-            return []
-        usual = variants(field, "text")
-        found = {variant.values: variant for variant in usual if not variant.only_if_asked}
-        cuts = (cut for i in holding[:4] for cut in cuts_to(str(wanted[i]), field.values[i]))
-        for order, cut in enumerate(dict.fromkeys(cuts)):
-            if cut != WHOLE and any(
-                agrees(apply_cut(field.values[i], cut), wanted[i], want.column) for i in holding
-            ):
-                values = tuple(apply_cut(value, cut) for value in field.values)
-                fragility = field.fragility + 0.1 + 0.005 * order
-                found.setdefault(
-                    values, replace(field, values=values, cut=cut, whole=field, fragility=fragility)
-                )
-        return [*found.values(), *(variant for variant in usual if variant.only_if_asked)]
-
-    def _draft(self, layout: Layout, pairs: Pairs, sample: list[Record], records: int) -> Draft:
+    def _draft(
+        self, layout: Layout, pairs: Pairs, sample: list[Record], records: int, trust: dict[str, float]
+    ) -> Draft:
         """Mostly how much of the examples comes out; then how much the other rows look like them."""
         rows = [read_record(record, layout.readings) for record in sample]
-        right = total = 0
+        right = total = 0.0
         for (example, _), row in zip(pairs, rows, strict=False):
             for name, value in example.cells.items():
                 total += 1 + (name in self._job.key)
                 said = row[name].text if name in row else ""
-                right += (1 + (name in self._job.key)) * agrees(said, value, self._job.column(name))
+                right += (
+                    (1 + (name in self._job.key)) * agrees(said, value, self._job.column(name)) * trust[name]
+                )
         kept = [row for row in rows if row and all(name in row for name in layout.required)]
         usual = [name for name in self._names if all(name in row for row in rows[: len(pairs)])]
         alike = [
@@ -238,22 +213,13 @@ class Teacher:
         ]
         keys = {tuple(row[name].text for name in layout.required) for row in kept}
         unique = len(keys) / len(kept) if layout.required and kept else 1.0
-        plain = 1 - sum(r.cut != WHOLE or r.place.nth > 0 for r in layout.readings) / len(layout.readings) / 2
         quality = (sum(alike) / len(alike) if alike else 0.4) * unique
-        score = 0.8 * right / total + 0.2 * quality + 0.04 * plain + 0.1 * math.log(len(pairs))
+        # An example that is on these pages but is no record of theirs counts against the layout.
+        present = sum(any(self._presence(e, record) == 1 for _, record in pairs) for e in self.examples)
+        placed = 1.0 if layout.records == PAGE else min(len(pairs) / max(present, 1), 1.0)
+        score = 0.8 * right / total * (0.7 + 0.3 * placed) + 0.2 * quality + 0.1 * math.log(len(pairs))
         rows_expected = max(round(records * len(kept) / len(rows)), 1)
         return Draft(layout, score, rows_expected, examples=len(pairs), explained=right / total)
-
-
-def _said(field: Field, index: int) -> str:
-    return str(bool(field.values[index])).lower() if field.cut.mark else field.values[index]
-
-
-def _generality(want: Want, field: Field, examples: list[str]) -> float:
-    """Other records should get values that look like the examples', and a key should tell them apart."""
-    if field.cut.mark or want.column.type != "text":
-        return 0.0
-    return 0.9 * sum(likeness(examples, value) - 0.45 for value in field.filled) / len(field.values)
 
 
 def _text(record: Record) -> str:

@@ -28,9 +28,10 @@ class Trim(NamedTuple):
     gloss: tuple[str, ...] = ()
     names: Names = {}  # noqa: RUF012
     tidies: bool = False
+    fragility: float = 0.0
 
 
-_FIRST = ("the first only", "the first-named one only")
+_FIRST = ("the first only", "first-named only", "first-listed", "the first if several")
 _UP_TO_A_JOIN = r"^(.+?)\s*(?:[,;/&]| and |$)"
 _COMMON_TRIMS = (
     Trim(
@@ -48,9 +49,15 @@ _COMMON_TRIMS = (
     Trim(Cut(before="["), ("without square brackets", "without array size")),
     Trim(Cut(before=":"), ("stop at the colon", "without the subtitle")),
     Trim(
+        Cut(pattern=r"^(?:\S+\s?[:–—]\s+)?(.+)"),
+        ("without the code", "without the prefix", "without the number"),
+    ),
+    Trim(
         Cut(pattern=r"^(.+?)\s*(?:[:(].*)?$"), ("stop at the colon and leave out the rest", "main title only")
     ),
     Trim(Cut(pattern=_UP_TO_A_JOIN), _FIRST),
+    Trim(Cut(pattern=r"\(([^()]+)\)\W*$"), ("the part in the last parentheses",)),
+    Trim(Cut(pattern=r"^(.+?)\s*(?:\([^()]*\))?$"), ("without parentheses", "without the short name")),
     Trim(Cut(line=0), ("the first line only",)),
     Trim(Cut(after="(", before=")"), ("the part in parentheses",)),
 )
@@ -93,6 +100,7 @@ def _variants(field: Field, column_type: str) -> list[Field]:
             cut=trim.cut,
             gloss=trim.gloss,
             tidies=trim.tidies,
+            fragility=field.fragility + trim.fragility,
             whole=field,
         )
         same = found.get(values)
@@ -106,6 +114,15 @@ def _variants(field: Field, column_type: str) -> list[Field]:
             idle.append(replace(cut, tidies=same.tidies, cut_names=same.cut_names, only_if_asked=True))
         elif same.cut != WHOLE:
             same.gloss += trim.gloss
+    if column_type == "text" and (
+        whole := found.get(tuple(value.replace("\n", " ") for value in field.values))
+    ):
+        changed = (
+            sum(a != b for a, b in zip(each.values, whole.values, strict=True))
+            for each in found.values()
+            if each.tidies
+        )
+        whole.untidy = max(changed, default=0) >= 0.8 * len(whole.filled)
     return [*found.values(), *idle]
 
 
@@ -145,7 +162,12 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
                     add_names(names, {" ".join(re.findall(r"[^\W\d_]+", right)[:2]): 0.8})
                 if said[-1:] == ["by"]:
                     names = {"author": 0.7, "maker": 0.7}
-                yield Trim(Cut(after=left, before=right), (), names, only_gap)
+                everywhere = sum(left in text and right in text for text in texts) >= 0.8 * len(texts)
+                dropped = " ".join(re.findall(r"[^\W\d_]+", f"{left} {right}"))
+                gloss = (f"without {dropped}",) if dropped and only_gap else ()
+                yield Trim(
+                    Cut(after=left, before=right), gloss, names, only_gap and everywhere and len(distinct) > 1
+                )
                 if left and right and not only_gap:
                     yield Trim(Cut(after=left), (), names)
 
@@ -215,11 +237,13 @@ def _number_trims(texts: list[str]) -> Iterator[Trim]:
                 Cut(after=lead_in, span="number"), (), {re.sub(r"\W+$", "", lead_in): 0.9}, tidies=True
             )
     is_range = any(re.search(r"\d\s*(?:[-–—]|to)\s*\D?\d", text) for text in texts)
+    # Where some values have fewer numbers than others, counting may pick the wrong one.
+    shifting = 0.8 * (len({len(found) for _, found in spans}) > 1 and bool(leads) and not is_range)
     for nth in (0, -1) if most == 2 else range(min(most, 4)):
         names = _shared([_number_names(text, *found[nth]) for text, found in spans if nth < len(found)])
         ends = ("lowest", "from", "minimum") if nth == 0 else ("highest", "to", "maximum")
         yield Trim(
-            Cut(span="number", nth=nth), ends if is_range and most == 2 else (), names, tidies=nth == 0
+            Cut(span="number", nth=nth), ends if is_range and most == 2 else (), names, nth == 0, shifting
         )
     if sum(bool(re.search(rf"\b{_YEAR}\b", text)) for text in texts) >= 0.5 * len(texts):
         yield Trim(Cut(pattern=rf"(?r)\b({_YEAR})\b"), (), {"year": 0.75})

@@ -15,6 +15,7 @@ _EXAMPLES = re.compile(
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"""(?<!\w)['"“‘«](.+?)['"”’»](?!\w)""")
+_EMPTY = re.compile(r"\b(?:empty|blank|if any|optional|vide|leer|vac[ií][oa]|vuot[oa])\b|空", re.IGNORECASE)
 _FILLER = frozenset(
     "a an and any are as at be by each for from has if in is it its of on or that the this to was which with "  # noqa: SIM905
     "de des du la le les et un une der die das und el los del".split()
@@ -31,6 +32,7 @@ class Want:
     is_key: bool
     is_whole_key: bool
     is_first: bool
+    may_be_empty: bool
 
 
 def wants_of(job: Job) -> list[Want]:
@@ -51,7 +53,15 @@ def _want(column: Column, job: Job, is_first: bool) -> Want:
     is_key = column.name in job.key
     examples = [example for example in examples if example and example != "etc"]
     return Want(
-        column, name, meaning, clauses, tuple(examples), is_key, is_key and len(job.key) == 1, is_first
+        column,
+        name,
+        meaning,
+        clauses,
+        tuple(examples),
+        is_key,
+        is_key and len(job.key) == 1,
+        is_first,
+        bool(_EMPTY.search(plain)),
     )
 
 

@@ -32,6 +32,8 @@ def apply_cut(text: str, cut: Cut) -> str:
     if cut.line is not None:
         lines = text.split("\n")
         text = lines[cut.line] if -len(lines) <= cut.line < len(lines) else ""
+    if cut.line_with:
+        text = next((line for line in text.split("\n") if cut.line_with in line), "")
     text = text.replace("\n", " ")
     if cut.after:
         text = text.partition(cut.after)[2]

@@ -38,6 +38,12 @@ def read_page(document: Document, layouts: Sequence[Layout], entry: Entry = None
 
 
 def read_layout(document: Document, layout: Layout, entry: Entry = None) -> PageReading:
+    if layout.fits and not document.select(layout.fits):
+        # What the entry says holds whatever the page is like.
+        carried = [reading for reading in layout.readings if reading.place.scope == "entry"]
+        claims = read_record(Record(document, [], entry=entry), carried)
+        keyed = bool(claims) and all(column in claims for column in layout.required)
+        return PageReading([list(claims.values())] if keyed else [], [], False)
     rows, incomplete, fitted = [], [], False
     own = {r.column for r in layout.readings if r.place.scope == "record" and not _is_context(r)}
     for record in find_records(document, layout.records):

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from workers.reading.document import Node
+from workers.reading.document import Document, Node
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
 _SERIAL = re.compile(r"\d{3}|[-_]\d+$")
@@ -62,3 +62,28 @@ def context(node: Node, ids: bool = False, reach: int = 4) -> str:
             break
         parent = parent.parent
     return "".join(f"{each} > " for each in reversed(steps))
+
+
+def same_template(first: Document, second: Document) -> float:
+    """From 0 to 1: the share of their kinds of element that two pages have in common."""
+    ours, theirs = _template(first), _template(second)
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def landmark(document: Document) -> str:
+    """A selector that pages of the same template match, and pages of other sites do not."""
+    outer = (document.tree.body or document.root).css("body > *, body > * > *, body > * > * > *")
+    named = dict.fromkeys(
+        context(node, reach=1) + step(node, ids=True) for node in outer if step(node, True) != node.tag
+    )
+    return "html" + "".join(f":has({css})" for css in list(named)[:3])
+
+
+def _template(document: Document) -> set[str]:
+    if "template" not in document.memo:
+        nodes = (document.tree.body or document.root).traverse()
+        document.memo["template"] = {
+            f"{step(n.parent)} {step(n)}" for n in nodes if n.parent and n.is_element_node
+        }
+    found: set[str] = document.memo["template"]
+    return found

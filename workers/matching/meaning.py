@@ -1,0 +1,77 @@
+"""How close a column's words are to a page's, by the encoder and by spelling. Answers are remembered."""
+
+import re
+
+from workers.matching.field import Names
+from workers.matching.kinds import KINDS
+from workers.matching.wants import Want, share_in, stems
+from workers.models.encoder import Encoder
+
+_UNKNOWN_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")
+_NO_NAME = (0.0,) * 5
+
+
+class Meanings:
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._names: dict[tuple[str, str], tuple[float, ...]] = {}
+        self._kinds: dict[str, dict[str, float]] = {}
+        self._asked: dict[tuple[str, tuple[str, ...]], float] = {}
+
+    def closeness(self, text: str, other: str) -> float:
+        if _UNKNOWN_SCRIPT.search(text) and _UNKNOWN_SCRIPT.search(other):
+            # The encoder finds all such texts alike; shared characters say more.
+            ours, theirs = ({char for char in each if char.isalnum()} for each in (text, other))
+            return float(len(ours & theirs) / (len(ours) * len(theirs)) ** 0.5)
+        first, second = self._encoder.embed([text, other])
+        return float(first @ second)
+
+    def of_names(self, want: Want, names: Names) -> tuple[float, ...]:
+        """The best of the names: by meaning and by words, against the column's name and its description."""
+        best: tuple[float, ...] = _NO_NAME
+        for name, trust in names.items():
+            best = tuple(map(max, best, [trust * value for value in self._of_name(want, name)]))
+        return best
+
+    def _of_name(self, want: Want, name: str) -> tuple[float, ...]:
+        key = (want.column.name, name)
+        if key not in self._names:
+            theirs, ours = stems(name), stems(want.name)
+            recall, precision = share_in(ours, theirs), share_in(theirs, ours)
+            self._names[key] = (
+                _above_chance(self.closeness(want.name, name)),
+                _above_chance(self.closeness(want.meaning, name)),
+                2 * recall * precision / (recall + precision or 1),
+                share_in(theirs, ours + stems(want.meaning)),
+                float(recall == precision == 1),
+            )
+        return self._names[key]
+
+    def of_kind(self, want: Want, kind: str) -> float:
+        """How much closer the column is to this kind of value than to the others."""
+        if want.column.name not in self._kinds:
+            close = {each: self.closeness(f"{want.name}: {want.meaning}", each) for each in KINDS}
+            mean = sum(close.values()) / len(close)
+            self._kinds[want.column.name] = {each: 3 * (value - mean) for each, value in close.items()}
+        return self._kinds[want.column.name][kind]
+
+    def asks_for(self, want: Want, gloss: tuple[str, ...]) -> float:
+        """From 0 to 1: whether a clause of the description says what a cut does."""
+        key = (want.column.name, gloss)
+        if key not in self._asked:
+            self._asked[key] = min(max((self._says(want, phrase) for phrase in gloss), default=0.0), 1.0)
+        return self._asked[key]
+
+    def _says(self, want: Want, phrase: str) -> float:
+        if " " not in phrase:
+            return 0.7 * (phrase in f"{want.name} {want.meaning}".lower().split())
+        best = 0.0
+        for clause in want.clauses:
+            said = share_in(stems(phrase), stems(clause))
+            best = max(best, 2 * (said - 0.25) if said > 0.5 else 0.0)
+            best = max(best, (self.closeness(phrase, clause) - 0.62) / 0.25 if said else 0.0)
+        return best
+
+
+def _above_chance(cosine: float) -> float:
+    return max(cosine - 0.15, 0.0) / 0.85

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+from orchestrator.checking.seal import seal
 from orchestrator.examples import load_examples, unmet
 from orchestrator.outcome import Findings, Outcome, Report, StopReason
 from orchestrator.settings import Settings, Shared
@@ -82,6 +83,7 @@ async def run_job(
             merged = fill_in(merged, board.job, given)
         seconds = time.monotonic() - started
         outcome = Outcome(merged, reason, findings, board.failures(), web.stats, board.row_count, seconds)
+        seal(board, findings.shaping, given)
         export(merged, folder, settings.formats)
         write_summary(folder, outcome.summary())
         board.write_markdown(merged)

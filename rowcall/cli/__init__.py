@@ -10,6 +10,7 @@ from rowcall.cli.evaluate import evaluate
 from rowcall.cli.run import run
 from rowcall.cli.score import score
 from rowcall.cli.skills import skills
+from rowcall.cli.verify import verify
 from workboard.errors import BadInput, RowcallError
 
 
@@ -20,6 +21,7 @@ def commands() -> None:
 
 
 commands.add_command(run)
+commands.add_command(verify)
 commands.add_command(score)
 commands.add_command(evaluate)
 commands.add_command(skills)

@@ -12,6 +12,7 @@ from workboard.errors import BadInput
 if TYPE_CHECKING:
     from orchestrator.settings import Settings
     from workers.models.chat_settings import ChatSettings
+    from workers.web.settings import WebSettings
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _FOLDER = click.Path(path_type=Path, file_okay=False)
@@ -23,8 +24,14 @@ def _option(flag: str, help: str, **details: Any) -> Callable[[Command], Command
     return click.option(flag, help=help, envvar="ROWCALL_" + flag[2:].upper().replace("-", "_"), **details)
 
 
-_OPTIONS: list[Callable[[Any], Any]] = [
+_WEB_OPTIONS: list[Callable[[Any], Any]] = [
     _option("--sources-only", "Send no request outside the sources' origins.", is_flag=True),
+    _option("--rate", "Requests a second to one host.", type=_POSITIVE, metavar="N"),
+    _option("--concurrency", "Requests in flight to one host.", type=_COUNT, metavar="N"),
+    _option("--timeout", "Seconds to wait for a page.", type=_POSITIVE, default=30.0, metavar="S"),
+    *access_options(_option),
+]
+_OPTIONS: list[Callable[[Any], Any]] = [
     _option("--model", "A chat model, as PROVIDER:NAME.", metavar="M"),
     _option("--strong-model", "A stronger one, for stuck steps and milestones.", metavar="M"),
     _option("--base-url", "An OpenAI-compatible server for the model.", metavar="URL"),
@@ -40,10 +47,7 @@ _OPTIONS: list[Callable[[Any], Any]] = [
     _option("--search-url", "Where that service is.", metavar="URL"),
     _option("--max-pages", "Stop after fetching this many pages.", type=_COUNT, metavar="N"),
     _option("--max-seconds", "Stop after this long.", type=_POSITIVE, metavar="S"),
-    _option("--rate", "Requests a second to one host.", type=_POSITIVE, metavar="N"),
-    _option("--concurrency", "Requests in flight to one host.", type=_COUNT, metavar="N"),
-    _option("--timeout", "Seconds to wait for a page.", type=_POSITIVE, default=30.0, metavar="S"),
-    *access_options(_option),
+    *_WEB_OPTIONS,
     _option(
         "--format",
         "Also write the table in this format.",
@@ -63,16 +67,27 @@ def run_options(command: Command) -> Command:
     return command
 
 
-def settings_from(options: dict[str, Any]) -> "Settings":
-    from orchestrator.settings import Settings
+def web_options(command: Command) -> Command:
+    for option in reversed(_WEB_OPTIONS):
+        command = option(command)
+    return command
+
+
+def web_settings(options: dict[str, Any]) -> "WebSettings":
     from workers.web.settings import WebSettings
 
-    web = WebSettings(
+    return WebSettings(
         **access_settings(options),
-        **{name: options[name] for name in ("sources_only", "max_pages", "rate", "concurrency", "timeout")},
+        **{name: options[name] for name in ("sources_only", "rate", "concurrency", "timeout")},
+        max_pages=options.get("max_pages"),
     )
+
+
+def settings_from(options: dict[str, Any]) -> "Settings":
+    from orchestrator.settings import Settings
+
     return Settings(
-        web=web,
+        web=web_settings(options),
         chat=_chat_settings(options),
         search=options["search"],
         search_url=options["search_url"],

@@ -1,6 +1,8 @@
 """Every page that a run fetched: the proof behind its evidence, and what it resumes from."""
 
-from collections.abc import Sequence
+import hashlib
+import sqlite3
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -87,6 +89,18 @@ class PageStore:
         if len(self._pages) >= _BATCH:
             self.commit()
         return earlier or page
+
+    def digests(self) -> Iterator[tuple[str, str]]:
+        """Each copy's name, with a hash of all that decides how it reads."""
+        self.commit()
+        try:
+            rows = self._database.connection.execute(
+                "SELECT url, content_type, CAST(body AS BLOB) FROM pages"
+            )
+            for url, content_type, body in rows:
+                yield url, hashlib.sha256(f"{content_type}\n".encode() + (body or b"")).hexdigest()[:32]
+        except sqlite3.Error as error:
+            raise self._database.failure(error) from error
 
     def pack(self, body: bytes) -> bytes:
         """Compress a body. The cache asks for the one just saved, so that one is remembered."""

@@ -1,0 +1,54 @@
+"""What a run adds to its journal, so that its table can be made again and its pages can be told intact."""
+
+from pathlib import Path
+
+from workboard.board import Board
+from workboard.conditions import Shaping
+from workboard.filling import fill_in
+from workboard.merge import Merged, merge
+from workboard.shaping import shape
+from workboard.usersheets import StoredNumber
+from workboard.usertable import UserTable
+from workers.web.store import PageStore
+
+_PAGES, _SHAPING, _GIVEN = "page digests", "shaping", "given rows"
+
+
+def seal(board: Board, shaping: Shaping, given: UserTable | None) -> None:
+    with PageStore.open(board.folder) as store:
+        # A page's first digest stays, or resuming would vouch for a page that was changed in between.
+        digests = dict(store.digests()) | (sealed_pages(board) or {})
+    values = {_PAGES: digests, _SHAPING: shaping.model_dump(mode="json"), _GIVEN: given and _stored(given)}
+    for name, value in values.items():
+        if value != board.recall(name):
+            board.remember(name, value)
+
+
+def sealed_pages(board: Board) -> dict[str, str] | None:
+    digests: dict[str, str] | None = board.recall(_PAGES)
+    return digests
+
+
+def rebuild(board: Board) -> Merged:
+    """The run's result, from the journal alone."""
+    stored = board.recall(_SHAPING)
+    shaping = Shaping.model_validate(stored) if stored else board.job.shaping
+    merged = merge(board, shaping.prefer)
+    if board.job.columns:
+        merged = shape(merged, board.job, shaping)
+    if given := board.recall(_GIVEN):
+        rows = [dict(zip(given["header"], map(_cell, row), strict=True)) for row in given["rows"]]
+        table = UserTable(given["header"], rows, given["lines"], Path(given["path"]))
+        merged = fill_in(merged, board.job, table)
+    return merged
+
+
+def _stored(table: UserTable) -> dict[str, object]:
+    """A cell that its file held as a number is wrapped in a list."""
+    cells = ([row[name] for name in table.header] for row in table.rows)
+    rows = [[[text] if isinstance(text, StoredNumber) else text for text in row] for row in cells]
+    return {"header": table.header, "rows": rows, "lines": table.lines, "path": str(table.path.resolve())}
+
+
+def _cell(stored: str | list[str]) -> str:
+    return StoredNumber(stored[0]) if isinstance(stored, list) else stored

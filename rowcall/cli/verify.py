@@ -1,0 +1,73 @@
+"""`rowcall verify`."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rowcall.cli.options import web_options, web_settings
+
+if TYPE_CHECKING:
+    from orchestrator.verify import Problem, Verdict
+
+PROBLEMS_SHOWN = 30
+
+
+@click.command(short_help="Check every cell against its saved page.")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--live", is_flag=True, help="Also check against the sites as they are now.")
+@click.option("--json", "as_json", is_flag=True, help="Print the counts and every problem as JSON.")
+@web_options
+def verify(folder: Path, live: bool, as_json: bool, **options: Any) -> None:
+    """Check that every cell in DIR follows from a quote on its saved page, and that nothing was altered.
+
+    \b
+      rowcall verify results
+      rowcall verify results --live
+
+    Only --live sends requests, and the options about sites are for it. Nothing in DIR is changed.
+    Exit status: 0 verified, 1 not verified, 2 bad input.
+    """
+    import asyncio
+
+    from orchestrator import verify as checks
+    from rowcall.console import plain
+
+    verdict = (
+        asyncio.run(checks.verify_live(folder, web_settings(options))) if live else checks.verify(folder)
+    )
+    if as_json:
+        click.echo(json.dumps(verdict.summary(), indent=2))
+    else:
+        click.echo("\n".join(plain(line).plain for line in _lines(verdict, live)))
+    sys.exit(0 if verdict.ok else 1)
+
+
+def _lines(verdict: "Verdict", live: bool) -> list[str]:
+    problems = verdict.problems
+    lines = [*map(_problem_text, problems[:PROBLEMS_SHOWN])]
+    if len(problems) > PROBLEMS_SHOWN:
+        lines.append(f"... and {len(problems) - PROBLEMS_SHOWN:,} more, which --json lists.")
+    lines += (f"Note: {note}" for note in verdict.notes)
+    scope = f"{_count(verdict.cells, 'cell')} in {_count(verdict.rows, 'row')}"
+    if problems:
+        return [*lines, f"NOT VERIFIED: {_count(len(problems), 'problem')}; checked {scope}."]
+    parts = [
+        f"{verdict.cells - verdict.computed - verdict.given:,} quoted from {_count(verdict.pages, 'saved page')}"
+    ]
+    parts += [f"{verdict.computed:,} computed"] * bool(verdict.computed)
+    parts += [f"{verdict.given:,} from your own files"] * bool(verdict.given)
+    now = f" They still hold on {_count(verdict.live_pages, 'live page')}." if live else ""
+    return [*lines, f"Verified {scope}: {', '.join(parts)}.{now}"]
+
+
+def _problem_text(problem: "Problem") -> str:
+    row = "" if problem.row is None else f", row {problem.row}"
+    column = "" if problem.column is None else f", {problem.column}"
+    return f"{problem.where}{row}{column}: {problem.message}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

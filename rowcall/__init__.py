@@ -1,1 +1,21 @@
 """Ask a question, get a table from the web, with a checked source for every cell."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from workboard.errors import BadInput, RowcallError
+
+__all__ = ["BadInput", "Progress", "Result", "RowcallError", "arun", "run"]
+
+if TYPE_CHECKING:
+    from rowcall.api import Progress, Result, arun, run
+else:
+
+    def __getattr__(name: str) -> object:
+        # The command line imports this package too, and --help must not wait for polars.
+        if name in __all__:
+            return getattr(import_module("rowcall.api"), name)
+        raise AttributeError(f"module 'rowcall' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

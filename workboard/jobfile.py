@@ -42,10 +42,10 @@ def load_job(path: str | Path) -> Job:
     file = Path(path)
     text = as_text(read_bytes(file, MAX_JOB_MB), file)
     try:
-        fields = _parse_json(text) if file.suffix.lower() == ".json" else _parse_yaml(text)
+        fields = parse_json(text) if file.suffix.lower() == ".json" else _parse_yaml(text)
         if not isinstance(fields, dict):
             raise BadInput("holds no job. Start it with a line such as 'query: all products with prices'.")
-        return _make_job(fields, file.parent)
+        return make_job(fields, file.parent)
     except RecursionError:
         raise BadInput(f"{file}: is nested too deeply to be a job. Check its brackets and aliases.") from None
     except BadInput as error:
@@ -57,15 +57,15 @@ def build_job(
 ) -> Job:
     """The job of a command line, where a column is NAME or NAME:TYPE."""
     fields = {"query": query, "sources": list(sources), "columns": list(columns), "key": list(key)}
-    return _make_job(fields, Path())
+    return make_job(fields, Path())
 
 
-def _parse_json(text: str) -> Any:
+def parse_json(text: str, first_line: int = 1) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
         raise BadInput(
-            f"line {error.lineno}: not valid JSON ({error.msg}). Check commas and quotes."
+            f"line {first_line + error.lineno - 1}: not valid JSON ({error.msg}). Check commas and quotes."
         ) from None
     except ValueError:
         raise BadInput("holds a number of thousands of digits. Put it in quotes.") from None
@@ -114,7 +114,7 @@ def _from_node(node: yaml.Node, field: str, values: Iterator[int]) -> Any:
     return node.value
 
 
-def _make_job(fields: dict[str, Any], folder: Path) -> Job:
+def make_job(fields: dict[str, Any], folder: Path) -> Job:
     fields = {name: value for name, value in fields.items() if value is not None}
     for name in _LISTS:
         if isinstance(fields.get(name), str if name in ("sources", "columns", "key") else str | dict):

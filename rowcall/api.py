@@ -1,0 +1,135 @@
+"""The Python API. All that is public is named in `rowcall.__all__`."""
+
+import asyncio
+import tempfile
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import wait
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, Unpack
+
+import polars as pl
+
+from orchestrator import run as running
+from orchestrator.settings import Settings
+from rowcall.arguments import Columns, Options, PathLike, job_of, settings_of
+from rowcall.background import Background
+from workboard.job import Job
+
+
+@dataclass(frozen=True, kw_only=True)
+class Progress:
+    doing: str
+    rows: int  # read so far, before they are merged and filtered
+    pages_fetched: int
+    pages_failed: int
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Result:
+    table: pl.DataFrame
+    complete: bool  # False where the command line would exit with 3
+    stop_reason: str
+    notes: list[str]
+    folder: Path | None
+    evidence: pl.DataFrame = field(repr=False)
+    rejected: pl.DataFrame = field(repr=False)
+    summary: dict[str, Any] = field(repr=False)
+
+
+def run(
+    job: PathLike | Mapping[str, Any],
+    *,
+    sources: Sequence[PathLike] = (),
+    columns: Columns = (),
+    key: Sequence[str] = (),
+    out: PathLike | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Make a table from a query, a job file, or a job file's fields. Works in a notebook too.
+
+    With `out`, the run folder is kept and the same call resumes. A partial table comes with a warning.
+    Raises BadInput or RowcallError.
+    """
+    asked, settings = job_of(job, sources, columns, key), settings_of(options)
+    events: SimpleQueue[Progress | None] = SimpleQueue()
+    work = Background(_result(asked, out, settings, events.put))
+    work.future.add_done_callback(lambda _: events.put(None))
+    try:
+        while event := events.get():
+            if on_progress:
+                on_progress(event)
+    finally:
+        work.stop()
+        wait([work.future])
+    return _with_warning(work.future.result())
+
+
+async def arun(
+    job: PathLike | Mapping[str, Any],
+    *,
+    sources: Sequence[PathLike] = (),
+    columns: Columns = (),
+    key: Sequence[str] = (),
+    out: PathLike | None = None,
+    on_progress: Callable[[Progress], object] | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """`run`, without blocking the event loop. If it is cancelled, it first writes the table so far."""
+    asked, settings = job_of(job, sources, columns, key), settings_of(options)
+    events: asyncio.Queue[Progress | None] = asyncio.Queue()
+    loop = asyncio.get_running_loop()
+
+    def post(event: Progress | None) -> None:
+        loop.call_soon_threadsafe(events.put_nowait, event)
+
+    work = Background(_result(asked, out, settings, post))
+    work.future.add_done_callback(lambda _: post(None))
+    try:
+        while event := await events.get():
+            if on_progress:
+                on_progress(event)
+    finally:
+        work.stop()
+        await work.ended()
+    return _with_warning(work.future.result())
+
+
+async def _result(
+    job: Job, out: PathLike | None, settings: Settings, post: Callable[[Progress], None]
+) -> Result:
+    def on_progress(now: running.Progress) -> None:
+        post(Progress(doing=now.doing, rows=now.rows, pages_fetched=now.pages, pages_failed=now.failed))
+
+    kept = None if out is None else Path(out).expanduser()
+    with ExitStack() as stack:
+        folder = kept or Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        outcome = await running.run_job(job, folder, settings, on_progress)
+    on_progress(
+        running.Progress("Done", outcome.stats.pages_fetched, outcome.rows_read, len(outcome.failures))
+    )
+    return Result(
+        table=outcome.merged.table,
+        complete=outcome.is_complete,
+        stop_reason=outcome.stop_reason,
+        notes=outcome.notes,
+        folder=kept,
+        evidence=outcome.merged.evidence,
+        rejected=outcome.merged.rejected,
+        summary=outcome.summary(),
+    )
+
+
+def _with_warning(result: Result) -> Result:
+    """A script has no exit status to trip over, and must not take a partial table for a whole one."""
+    if not result.complete:
+        warnings.warn(
+            f"The table is partial ({result.stop_reason}). See the result's notes and summary.",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+    return result

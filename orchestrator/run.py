@@ -59,7 +59,9 @@ async def run_job(
     given = read_user_table(settings.rows, job.columns) if settings.rows else None
     with Board.open(folder, job) as board, Trace(folder) as trace:
         trace.step("orchestrator", "start", query=job.query, sources=sources)
-        async with Web(sources, folder, settings.home, settings.web, limits=shared.limits) as web:
+        async with Web(
+            sources, folder, settings.home, settings.web, limits=shared.limits, budget=shared.pages
+        ) as web:
             library = Library(settings.library, shared.encoder.embed)
             context = Context(
                 Pages(web), board, trace, library, shared.encoder, settings.profile, settings.preview

@@ -1,6 +1,8 @@
 """How a job is run, as opposed to what it asks for."""
 
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,7 +10,7 @@ from skills.profile import Profile
 from workers.models.budget import Budget
 from workers.models.chat_settings import ChatSettings
 from workers.models.encoder import Encoder
-from workers.web.limits import HostLimits
+from workers.web.limits import HostLimits, PageBudget
 from workers.web.settings import WebSettings
 
 
@@ -44,3 +46,11 @@ class Shared:
     encoder: Encoder
     limits: HostLimits = field(default_factory=HostLimits)
     budget: Budget | None = None
+    pages: PageBudget | None = None
+
+
+@asynccontextmanager
+async def sharing(settings: Settings) -> AsyncIterator[Shared]:
+    """One set of limits and budgets, for every run that is given it."""
+    budget = Budget(settings.chat.max_cost, settings.chat.max_tokens) if settings.chat else None
+    yield Shared(Encoder(settings.encoder), HostLimits(), budget, PageBudget(settings.web.max_pages))

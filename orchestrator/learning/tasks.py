@@ -12,7 +12,7 @@ from workboard.jobfile import load_job
 from workboard.usertable import UserTable, read_user_table
 
 GOLD = "gold.csv"
-_JOB_SUFFIXES = (".yaml", ".yml", ".json")
+JOB_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def find_tasks(folder: Path | str) -> list[Task | Unreadable]:
     try:
         inside = sorted(path for path in folder.iterdir() if path.is_dir() and path.name[0] != ".")
         is_task = (folder / GOLD).exists()
-        places = [folder] if is_task else [path for path in inside if _looks_like_task(path)]
+        places = [folder] if is_task else [path for path in inside if looks_like_task(path)]
     except OSError as error:
         raise BadInput(f"{error.filename}: cannot be listed ({error.strerror}). Check the path.") from None
     if not places:
@@ -72,14 +72,14 @@ def require_columns(table: UserTable, names: Sequence[str]) -> None:
             raise BadInput(f"{table.path}: has no column {name!r}. Its header is {table.header}.")
 
 
-def _looks_like_task(folder: Path) -> bool:
+def looks_like_task(folder: Path) -> bool:
     return any(path.stem.lower() in ("job", "gold") for path in folder.iterdir())
 
 
 def _read_task(folder: Path) -> Task | Unreadable:
     name = folder.resolve().name if folder.name in ("", "..") else folder.name
     try:
-        job = load_job(_job_file(folder))
+        job = load_job(job_file(folder))
         gold = read_gold(folder / GOLD, job.columns)
         names = [column.name for column in job.columns]
         require_columns(gold, names or job.key)
@@ -88,10 +88,8 @@ def _read_task(folder: Path) -> Task | Unreadable:
     return Task(name, job, [{name: row[name] for name in names or gold.header} for row in gold.rows], folder)
 
 
-def _job_file(folder: Path) -> Path:
-    files = [
-        path for path in folder.iterdir() if path.suffix.lower() in _JOB_SUFFIXES and path.name[0] != "."
-    ]
+def job_file(folder: Path) -> Path:
+    files = [path for path in folder.iterdir() if path.suffix.lower() in JOB_SUFFIXES and path.name[0] != "."]
     files = [path for path in files if path.stem.lower() == "job"] or files
     if len(files) != 1:
         raise BadInput(f"{folder}: holds {len(files)} job files. Give it exactly one, such as job.yaml.")

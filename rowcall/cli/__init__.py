@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from rowcall.cli.batch import batch
 from rowcall.cli.cache import cache
 from rowcall.cli.evaluate import evaluate
 from rowcall.cli.run import run
@@ -21,6 +22,7 @@ def commands() -> None:
 
 
 commands.add_command(run)
+commands.add_command(batch)
 commands.add_command(verify)
 commands.add_command(score)
 commands.add_command(evaluate)

@@ -1,4 +1,4 @@
-"""The options of every command that runs jobs. Each can also come from a ROWCALL_* variable."""
+"""The options of every command that runs jobs. Each can also come from ROWCALL_* or the config file."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from rowcall.cli.access import access_options, access_settings
+from rowcall.cli.config import config_option
 from workboard.errors import BadInput
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ _WEB_OPTIONS: list[Callable[[Any], Any]] = [
     _option("--concurrency", "Requests in flight to one host.", type=_COUNT, metavar="N"),
     _option("--timeout", "Seconds to wait for a page.", type=_POSITIVE, default=30.0, metavar="S"),
     *access_options(_option),
+    config_option,
 ]
 _OPTIONS: list[Callable[[Any], Any]] = [
     _option("--model", "A chat model, as PROVIDER:NAME.", metavar="M"),

@@ -1,10 +1,12 @@
 """`rowcall run`."""
 
+import signal
 import sys
 import tempfile
+from collections.abc import Coroutine
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from workboard.job import Job
 
 PARTIAL = 3
+T = TypeVar("T")
 
 
 @click.command(short_help="Make a table, from a job file or a query.")
@@ -62,7 +65,6 @@ def run(
 
     Exit status: 0 finished, 3 a partial table, 2 bad input, 1 failure.
     """
-    import asyncio
     from dataclasses import replace
 
     from orchestrator.run import run_job
@@ -75,9 +77,35 @@ def run(
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if preview or out is None else out
         with live_progress() as show:
-            outcome = asyncio.run(run_job(job, folder, settings, show))
+            outcome = until_stopped(run_job(job, folder, settings, show))
     print_outcome(outcome, None if preview else folder)
     sys.exit(0 if outcome.is_complete else PARTIAL)
+
+
+def until_stopped(work: Coroutine[Any, Any, T]) -> T:
+    """Runs `work`, and cancels it once at Ctrl-C or SIGTERM. A second Ctrl-C ends the process at once."""
+    import asyncio
+
+    with asyncio.Runner() as runner:
+        loop = runner.get_loop()
+        task = loop.create_task(work)
+
+        def stop(*_: object) -> None:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            # Supervisors send this to the process and then to its group.
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            loop.call_soon_threadsafe(task.cancel)
+
+        before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            return loop.run_until_complete(task)
+        except asyncio.CancelledError:
+            click.echo("rowcall: interrupted. The same command goes on from here.", err=True)
+            sys.exit(PARTIAL)
+        finally:
+            for number, handler in before.items():
+                if signal.getsignal(number) is stop:
+                    signal.signal(number, handler)
 
 
 def _job(argument: str, sources: tuple[str, ...], columns: tuple[str, ...], key: tuple[str, ...]) -> "Job":

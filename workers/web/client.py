@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Self
 
 from workboard.errors import RowcallError
 from workers.web.addresses import normalise, origin
-from workers.web.limits import HostLimits
+from workers.web.limits import HostLimits, PageBudget
 from workers.web.local import read_local
-from workers.web.page import FetchFailed, OutOfPages, Page
+from workers.web.page import FetchFailed, Page
 from workers.web.scope import Scope, is_local
 from workers.web.settings import Stats, WebSettings
 from workers.web.store import PageStore
@@ -40,6 +40,7 @@ class Web:
         settings: WebSettings | None = None,
         *,
         limits: HostLimits | None = None,
+        budget: PageBudget | None = None,
     ) -> None:
         self.settings = settings or WebSettings()
         self.stats = Stats()
@@ -56,7 +57,7 @@ class Web:
         self._limits = limits or HostLimits()
         self._connected: Remote | None = None
         self._in_flight: dict[str, asyncio.Event] = {}
-        self._pages_asked = 0
+        self._budget = budget or PageBudget(self.settings.max_pages)
         self._commit_timer: asyncio.TimerHandle | None = None
 
     async def __aenter__(self) -> Self:
@@ -153,12 +154,9 @@ class Web:
         return self._connected
 
     async def _fetch(self, url: str) -> Page:
-        budget = self.settings.max_pages
-        if budget is not None and self._pages_asked >= budget:
-            raise OutOfPages(f"The budget of {budget} pages is spent.")
-        self._pages_asked += 1
         self._in_flight[url] = asyncio.Event()
         try:
+            await self._budget.spend()
             page = self._read_file(url) if is_local(url) else await self._remote.fetch(url)
         except FetchFailed as error:
             # A copy, because the traceback would keep the reply's body alive.

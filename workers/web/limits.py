@@ -1,9 +1,11 @@
-"""How hard one host may be asked."""
+"""How hard one host may be asked, and for how many pages in all."""
 
 import asyncio
 import time
 
 from asyncio_throttle import Throttler  # type: ignore[attr-defined]
+
+from workers.web.page import OutOfPages
 
 POLITE_RATE = 2.0
 POLITE_CONCURRENCY = 4
@@ -78,3 +80,16 @@ class HostLimits:
         if rate is not None:
             limiter.keep_apart(1 / rate)
         return limiter
+
+
+class PageBudget:
+    """Give one to several `Web`s, and they spend from it together."""
+
+    def __init__(self, pages: int | None) -> None:
+        self.pages = pages
+        self._spent = 0
+
+    async def spend(self) -> None:
+        if self.pages is not None and self._spent >= self.pages:
+            raise OutOfPages(f"The budget of {self.pages} pages is spent.")
+        self._spent += 1

@@ -1,0 +1,207 @@
+"""Many jobs side by side, with one set of host limits and one budget."""
+
+import asyncio
+import json
+import re
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from orchestrator.learning.tasks import JOB_SUFFIXES, Unreadable, job_file, looks_like_task
+from orchestrator.run import run_job
+from orchestrator.settings import Settings, Shared
+from workboard.board import Board
+from workboard.errors import BadInput, RowcallError
+from workboard.files import EVIDENCE, SUMMARY, TABLES, write_atomically
+from workboard.job import Job
+from workboard.jobfile import load_job, make_job, parse_json
+from workboard.userfile import as_text, read_bytes
+from workers.web.scope import Scope
+
+OUTCOMES = "batch.json"
+VERSION = 1
+MAX_LINES_MB = 20
+
+_NAME = re.compile(r"\w([\w .-]{0,58}\w)?")
+
+
+class Named(NamedTuple):
+    name: str
+    job: Job
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    status: str = "not_started"  # a run's stop reason, `failed` or `not_started`
+    rows: int = 0
+    pages: int = 0  # fetched by this batch
+    seconds: float = 0.0
+    detail: str = ""
+    earlier: bool = False  # an earlier batch finished it
+
+
+def find_jobs(path: Path) -> tuple[list[Named | Unreadable], list[str]]:
+    """The jobs of a folder or a JSON Lines file, and the names in the folder that were passed over."""
+    try:
+        entries, passed_over = _from_folder(path) if path.is_dir() else (list(_from_lines(path)), [])
+    except OSError as error:
+        raise BadInput(f"{error.filename}: cannot be listed ({error.strerror}). Check the path.") from None
+    if not entries:
+        raise BadInput(f"{path}: holds no job. Give each a folder with job.yaml, or a line of a .jsonl file.")
+    taken = {OUTCOMES}
+    for index, entry in enumerate(entries):
+        # Some file systems cannot tell names apart by case.
+        if entry.name.casefold() in taken:
+            reason = f"{path}: the name {entry.name!r} is taken. Give each job a name of its own."
+            entries[index] = Unreadable(entry.name, reason)
+        taken.add(entry.name.casefold())
+    return entries, passed_over
+
+
+def _from_folder(folder: Path) -> tuple[list[Named | Unreadable], list[str]]:
+    inside = sorted(path for path in folder.iterdir() if path.name[0] != ".")
+    tasks = [path for path in inside if path.is_dir() and looks_like_task(path)]
+    files = [path for path in inside if path.is_file() and path.suffix.lower() in JOB_SUFFIXES]
+    if tasks:
+        others = [path.name for path in inside if path not in tasks and (path.is_dir() or path in files)]
+        return [_load(task.name, task) for task in tasks], others
+    if len(files) == 1 and looks_like_task(folder):
+        return [_load(folder.resolve().name, folder)], []
+    return [_load(file.stem, file) for file in files], []
+
+
+def _load(name: str, path: Path) -> Named | Unreadable:
+    try:
+        return Named(name, load_job(job_file(path) if path.is_dir() else path))
+    except BadInput as error:
+        return Unreadable(name, str(error))
+
+
+def _from_lines(path: Path) -> Iterator[Named | Unreadable]:
+    if path.suffix.lower() in (".yaml", ".yml"):
+        raise BadInput(f"{path}: is one job. Use `rowcall run`, or name a folder or a JSON Lines file.")
+    # Not splitlines(), which also splits at characters that JSON allows inside a string.
+    for number, line in enumerate(re.split(r"\r\n?|\n", as_text(read_bytes(path, MAX_LINES_MB), path)), 1):
+        if not line.strip():
+            continue
+        name, where = "", f"{path}: "
+        try:
+            fields = parse_json(line, number)
+            where += f"line {number}: "
+            if not isinstance(fields, dict):
+                raise BadInput('holds no job. Write one on each line, as {"query": ..., "sources": [...]}.')
+            name = _checked_name(fields.pop("name", None))
+            job = make_job(fields, path.parent)
+        except BadInput as error:
+            yield Unreadable(name or f"line {number}", f"{where}{error}")
+        except RecursionError:
+            yield Unreadable(f"line {number}", f"{path}: line {number} is nested too deeply to be a job.")
+        else:
+            # Not the line's number: a job must keep its folder when lines are added above it.
+            words = "-".join(re.findall(r"\w+", job.query.lower()))[:30].rstrip("-")
+            yield Named(name or f"{words or 'job'}-{job.fingerprint()[:8]}", job)
+
+
+def _checked_name(given: Any) -> str:
+    if given is None:
+        return ""
+    if type(given) not in (str, int) or not _NAME.fullmatch(name := str(given).strip()):
+        raise BadInput("name: cannot name a folder. Use up to 60 letters, digits, spaces, dots and hyphens.")
+    return name
+
+
+async def run_batch(
+    entries: Sequence[Named | Unreadable],
+    out: Path,
+    settings: Settings,
+    shared: Shared,
+    at_once: int = 4,
+    on_start: Callable[[str], None] = lambda _: None,
+    on_end: Callable[[Result], None] = lambda _: None,
+) -> list[Result]:
+    """One result for each entry, in order. Cancelling it ends the running jobs in good order."""
+    if settings.web.headers or settings.web.cookies:
+        # Each job by itself would take its own source for the site that the credentials are meant for.
+        Scope([url for each in entries if isinstance(each, Named) for url in each.job.sources], settings.web)
+    results = [Result(entry.name) for entry in entries]
+    waiting: deque[tuple[int, Named]] = deque()
+    started = time.monotonic()
+    _write_outcomes(out, results)
+
+    async def lane() -> None:
+        task = asyncio.current_task()
+        while waiting:
+            left = None if settings.max_seconds is None else settings.max_seconds - time.monotonic() + started
+            if (task and task.cancelling()) or (left is not None and left <= 0):
+                return
+            index, entry = waiting.popleft()
+            on_start(entry.name)
+            results[index] = await _run(entry, out / entry.name, replace(settings, max_seconds=left), shared)
+            on_end(results[index])
+
+    for index, entry in enumerate(entries):
+        if settled := _settled(entry, out / entry.name, settings):
+            results[index] = settled
+            on_end(settled)
+        elif isinstance(entry, Named):
+            waiting.append((index, entry))
+    with suppress(asyncio.CancelledError):
+        async with asyncio.TaskGroup() as lanes:
+            for _ in range(at_once):
+                lanes.create_task(lane())
+    _write_outcomes(out, results)
+    return results
+
+
+def _settled(entry: Named | Unreadable, folder: Path, settings: Settings) -> Result | None:
+    """The result of a job that cannot be run, or need not be."""
+    if isinstance(entry, Unreadable):
+        return Result(entry.name, "failed", detail=entry.reason)
+    files = [EVIDENCE, *(TABLES[kind] for kind in ("parquet", "csv", *settings.formats))]
+    try:
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        if summary["stop_reason"] != "finished" or not all((folder / name).exists() for name in files):
+            return None
+        with Board.open(folder, entry.job):  # refuses the run of another job
+            return Result(entry.name, "finished", summary["rows"], earlier=True)
+    except (OSError, ValueError, LookupError, TypeError, RowcallError):
+        return None  # running it mends the folder, or says what is wrong with it
+
+
+async def _run(entry: Named, folder: Path, settings: Settings, shared: Shared) -> Result:
+    try:
+        outcome = await run_job(entry.job, folder, settings, shared=shared)
+    except asyncio.CancelledError:
+        return Result(entry.name, "interrupted")
+    except RowcallError as error:
+        return Result(entry.name, "failed", detail=str(error))
+    except Exception as error:  # noqa: BLE001 (a fault in one job must not cost the others their results)
+        with suppress(RowcallError):
+            write_atomically(folder / "error.txt", traceback.format_exc().encode(errors="replace"))
+        detail = f"A fault in rowcall: {error!r}. The run's error.txt has the details."
+        return Result(entry.name, "failed", detail=detail)
+    remarks = [*(f"Lost {failure.url}: {failure.reason}" for failure in outcome.failures), *outcome.notes]
+    if outcome.merged.doubtful:
+        remarks.append(f"{outcome.merged.doubtful} cells are doubtful.")
+    if outcome.merged.rejected.height:
+        remarks.append(f"{outcome.merged.rejected.height} values were rejected.")
+    more = f" ({len(remarks) - 1} more in {SUMMARY})" if len(remarks) > 1 else ""
+    return Result(
+        entry.name,
+        outcome.stop_reason,
+        outcome.merged.table.height,
+        outcome.stats.pages_fetched,
+        round(outcome.seconds, 2),
+        remarks[0] + more if remarks else "",
+    )
+
+
+def _write_outcomes(out: Path, results: list[Result]) -> None:
+    text = json.dumps({"version": VERSION, "jobs": list(map(asdict, results))}, ensure_ascii=False, indent=2)
+    write_atomically(out / OUTCOMES, f"{text}\n".encode(errors="replace"))

@@ -1,0 +1,104 @@
+"""`rowcall batch`."""
+
+import json
+import sys
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.run import PARTIAL, until_stopped
+from workboard.errors import BadInput
+
+if TYPE_CHECKING:
+    from orchestrator.batch import Result
+
+LOG_VERSION = 1
+
+
+@click.command(short_help="Run many jobs side by side.")
+@click.argument("tasks", type=click.Path(path_type=Path))
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    required=True,
+    metavar="DIR",
+    help="Gets a run folder for each job. The same command does what is unfinished.",
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    default=4,
+    envvar="ROWCALL_JOBS",
+    metavar="N",
+    help="Jobs that run at one time (default: 4).",
+)
+@click.option(
+    "--json-logs", is_flag=True, envvar="ROWCALL_JSON_LOGS", help="Log to standard error as JSON Lines."
+)
+@run_options
+def batch(tasks: Path, out: Path, jobs: int, json_logs: bool, **options: Any) -> None:
+    """Run TASKS: folders that each hold a job file, a folder of job files, or a JSON Lines file of jobs.
+
+    \b
+      rowcall batch tasks --out results --max-pages 20000
+
+    Limits and budgets hold for all jobs together.
+    Exit status: 0 every job finished, 3 some fell short, 2 bad input, 1 all failed.
+    """
+    from orchestrator.batch import Named, find_jobs, run_batch
+    from orchestrator.settings import sharing
+    from rowcall.console import console, plain
+
+    def log(event: str, line: str, **details: Any) -> None:
+        if json_logs:
+            now = datetime.now(UTC).isoformat(timespec="milliseconds")
+            click.echo(json.dumps({"version": LOG_VERSION, "time": now, "event": event, **details}), err=True)
+        elif line:
+            console(stderr=True).print(plain(line), soft_wrap=True)
+
+    def on_start(name: str) -> None:
+        log("job_started", f"{name}: started", name=name)
+
+    def on_end(result: "Result") -> None:
+        log("job_ended", "" if result.earlier else f"{result.name}: {result.status}", **asdict(result))
+
+    (entries, passed_over), settings = find_jobs(tasks), settings_from(options)
+    reasons = [entry.reason for entry in entries if not isinstance(entry, Named)]
+    if len(reasons) == len(entries):
+        raise BadInput(reasons[0])
+    if passed_over := [name for name in passed_over if (tasks / name).resolve() != out.resolve()]:
+        line = f"Not run, being no folder with a job.yaml: {', '.join(passed_over)}"
+        log("passed_over", line, names=passed_over)
+
+    async def work() -> "list[Result]":
+        async with sharing(settings) as shared:
+            return await run_batch(entries, out, settings, shared, jobs, on_start, on_end)
+
+    results = until_stopped(work())
+    finished = sum(result.status == "finished" for result in results)
+    log("batch_ended", "", jobs=len(results), finished=finished)
+    _print_outcomes(results, finished, out)
+    if finished < len(results):
+        sys.exit(1 if all(result.status == "failed" for result in results) else PARTIAL)
+
+
+def _print_outcomes(results: "list[Result]", finished: int, folder: Path) -> None:
+    from rowcall.console import console, grid, plain
+
+    out = console()
+    rows: list[tuple[object, ...]] = [
+        (r.name, r.status + " earlier" * r.earlier, f"{r.rows:,}", f"{r.pages:,}", f"{r.seconds:.1f}")
+        for r in results
+    ]
+    out.print(grid(["job", "outcome", "rows", "pages", "seconds"], rows, limit=None))
+    for result in results:
+        if result.detail:
+            out.print(plain(f"{result.name}: {result.detail}", style="yellow"), soft_wrap=True)
+    line = f"{finished} of {len(results)} jobs finished: {folder}"
+    if finished < len(results):
+        line = f"PARTIAL: {line}. The same command goes on with the others."
+    out.print(plain(line), soft_wrap=True)

@@ -35,6 +35,8 @@ async def replay(context: Context, recipe: Recipe, owner: str, author: Author | 
     findings = dispatcher.findings
     if author:
         recipe = await follow_up.with_more_templates(recipe, findings.misfits, author, many_templates)
+        if context.board.recall(name := f"recipe {recipe.digest}") is None:
+            context.board.remember(name, recipe.model_dump(mode="json", exclude_defaults=True))
     await follow_up.read_again(_limited(context, recipe), findings, findings.misfits + findings.unreached)
 
     board = context.board

@@ -61,7 +61,7 @@ async def check_live(
 def _changes(
     board: Board, url: str, cited: list[Cited], saved: list[Copy], now: PageText
 ) -> Iterator[Problem]:
-    """A short quote is somewhere on almost any page, so a cell is read again by its recipe where it can be."""
+    """A short quote is somewhere on almost any page, so where it can, a cell's recipe reads it again."""
     unsettled = set(cited)
     for digest in dict.fromkeys(each.recipe for each in cited):
         stored = board.recall(f"recipe {digest}")

@@ -15,9 +15,12 @@ class Cited(NamedTuple):
 
     row: int
     column: str
+    url: str
     quote: str
     text: str
     recipe: str
+    worker: str
+    doubt: str
     status: str
 
 

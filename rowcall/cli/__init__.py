@@ -8,6 +8,7 @@ import click
 from rowcall.cli.batch import batch
 from rowcall.cli.cache import cache
 from rowcall.cli.evaluate import evaluate
+from rowcall.cli.report import report
 from rowcall.cli.run import run
 from rowcall.cli.score import score
 from rowcall.cli.skills import skills
@@ -23,6 +24,7 @@ def commands() -> None:
 
 commands.add_command(run)
 commands.add_command(batch)
+commands.add_command(report)
 commands.add_command(verify)
 commands.add_command(score)
 commands.add_command(evaluate)

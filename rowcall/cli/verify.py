@@ -54,9 +54,8 @@ def _lines(verdict: "Verdict", live: bool) -> list[str]:
     scope = f"{_count(verdict.cells, 'cell')} in {_count(verdict.rows, 'row')}"
     if problems:
         return [*lines, f"NOT VERIFIED: {_count(len(problems), 'problem')}; checked {scope}."]
-    parts = [
-        f"{verdict.cells - verdict.computed - verdict.given:,} quoted from {_count(verdict.pages, 'saved page')}"
-    ]
+    quoted = verdict.cells - verdict.computed - verdict.given
+    parts = [f"{quoted:,} quoted from {_count(verdict.pages, 'saved page')}"]
     parts += [f"{verdict.computed:,} computed"] * bool(verdict.computed)
     parts += [f"{verdict.given:,} from your own files"] * bool(verdict.given)
     now = f" They still hold on {_count(verdict.live_pages, 'live page')}." if live else ""

@@ -1,0 +1,24 @@
+"""`rowcall report`."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command(short_help="Write a run's table and evidence as one HTML page.")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+def report(folder: Path) -> None:
+    """Write DIR/report.html: the table, the source of every cell, and how the run went.
+
+    \b
+      rowcall report results
+
+    The file is complete by itself and loads nothing. It also says whether the table verifies.
+    Exit status: 0 written, 1 failure, 2 bad input.
+    """
+    from rowcall.report.page import write_report
+
+    path, verdict = write_report(folder)
+    if not verdict.ok:
+        click.echo("The table does not verify, and the report says so. `rowcall verify` tells why.", err=True)
+    click.echo(path)

@@ -1,0 +1,73 @@
+"""Puts the page together. What came from sites is in it only as packed data, never as markup."""
+
+import base64
+import gzip
+import hashlib
+import html
+import json
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+import polars as pl
+
+from orchestrator.verify import Verdict, verify
+from rowcall.report.cells import CHUNK_ROWS, columns_of, evidence_chunks
+from rowcall.report.story import story_of
+from workboard.board import Board
+from workboard.errors import BadInput
+from workboard.files import EVIDENCE, SUMMARY, TABLES, write_atomically
+
+FILE_NAME = "report.html"
+VERSION = 1
+_SCRIPTS = ("basics.js", "rows.js", "grid.js", "evidence.js", "story.js", "main.js")
+
+
+def write_report(folder: Path) -> tuple[Path, Verdict]:
+    """Shows the folder's files as they are, and says whether they verify."""
+    board = Board.read(folder)
+    try:
+        table, evidence = (pl.read_parquet((folder / n).read_bytes()) for n in (TABLES["parquet"], EVIDENCE))
+        summary = json.loads((folder / SUMMARY).read_bytes())
+    except (OSError, ValueError, pl.exceptions.PolarsError) as error:
+        raise BadInput(
+            f"Cannot read the results in {folder}: {str(error).splitlines()[0]}. "
+            "Run the job again with the same --out folder to write them."
+        ) from error
+    verdict = verify(folder)
+    run = {
+        "version": VERSION,
+        "rows": table.height,
+        "chunkRows": CHUNK_ROWS,
+        "columns": columns_of(table, evidence, board.job, verdict),
+        **story_of(board, summary, evidence, verdict),
+    }
+    blocks = [_block("run", run)]
+    blocks += (_block(f"chunk-{number}", chunk) for number, chunk in evidence_chunks(folder, evidence))
+    style, script = _asset("report.css"), "\n".join(map(_asset, _SCRIPTS))
+    page = Template(_asset("report.html")).substitute(
+        version=VERSION,
+        title=html.escape(board.job.query),
+        style=style,
+        style_hash=_hash(style),
+        script=script,
+        script_hash=_hash(script),
+        data="\n".join(blocks),
+    )
+    path = folder / FILE_NAME
+    write_atomically(path, page.encode(errors="replace"))
+    return path, verdict
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text("utf-8")
+
+
+def _hash(source: str) -> str:
+    return base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def _block(name: str, data: object) -> str:
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+    packed = base64.b64encode(gzip.compress(text.encode(errors="replace"), 4, mtime=0)).decode()
+    return f'<script type="application/gzip" id="data-{name}">{packed}</script>'

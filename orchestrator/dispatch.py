@@ -25,6 +25,7 @@ class Dispatcher:
         self.findings = Findings()
         self.lister = Lister(context.pages.for_recipe(recipe), recipe, self._lose_list_page)
         self.targets = 0
+        self._spec = {"recipe": recipe.digest, "rank": context.rank}
 
     async def run(self, page_limit: int | None = None) -> None:
         """`page_limit` is for a preview."""
@@ -33,24 +34,25 @@ class Dispatcher:
             board.plan(
                 self._list_task,
                 f"List the pages, from {self._recipe.start[0]}",
-                {"recipe": self._recipe.digest},
+                self._spec,
             )
             board.set_state(self._list_task, "running")
             for failure in board.failures():
                 if failure.subtask == self._list_task:
                     board.recovered(failure.subtask, failure.url)
+        crew = self._context.crew
+        # More than the nodes can run, so that none waits while its results are written.
+        workers = WORKERS + (crew.size if crew else 0)
         # A short queue keeps the listing just ahead of the workers, and so bounds memory.
         queue: asyncio.Queue[Subtask | None] = asyncio.Queue(WORKERS)
         async with asyncio.TaskGroup() as group:
-            for number in range(1, WORKERS + 1):
+            for number in range(1, workers + 1):
                 group.create_task(self._serve(f"worker-{number}", queue))
             async for subtask in self._subtasks(page_limit):
-                board.plan(
-                    subtask.id, subtask.title, {"recipe": self._recipe.digest, "pages": len(subtask.targets)}
-                )
+                board.plan(subtask.id, subtask.title, self._spec | {"pages": len(subtask.targets)})
                 self._context.trace.step("orchestrator", "plan", subtask.id, pages=len(subtask.targets))
                 await queue.put(subtask)
-            for _ in range(WORKERS):
+            for _ in range(workers):
                 await queue.put(None)
         if self._recipe.route:
             board.set_state(self._list_task, "done")
@@ -70,7 +72,8 @@ class Dispatcher:
                 return
 
     async def _serve(self, name: str, queue: asyncio.Queue[Subtask | None]) -> None:
-        worker = Worker(name, self._context, self._recipe, self.findings)
+        crew = self._context.crew
+        worker = (crew.worker if crew else Worker)(name, self._context, self._recipe, self.findings)
         while subtask := await queue.get():
             self._context.board.set_state(subtask.id, "running", name)
             await worker.work(subtask)

@@ -3,14 +3,16 @@
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.checking.seal import seal
 from orchestrator.examples import load_examples, unmet
 from orchestrator.outcome import Findings, Outcome, Report, StopReason
-from orchestrator.settings import Settings, Shared
+from orchestrator.settings import Settings, Shared, sharing
 from orchestrator.sources import SourceReader
+from orchestrator.turns import Turns
 from skills.library import Library
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
@@ -23,7 +25,6 @@ from workboard.trace import Trace
 from workboard.usertable import read_user_table
 from workers.context import Context
 from workers.models.budget import OutOfBudget
-from workers.models.encoder import Encoder
 from workers.pages import Pages
 from workers.web.addresses import source_url
 from workers.web.client import Web
@@ -51,8 +52,10 @@ async def run_job(
         raise BadInput(
             "The job names no source. Add one with --from or under 'sources', or search the web with --model."
         )
+    if shared is None:
+        async with sharing(settings) as shared:
+            return await run_job(job, folder, settings, on_progress, shared)
     started = time.monotonic()
-    shared = shared or Shared(Encoder(settings.encoder))
     job = _with_users_columns(job, settings)
     sources = list(dict.fromkeys(map(source_url, job.sources)))
     findings = Findings(job.shaping, load_examples(settings.examples, job) if settings.examples else [])
@@ -64,7 +67,14 @@ async def run_job(
         ) as web:
             library = Library(settings.library, shared.encoder.embed)
             context = Context(
-                Pages(web), board, trace, library, shared.encoder, settings.profile, settings.preview
+                Pages(web),
+                board,
+                trace,
+                library,
+                shared.encoder,
+                settings.profile,
+                settings.preview,
+                shared.crew,
             )
             pulse = asyncio.create_task(_pulse(context, on_progress))
             try:
@@ -126,9 +136,13 @@ async def _work(context: Context, findings: Findings, settings: Settings, shared
     if settings.chat is None:
         context.withdraw("t")
         findings.reports += [Report(source) for source in sources]
-        reader = SourceReader(context, findings.examples)
-        for number, report in enumerate(findings.reports, 1):
-            await reader.read(number, report)
+        turns = Turns(sources)
+
+        async def read(number: int) -> None:
+            reader = SourceReader(replace(context, rank=number), turns, findings.examples)
+            await reader.read(findings.reports[number - 1])
+
+        await turns.each(read)
         return
     # Imported here because a run with no chat model should not pay for them.
     from orchestrator.team import Team

@@ -4,9 +4,12 @@ import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 from pathlib import Path
 
 from skills.profile import Profile
+from workboard.errors import BadInput
+from workers.context import Crew
 from workers.models.budget import Budget
 from workers.models.chat_settings import ChatSettings
 from workers.models.encoder import Encoder
@@ -33,6 +36,7 @@ class Settings:
     rows: Path | None = None
     preview: bool = False
     formats: tuple[str, ...] = ()
+    cluster: str | None = None  # a Dask scheduler's address
 
     @property
     def library(self) -> Path:
@@ -47,10 +51,21 @@ class Shared:
     limits: HostLimits = field(default_factory=HostLimits)
     budget: Budget | None = None
     pages: PageBudget | None = None
+    crew: Crew | None = None
 
 
 @asynccontextmanager
 async def sharing(settings: Settings) -> AsyncIterator[Shared]:
     """One set of limits and budgets, for every run that is given it."""
     budget = Budget(settings.chat.max_cost, settings.chat.max_tokens) if settings.chat else None
-    yield Shared(Encoder(settings.encoder), HostLimits(), budget, PageBudget(settings.web.max_pages))
+    encoder, pages = Encoder(settings.encoder), settings.web.max_pages
+    if not settings.cluster:
+        yield Shared(encoder, HostLimits(), budget, PageBudget(pages))
+        return
+    if find_spec("distributed") is None:
+        raise BadInput("--cluster needs Dask. Install rowcall with the extra 'cluster'.")
+    from orchestrator.cluster.coordinator import connect
+    from orchestrator.cluster.permits import ClusterBudget
+
+    async with connect(settings.cluster, pages) as cluster:
+        yield Shared(encoder, cluster.permits, budget, ClusterBudget(cluster.permits, pages), cluster)

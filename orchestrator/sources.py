@@ -8,6 +8,7 @@ from orchestrator.replaying import Replayed, replay
 from orchestrator.scouting.family import Family
 from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.search import author_for, find_family
+from orchestrator.turns import Turns
 from skills.library import Baseline, site_skill_name
 from skills.recipe import Recipe
 from workboard.job import Job
@@ -19,15 +20,17 @@ from workers.web.page import FetchFailed
 
 
 class SourceReader:
-    def __init__(self, context: Context, examples: Sequence[Example] = ()) -> None:
+    """Reads one source, whose number is the context's rank."""
+
+    def __init__(self, context: Context, turns: Turns, examples: Sequence[Example] = ()) -> None:
         self._context = context
         self._examples = examples
         self._taught = [repr(dict(example.cells)) for example in examples]
-        self._earlier: list[tuple[Recipe, Likeness]] = []
+        self._turns = turns
 
-    async def read(self, number: int, report: Report) -> None:
+    async def read(self, report: Report) -> None:
         """Fills in `report` as it goes, so that a run that is stopped can still tell what it did."""
-        context, owner = self._context, f"s{number}"
+        context, owner = self._context, f"s{self._context.rank}"
         remembered = context.board.recall(owner)
         if remembered and remembered["examples"] == self._taught:
             report.recipes = [Recipe.model_validate(each) for each in remembered["recipes"]]
@@ -36,6 +39,7 @@ class SourceReader:
             report.recipes, report.reused = [recipe], True
         else:
             await self._scout(owner, report, self._examples)
+        self._turns.has_chosen(context.rank)
         if not report.recipes:
             return
         reused = report.reused
@@ -121,7 +125,7 @@ class SourceReader:
         self, owner: str, report: Report, examples: Sequence[Example], quietly: bool = False
     ) -> Family | None:
         context, board, task = self._context, self._context.board, f"find {owner}"
-        board.plan(task, f"Find the rows on {report.source}", {})
+        board.plan(task, f"Find the rows on {report.source}", {"rank": context.rank})
         board.set_state(task, "running", "scout")
         try:
             first = await context.pages.open(report.source)
@@ -130,16 +134,21 @@ class SourceReader:
             board.set_state(task, "stopped")
             return None
         board.recovered(task, report.source)
-        family = None
-        if alike := next((recipe for recipe, like in self._earlier if like.holds_for(Sample(first))), None):
-            report.recipes = [alike.model_copy(update={"start": (first.url,)})]
-        elif family := await find_family(context, self._job(report), report.source, examples):
+        turns, family = self._turns, None
+        # Without columns, a source must see the ones that an earlier source has found.
+        await (turns.after_first if board.job.columns else turns.after_earlier)(context.rank)
+        if quietly or not turns.recipe_for(Sample(first)):
+            family = await find_family(context, self._job(report), report.source, examples)
+            await turns.after_earlier(context.rank)
+        if not quietly and (alike := turns.recipe_for(Sample(first))):
+            report.recipes, family = [alike.model_copy(update={"start": (first.url,)})], None
+        elif family:
             report.recipes = [family.recipe, *family.partners]
             report.notes += filter(None, [family.note])
             if family.draft.columns:
                 board.set_columns(family.draft.columns, board.job.key)
             if family.start == (first.url,) and not family.route and not quietly:
-                self._earlier.append((family.recipe, Likeness(family.draft.layout, family.samples[0])))
+                turns.offer(family.recipe, Likeness(family.draft.layout, family.samples[0]))
         elif not quietly:
             context.lose("scout", task, report.source, "no records that match the columns were found there")
         board.set_state(task, "done")

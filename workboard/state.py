@@ -65,6 +65,10 @@ class Progress:
     rows: int = 0
     filled: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def rank(self) -> float:
+        return float(self.spec.get("rank", 0 if self.order < float("inf") else self.order))
+
     def put(self, page: StoredPage) -> None:
         if earlier := self.pages.get(page.url):
             self.rows -= earlier.rows
@@ -89,8 +93,8 @@ class RunState:
         self._plans = 0
 
     def in_order(self) -> list[Progress]:
-        """Subtasks as planned; those that nobody planned follow by id, so that timing plays no part."""
-        return sorted(self.progress.values(), key=lambda subtask: (subtask.order, subtask.id))
+        """By rank, then as planned. Those that nobody planned follow by id, so that timing plays no part."""
+        return sorted(self.progress.values(), key=lambda subtask: (subtask.rank, subtask.order, subtask.id))
 
     def live(self) -> list[Progress]:
         return [subtask for subtask in self.in_order() if subtask.state != "withdrawn"]

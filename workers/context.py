@@ -1,6 +1,7 @@
 """What every part of a run is handed."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
 
 from skills.library import Library
 from skills.profile import Profile
@@ -8,6 +9,18 @@ from workboard.board import Board
 from workboard.trace import Trace
 from workers.models.encoder import Encoder
 from workers.pages import Pages
+
+if TYPE_CHECKING:
+    from skills.recipe import Recipe
+    from workers.worker import Findings, Worker
+
+
+class Crew(Protocol):
+    """Workers on other machines."""
+
+    size: int  # subtasks that they can have under way
+
+    def worker(self, name: str, context: "Context", recipe: "Recipe", findings: "Findings") -> "Worker": ...
 
 
 @dataclass(frozen=True)
@@ -19,6 +32,8 @@ class Context:
     encoder: Encoder
     profile: Profile = field(default_factory=Profile)
     preview: bool = False
+    crew: Crew | None = None
+    rank: int = 0  # rows of a lower rank come first in the table, whenever they were read
 
     def lose(self, actor: str, subtask: str, url: str, reason: str) -> None:
         """Record a page that should hold rows and gave none."""

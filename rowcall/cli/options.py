@@ -56,6 +56,7 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         type=click.Choice(["xlsx", "jsonl", "md"]),
         multiple=True,
     ),
+    _option("--cluster", "A Dask scheduler, whose workers fetch and read the pages.", metavar="ADDRESS"),
     _option("--skills", "The skill library (default: ROWCALL_HOME/skills).", type=_FOLDER, metavar="DIR"),
     _option(
         "--encoder", "A folder with the sentence encoder, instead of a download.", type=_FOLDER, metavar="DIR"
@@ -93,6 +94,7 @@ def settings_from(options: dict[str, Any]) -> "Settings":
         chat=_chat_settings(options),
         search=options["search"],
         search_url=options["search_url"],
+        cluster=options.get("cluster"),
         skills=options["skills"],
         encoder=options["encoder"],
         max_seconds=options["max_seconds"],

@@ -50,6 +50,7 @@ class Web:
         self._renderer: Renderer | None = None
         self._scope = Scope(sources, self.settings)
         self.sources = self._scope.sources
+        self.cookie_jars = self._scope.cookie_jars
         self._source_set = frozenset(self.sources)
         self._run_folder = run_folder
         self._home = home

@@ -4,8 +4,9 @@ import asyncio
 import random
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
+from http.cookiejar import CookieJar
 from typing import NamedTuple
 
 import httpx
@@ -49,7 +50,7 @@ class _Site:
     limiter: limits.HostLimiter
     headers: httpx.Headers
     first_backoff: float
-    cookies: httpx.Cookies = field(default_factory=httpx.Cookies)  # those that it set
+    cookies: httpx.Cookies  # those that it set
     losses: int = 0
     closed_until: float = 0.0
     rest: float = 0.0  # how long it is closed after each request
@@ -222,7 +223,8 @@ class Requester:
                 if any(cookies):
                     headers["Cookie"] = "; ".join(filter(None, cookies))
             limiter = self._hosts.limiter(name, rate, concurrency)
-            self._sites[name] = _Site(limiter, headers, first_backoff=0.05 if own else 0.5)
+            jar = httpx.Cookies(self._scope.cookie_jars.setdefault(name, CookieJar()))
+            self._sites[name] = _Site(limiter, headers, first_backoff=0.05 if own else 0.5, cookies=jar)
         return self._sites[name]
 
 

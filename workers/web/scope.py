@@ -11,6 +11,8 @@ from workers.web.networks import is_private
 from workers.web.settings import WebSettings
 
 if TYPE_CHECKING:
+    from http.cookiejar import CookieJar
+
     from workers.web.login import Login
 
 
@@ -25,6 +27,7 @@ class Scope:
         self._roots = self.folders | {file.parent for file in self.files}
         self.named_hosts = {host_of(site) for site in self._origins} | set(map(_host, settings.allow_hosts))
         self.credited_origins = self._credited(settings)
+        self.cookie_jars: dict[str, CookieJar] = {}  # what each origin has set
         self.login: Login | None = None
         if settings.login:
             from workers.web import login

@@ -1,0 +1,1 @@
+"""Subtasks on the nodes of a Dask cluster. Needs the extra `cluster`."""

@@ -98,7 +98,7 @@ def _claim(record: Record, reading: Reading) -> Claim | None:
             return None  # no such column is not the same as no mark in it
         marked = bool(text) or (found is not None and bool(reading.place.inner) and not reading.cut.pattern)
         # An absent mark has no words of its own, so the record is its evidence.
-        quote = found.quote if found and text else record.document.text(record.nodes)[:MAX_QUOTE]
+        quote = found.quote if found and text else _words_of(record)[:MAX_QUOTE]
         url = found.url if found and text else record.document.url
         return Claim(
             reading.column, "true" if marked else "false", quote.replace("\n", " "), url, reading.doubt
@@ -108,6 +108,14 @@ def _claim(record: Record, reading: Reading) -> Claim | None:
     return Claim(
         reading.column, text, _around(found.quote.replace("\n", " "), text), found.url, reading.doubt
     )
+
+
+def _words_of(record: Record) -> str:
+    """A stretch that is on the page. A row's cells need not stand together, as when one spans rows."""
+    if record.is_page:
+        return record.document.visible_text
+    text = record.document.text(record.nodes)
+    return text if len(record.nodes) == 1 else max(text.split("\n"), key=len)
 
 
 def _around(quote: str, text: str) -> str:

@@ -42,6 +42,7 @@ async function showEvidence(row, column) {
     flags.length > 0 && el("p", { class: "badges" }, flags.map((flag) => el("span", { class: `badge ${flag.name}` }, flag.label))),
     problems.map(({ where, message }) => el("p", { class: "note failed" }, `${where}: ${message}`)),
     formula && el("p", {}, formula),
+    / = (sum|count|min|max|mean) of /.test(formula) && el("p", { class: "quiet small" }, "All inputs of a total are listed with the first row of its group."),
     value === null && !claims.length && el("p", { class: "quiet" }, "No value was found, or none passed the checks."),
     claims.map((claim) => claimView(claim, chunk.excerpts)),
     more && el("p", { class: "quiet" }, `And ${number(more)} more in evidence.parquet.`),

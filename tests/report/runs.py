@@ -1,0 +1,63 @@
+"""Run folders made by the real reader, board and writers, from recipes that a test spells out."""
+
+from orchestrator.checking.seal import rebuild, seal
+from orchestrator.outcome import Findings, Outcome
+from skills.recipe import Recipe
+from workboard.board import Board
+from workboard.claims import PageRows
+from workboard.export import export, write_summary
+from workboard.job import Job
+from workboard.trace import Trace
+from workboard.usertable import read_user_table
+from workers.pages import document_of
+from workers.reading.replay import read_page
+from workers.web.page import Page
+from workers.web.settings import Stats
+from workers.web.store import PageStore
+
+URL = "http://127.0.0.1:9/birds"
+FETCHED = 1_700_000_000  # 14 November 2023
+BIRDS = [("Wren", "9 g", "5"), ("Robin", "18 g", "5"), ("Heron", "1,500 g", "4"), ("Swift", "40 g", "5")]
+COLUMNS = {"bird": "text", "grams": "integer", "eggs": "integer"}
+BY_HEADER = {
+    "records": {"kind": "table", "headers": list(COLUMNS)},
+    "readings": [{"column": name, "place": {"kind": "cell", "name": name}} for name in COLUMNS],
+}
+
+
+def table_page(rows=BIRDS):
+    lines = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
+    header = "".join(f"<th>{name}</th>" for name in COLUMNS)
+    return f"<!doctype html><title>Birds</title><h1>Garden birds</h1><table><tr>{header}</tr>{lines}</table>"
+
+
+def make_run(folder, pages=None, layout=BY_HEADER, columns=COLUMNS, *, given=None, lost=(), also=(), **job):
+    """`pages` maps addresses to markup or to a Page."""
+    pages = pages or {URL: table_page()}
+    typed = [{"name": name, "type": kind} for name, kind in columns.items()]
+    job = Job.model_validate(
+        {"query": "Birds", "sources": list(pages), "columns": typed, "key": ["bird"], **job}
+    )
+    recipe = Recipe.model_validate({"start": list(pages), "layouts": [layout]})
+    with Board.open(folder, job) as board, Trace(folder) as trace:
+        trace.step("orchestrator", "start")
+        board.plan("all", "Read the lists", {})
+        board.remember(f"recipe {recipe.digest}", recipe.model_dump(mode="json"))
+        with PageStore.open(folder) as store:
+            for number, (url, body) in enumerate(pages.items()):
+                page = body if isinstance(body, Page) else Page(url, body.encode(), fetched_at=FETCHED)
+                rows = read_page(document_of(store.put(page)), recipe.layouts).rows
+                board.add("worker-1", [PageRows("all", url, recipe.digest, (number,), rows)])
+                trace.step("worker-1", "read page", "all")
+        for url in lost:
+            board.fail("worker-2", "all", url, "the site answered 503")
+            trace.step("worker-2", "lose page", "all")
+        seal(board, job.shaping, given and read_user_table(given, job.columns))
+        merged = rebuild(board)
+        export(merged, folder, also)
+        reason = "pages_lost" if lost else "finished"
+        outcome = Outcome(
+            merged, reason, Findings(job.shaping), board.failures(), Stats(), board.row_count, 1
+        )
+        write_summary(folder, outcome.summary())
+    return folder

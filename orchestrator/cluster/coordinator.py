@@ -12,6 +12,7 @@ from uuid import uuid4
 import zstandard
 from distributed import Client, KilledWorker
 from distributed.client import FutureCancelledError
+from distributed.comm import get_address_host_port
 
 from orchestrator.cluster.gate import Asker, Gate
 from orchestrator.cluster.node import Errand, Haul, installed, run_errand
@@ -35,6 +36,7 @@ async def connect(address: str, max_pages: int | None) -> AsyncIterator["Cluster
     logging.getLogger("distributed").setLevel(logging.CRITICAL)
     dask: Any = Client
     try:
+        get_address_host_port(address)
         client = await dask(address, asynchronous=True, set_as_default=False, timeout=CONNECT_SECONDS)
     except ValueError as error:
         raise BadInput(f"--cluster {address}: {error}. Give it as tcp://HOST:PORT.") from None

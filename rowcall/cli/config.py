@@ -44,7 +44,8 @@ def _read(path: Path, context: click.Context) -> dict[str, Any]:
         ) from None
     if (version := fields.pop("version", VERSION)) != VERSION:
         raise BadInput(f"{path}: version {version!r} is not one that this rowcall reads. Write {VERSION}.")
-    known = {option.opts[0][2:]: option for option in _settings(context.find_root().command)}
+    own = {option.opts[0][2:]: option for option in _settings(context.command)}
+    known = {option.opts[0][2:]: option for option in _settings(context.find_root().command)} | own
     defaults: dict[str, Any] = {}
     for key, value in fields.items():
         option = known.get(key.replace("_", "-"))
@@ -60,7 +61,7 @@ def _read(path: Path, context: click.Context) -> dict[str, Any]:
         except click.BadParameter as error:
             raise BadInput(f"{path}: {key}: {error.message}") from None
         defaults[str(option.name)] = typed
-    return defaults
+    return {name: defaults[name] for option in own.values() if (name := str(option.name)) in defaults}
 
 
 def _settings(command: click.Command) -> Iterator[click.Parameter]:

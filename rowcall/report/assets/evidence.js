@@ -1,7 +1,7 @@
 // The panel that shows where one cell came from.
 
 const AROUND = 160; // as in cells.py
-const LINES_AROUND = 4;
+const LINES_AROUND = 3;
 const STATUSES = {
   chosen: "Source",
   agrees: "Agrees",

@@ -1,6 +1,5 @@
 // Which rows are shown, and in what order.
 
-const collator = new Intl.Collator(undefined, { numeric: true });
 const COMPARISONS = {
   "<": (a, b) => a < b,
   "<=": (a, b) => a <= b,
@@ -10,7 +9,10 @@ const COMPARISONS = {
 };
 const everyRow = Array.from({ length: run.rows }, (_, row) => row);
 
-const fold = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const fold = (text) => (/[^ -~]/.test(text) ? text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "") : text).toLowerCase();
+const folded = (column) => (column.folded ??= column.values.map((value) => fold(value ?? "")));
+// "Item 9" comes before "Item 10". Intl.Collator does the same, but takes seconds on a long table.
+const natural = (text) => text.replace(/\d+/g, (digits) => String(digits.length).padStart(2, "0") + digits);
 
 function comparable(column, text) {
   if (column.kind !== "number") return text;
@@ -22,9 +24,9 @@ function ordered(column, descending) {
   if (!column) return everyRow;
   const { values } = column;
   if (!column.ascending) {
-    const keys = values.map((text) => text && comparable(column, text));
-    const compare = column.kind === "text" ? collator.compare : (a, b) => (a < b ? -1 : a > b ? 1 : 0);
-    column.ascending = everyRow.filter((row) => values[row] !== null).sort((a, b) => compare(keys[a], keys[b]));
+    const keys = column.kind === "text" ? folded(column).map(natural) : values.map((text) => comparable(column, text));
+    const compare = (a, b) => (keys[a] < keys[b] ? -1 : keys[a] > keys[b] ? 1 : 0);
+    column.ascending = everyRow.filter((row) => values[row] !== null).sort(compare);
   }
   const known = descending ? column.ascending.toReversed() : column.ascending;
   return known.concat(everyRow.filter((row) => values[row] === null));
@@ -40,7 +42,7 @@ function matcher(text, column) {
   }
   const words = fold(text).split(/\s+/).filter(Boolean);
   if (!words.length) return () => true;
-  const searched = (column ? [column] : columns).map((each) => (each.folded ??= each.values.map((v) => fold(v ?? ""))));
+  const searched = (column ? [column] : columns).map(folded);
   return (row) => words.every((word) => searched.some((texts) => texts[row].includes(word)));
 }
 

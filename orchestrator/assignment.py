@@ -14,6 +14,7 @@ from workers.agent.tools import Brief, Result
 from workers.agent.trial import describe_rows
 from workers.context import Context
 from workers.models.chat import Chat
+from workers.outside_tools import HOW_TO_CALL
 from workers.search import Searcher
 from workers.web.page import FetchFailed
 
@@ -67,6 +68,9 @@ class Assignment:
         )
         brief = Brief(
             self._name, self._briefing(), topic, self._apply, self._discard, self._handed_over(needed)
+        )
+        brief.handed_over = "\n".join(
+            filter(None, [self._context.pages.outside.descriptions, brief.handed_over])
         )
         agent = Agent(self._context, self._chat, self._searcher, brief)
         try:
@@ -125,6 +129,7 @@ class Assignment:
             *(f"Code applies this afterwards: {line}" for line in self._findings.shaping.describe()),
             f"Your subtask: {self._subtask.goal}",
             *([f"Its source: {self._subtask.source}"] if self._subtask.source else []),
+            *([HOW_TO_CALL] if context.pages.outside.descriptions else []),
         ]
         return "\n".join(lines)
 

@@ -65,9 +65,9 @@ class Dispatcher:
             for first in range(0, len(targets), PAGES_PER_SUBTASK):
                 part = targets[first : first + PAGES_PER_SUBTASK]
                 span = f"Pages {first + 1}–{first + len(part)} from " if len(targets) > 1 else "Read "
-                yield Subtask(
-                    f"{self.prefix}-{hub}-{first // PAGES_PER_SUBTASK + 1}", span + listed.title, part
-                )
+                name = f"{self.prefix}-{hub}-{first // PAGES_PER_SUBTASK + 1}"
+                self._context.listed[name] = listed._replace(targets=part)
+                yield Subtask(name, span + listed.title, part)
             if page_limit is not None and self.targets >= page_limit:
                 return
 

@@ -8,6 +8,7 @@ from skills.recipe import Recipe
 from workboard.claims import Claim
 from workers.context import Context
 from workers.matching.draft import Author
+from workers.matching.field import place_name
 
 PREVIEW_PAGES = 5
 NO_ROW = "no row could be read from it"
@@ -52,6 +53,10 @@ async def replay(context: Context, recipe: Recipe, owner: str, author: Author | 
         shown = ", ".join(url for _, url in empty[:3])
         done.notes.append(
             f"{len(empty)} of {dispatcher.targets} listed pages hold no such records, such as {shown}."
+        )
+    for test in recipe.layouts[0].only:
+        done.notes.append(
+            f"Only records whose {place_name(test.place)} {'does not match' if test.negate else 'matches'} /{test.matches}/ were kept."
         )
     if outside := sorted(dispatcher.lister.out_of_scope):
         done.notes.append(

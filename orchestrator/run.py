@@ -12,6 +12,7 @@ from orchestrator.examples import load_examples, unmet
 from orchestrator.outcome import Findings, Outcome, Report, StopReason
 from orchestrator.settings import Settings, Shared, sharing
 from orchestrator.sources import SourceReader
+from orchestrator.tracing.audit import audit
 from orchestrator.turns import Turns
 from skills.library import Library
 from workboard.board import Board
@@ -19,7 +20,7 @@ from workboard.errors import BadInput, RowcallError
 from workboard.export import export, write_summary
 from workboard.filling import fill_in
 from workboard.job import Column, Job
-from workboard.merge import Merged, merge
+from workboard.merge import Merged
 from workboard.shaping import shape
 from workboard.trace import Trace
 from workboard.usertable import read_user_table
@@ -85,7 +86,8 @@ async def run_job(
         for subtask in board.subtasks():
             if subtask.state in ("planned", "running"):
                 board.set_state(subtask.id, "stopped")
-        merged = merge(board, findings.shaping.prefer)
+        merged, noticed = audit(context, findings.shaping.prefer)
+        findings.notes += noticed
         if not settings.preview and not stopped:
             findings.notes += unmet(findings.examples, merged.table)
         if board.job.columns:

@@ -35,6 +35,7 @@ class Settings:
     examples: Path | None = None
     rows: Path | None = None
     preview: bool = False
+    mcp_config: Path | None = None
     formats: tuple[str, ...] = ()
     cluster: str | None = None  # a Dask scheduler's address
 

@@ -88,7 +88,7 @@ class Team:
         return plan
 
     async def _glimpses(self) -> str:
-        lines = []
+        lines = self._context.pages.outside.descriptions.splitlines()
         for source in self._context.pages.web.sources[:8]:
             try:
                 document = await self._context.pages.open(source)

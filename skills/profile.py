@@ -38,8 +38,8 @@ class Cascade(_Section):
 
 class Matching(_Section):
     weights: dict[str, float] = Field({}, description="Changes to the matcher's weights, by sign.")
-    leave_empty_below: float = 0.3
-    doubt_below: float = 0.55
+    leave_empty_below: float = 0.15
+    doubt_below: float = 0.5
     doubt_margin: float = 0.08
 
 

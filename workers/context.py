@@ -7,6 +7,7 @@ from skills.library import Library
 from skills.profile import Profile
 from workboard.board import Board
 from workboard.trace import Trace
+from workers.listing import Listed
 from workers.models.encoder import Encoder
 from workers.pages import Pages
 
@@ -34,6 +35,7 @@ class Context:
     preview: bool = False
     crew: Crew | None = None
     rank: int = 0  # rows of a lower rank come first in the table, whenever they were read
+    listed: dict[str, Listed] = field(default_factory=dict)  # by subtask, so that a page can be read again
 
     def lose(self, actor: str, subtask: str, url: str, reason: str) -> None:
         """Record a page that should hold rows and gave none."""

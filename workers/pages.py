@@ -2,10 +2,12 @@
 
 import asyncio
 from copy import copy
+from pathlib import Path
 
 from skills.recipe import Recipe
 from workers.documents.convert import convert, format_of
 from workers.documents.markup import Unreadable
+from workers.outside_tools import OutsideTools, is_tool_address
 from workers.reading.document import Document
 from workers.reading.embedded import parse_json
 from workers.reading.grid import check_cells
@@ -17,16 +19,18 @@ from workers.web.page import FetchFailed, Page
 
 
 class Pages:
-    def __init__(self, web: Web) -> None:
+    def __init__(self, web: Web, mcp_config: Path | None = None) -> None:
         self.web = web
+        self.outside = OutsideTools(web, mcp_config)
         self._choice = Choice(web, document_of)
         self._unread: list[str] = []
         self._always = web.settings.browser == "always"
 
     async def open(self, url: str) -> Document:
         """Raises FetchFailed or OutOfPages."""
-        page = await self.web.get(url)
-        if format_of(page) != "html":
+        from_tool = is_tool_address(url)
+        page = await (self.outside.result(url) if from_tool else self.web.get(url))
+        if from_tool or format_of(page) != "html":
             # Converting a long PDF takes seconds, during which other pages would time out.
             document = await asyncio.to_thread(document_of, page)
             self._unread += (f"{page.url}: {warning}" for warning in document.warnings)
@@ -67,6 +71,8 @@ class Pages:
 
     def may_open(self, url: str) -> bool:
         """For an address that came from a model or a search. Private networks are refused on connecting."""
+        if is_tool_address(url):
+            return self.outside.has(url)
         is_file = url.strip().lower().startswith("file:")
         return self.web.in_scope(url, found_on=url if is_file else "http://unknown.invalid/")
 

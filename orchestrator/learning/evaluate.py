@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import shutil
 import tempfile
 import traceback
 from collections.abc import Callable, Sequence
@@ -14,9 +13,9 @@ from orchestrator.learning.evaluation import Evaluation, Trial
 from orchestrator.learning.judge import judge
 from orchestrator.learning.tasks import Task, Unreadable
 from orchestrator.learning.widesearch import WideTask, write_answer
-from orchestrator.outcome import Outcome
 from orchestrator.run import run_job
-from orchestrator.settings import Settings
+from orchestrator.settings import Settings, Shared
+from skills.library import Library
 from workboard.errors import BadInput, RowcallError
 from workboard.files import write_atomically
 from workers.models.chat import Chat
@@ -57,15 +56,25 @@ async def evaluate(
 
 
 async def _try(task: Task | Unreadable, repeat: int, settings: Settings, folder: Path) -> Trial:
-    trial = Trial(task.name, repeat, folder)
+    """On a copy of the library: a recipe saved by one repeat would otherwise answer for the next."""
     if isinstance(task, Unreadable):
-        return replace(trial, error=task.reason)
+        return Trial(task.name, repeat, folder, error=task.reason)
+    with tempfile.TemporaryDirectory(prefix="rowcall-skills-") as scratch:
+        copy = Library(settings.library).copy_to(Path(scratch, "skills"))
+        return replace(await run_trial(task, replace(settings, skills=copy.folder), folder), repeat=repeat)
+
+
+async def run_trial(task: Task, settings: Settings, folder: Path, shared: Shared | None = None) -> Trial:
+    """One scored run, which saves its recipes in the settings' library. A run that fails scores 0."""
+    trial = Trial(task.name, 1, folder)
     try:
-        outcome = await _run_apart(task, settings, folder)
+        outcome = await run_job(task.job, folder, settings, shared=shared)
+        if outcome.stop_reason == "interrupted":
+            raise asyncio.CancelledError
         trial = replace(trial, outcome=outcome)
         rows = outcome.merged.table.to_dicts()
         if isinstance(task, WideTask) and (model := settings.chat):
-            async with Chat(model, folder) as chat:
+            async with Chat(model, folder, shared.budget if shared else None) as chat:
                 trial = replace(trial, score=await judge(task, rows, chat), judging=chat.usage)
         else:
             trial = replace(trial, score=task.score(rows))
@@ -76,26 +85,6 @@ async def _try(task: Task | Unreadable, repeat: int, settings: Settings, folder:
         return replace(trial, error=f"A fault in rowcall: {error!r}. The run's error.txt has the details.")
     _write_json(folder / "score.json", trial.score.summary())
     return trial
-
-
-async def _run_apart(task: Task, settings: Settings, folder: Path) -> Outcome:
-    """On a copy of the library: a recipe saved by one repeat would otherwise answer for the next."""
-    with tempfile.TemporaryDirectory(prefix="rowcall-skills-") as scratch:
-        skills = Path(scratch, "skills")
-        if settings.library.exists():
-            try:
-                shutil.copytree(
-                    settings.library,
-                    skills,
-                    ignore=shutil.ignore_patterns(".git"),
-                    copy_function=shutil.copyfile,
-                )
-            except OSError as error:
-                raise RowcallError(f"Cannot copy the skills in {settings.library}: {error}.") from error
-        outcome = await run_job(task.job, folder, replace(settings, skills=skills))
-    if outcome.stop_reason == "interrupted":
-        raise asyncio.CancelledError
-    return outcome
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

@@ -6,11 +6,11 @@ from typing import Any
 from urllib.parse import urljoin
 
 from orchestrator.scouting.atlas import Atlas, LinkList
-from orchestrator.scouting.likeness import Likeness, named_by
+from orchestrator.scouting.likeness import Likeness, named_beside
 from skills.recipe import Hop, Recipe
 from workers.matching.draft import Author, Draft, Sample
 from workers.reading.document import Document
-from workers.reading.links import hop_links, links
+from workers.reading.links import Link, hop_links, links
 from workers.reading.selectors import landmark
 
 LISTS_TRIED = 4
@@ -127,16 +127,19 @@ class FamilyFinder:
         )
 
     def _as_named(self, family: Family, listed: LinkList, own: Sample) -> Family:
-        named = named_by(self._query, listed.links)
-        if not any(self._atlas.opened.get(link.url) is own.document for link in named) or len(named) == len(
-            listed.links
-        ):
+        named = named_beside(
+            self._query, listed.links, listed.links[self._atlas.index_in(listed, own.document)]
+        )
+        if not named or family.draft.layout.entry_places:
             return family
-        if family.draft.layout.entry_places:
-            return family
-        said = ", ".join(repr(link.text) for link in named)
-        note = f"The query names {said}, so the other pages listed on {listed.hub.url} were not read."
-        return replace(family, start=tuple(link.url for link in named), route=(), listed=None, note=note)
+        return replace(
+            family,
+            start=tuple(link.url for link in named),
+            route=(),
+            pages=len(named),
+            listed=None,
+            note=_only(named, listed),
+        )
 
     async def _lettered(self, draft: Draft, seed: Sample, likeness: Likeness) -> Family | None:
         """A list that is split by initial, with the letters on each of its pages."""
@@ -283,9 +286,10 @@ class FamilyFinder:
             if listed.hub.url in known:
                 continue
             index = self._atlas.index_in(listed, hub)
-            named = named_by(self._query, listed.links)
-            if listed.links[index] in named and len(named) < len(listed.links):
-                return replace(family, start=tuple(link.url for link in named)), None
+            if named := named_beside(self._query, listed.links, listed.links[index]):
+                return replace(
+                    family, start=tuple(link.url for link in named), note=_only(named, listed)
+                ), None
             probes = await self._atlas.samples(listed, _probes(index, len(listed.links)))
             fruitful = [
                 await self._leads_to_rows(p.document, family.route, known, likeness) for p in probes if p
@@ -308,6 +312,11 @@ class FamilyFinder:
         if sample and len(route) > 1:
             return await self._leads_to_rows(sample.document, route[1:], set(), like)
         return like.holds_for(sample)
+
+
+def _only(named: list[Link], listed: LinkList) -> str:
+    said = ", ".join(repr(link.text) for link in named)
+    return f"The query names {said}, so the other pages listed on {listed.hub.url} were not read."
 
 
 def _yield(family: Family) -> float:

@@ -64,6 +64,8 @@ class Frontier:
         )
 
     def add_page(self, document: Document, lists: list[LinkList], depth: int) -> None:
+        if not depth:
+            self._drop_site_name(document.title)
         self._done.add(document.url)
         self._texts.add(document.url, document.title, document.visible_text[:30_000])
         found = [
@@ -73,6 +75,14 @@ class Frontier:
             if link.url not in self._done
         ]
         self._add([(listed.links[i].url, listed, i, text) for listed, i, text in found], depth + 1)
+
+    def _drop_site_name(self, title: str) -> None:
+        """The site's name is in the query and all over the site, and so tells no page from another."""
+        name = stems(title)[:2]
+        kept = [word for word in self._query.split() if word.islower() or not set(stems(word)) & set(name)]
+        if len(kept) >= 4:
+            self._query = " ".join(kept)
+            self._query_words = stems(self._query)
 
     def add_addresses(self, urls: list[str]) -> None:
         self._add([(url, None, 0, _address_words(url)) for url in urls if url not in self._done], 1)
@@ -106,7 +116,7 @@ class Frontier:
         """A long list deserves one look whatever its links say; each look makes the next worth less."""
         tried = self._tried[lead.list_id]
         length = len(lead.listed.links) if lead.listed else 1
-        return -0.03 * tried if tried else 0.06 * math.log(min(length, 60))
+        return -0.03 * tried if tried else 0.045 * math.log(min(length, 60))
 
     def next(self) -> Lead | None:
         hits = dict(self._texts.search(" ".join([self._query, *self._clues]), 20))

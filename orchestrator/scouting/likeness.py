@@ -1,5 +1,6 @@
 """Whether a page belongs with one that is known to hold rows."""
 
+import re
 from collections import Counter
 
 from skills.recipe import Layout
@@ -48,13 +49,18 @@ def _values(rows: list[list[Claim]], column: str) -> list[str]:
     return [claim.text for row in rows for claim in row if claim.column == column]
 
 
-def named_by(query: str, links: list[Link]) -> list[Link]:
-    """The links that the query picks out from their list: it has every word that sets them apart."""
-    said = [
-        {word for word in stems(link.text) if len(word) > 3 or (len(word) > 1 and word.isalpha())}
-        for link in links
-    ]
+def named_beside(query: str, links: list[Link], own: Link) -> list[Link]:
+    """The links that the query picks out from their list, if it picks out `own`; otherwise none.
+
+    A link is picked out by a sentence that has every word that sets it apart. Only the sentence that names `own`
+    counts, since another may name what is to be left out.
+    """
+    said = [{w for w in stems(link.text) if len(w) > 3 or (len(w) > 1 and w.isalpha())} for link in links]
     counts = Counter(word for each in said for word in each)
-    asked = set(stems(query))
     apart = [{word for word in each if counts[word] <= max(len(links) / 2, 1)} for each in said]
-    return [link for link, own in zip(links, apart, strict=True) if own and own <= asked]
+    for sentence in re.split(r"(?<=[.?!;])\s+|[。（(]", query):
+        asked = set(stems(sentence))
+        named = [link for link, words in zip(links, apart, strict=True) if words and words <= asked]
+        if own in named:
+            return named if len(named) < len(links) else []
+    return []

@@ -8,13 +8,15 @@ from orchestrator.scouting.atlas import Atlas
 from orchestrator.scouting.family import Family, FamilyFinder
 from orchestrator.scouting.frontier import Frontier, Lead
 from orchestrator.scouting.likeness import Likeness
+from skills.recipe import Place
 from workboard.job import Job
 from workers.context import Context
-from workers.matching.draft import Author, Draft, Sample
+from workers.matching.draft import Author, Draft, Sample, records_of
+from workers.reading.places import read_place
 
 SITEMAP_AFTER = 6
 WORTH_RUNNING = 0.25
-WORTH_DEVELOPING = 0.12  # how far below the best a single page may score and still have its family tried
+WORTH_DEVELOPING = 0.15  # how far below the best a single page may score and still have its family tried
 
 
 class Scout:
@@ -82,25 +84,29 @@ class Scout:
         drafts = self._author.drafts(sample, best.draft.score if best else WORTH_RUNNING)
         scores = [(draft.layout.records.kind, round(draft.score, 2)) for draft in drafts]
         self._context.trace.step("scout", "try page", url=sample.document.url, scores=scores)
-        floor = max(
-            [WORTH_RUNNING, *(d.score - WORTH_DEVELOPING for d in [*drafts, *([best.draft] if best else [])])]
-        )
-        good = [draft for draft in drafts if draft.score >= floor]
+        floor = max(WORTH_RUNNING, best.draft.score - WORTH_DEVELOPING if best else 0.0)
+        sets = [draft for draft in drafts if draft.layout.records.kind != "page"]
+        good = [draft for draft in sets if draft.score >= max(floor, sets[0].score - WORTH_DEVELOPING)]
+        # A page that is one record shows its worth only beside its sisters, so it gets more leeway.
+        floor = max(WORTH_RUNNING - 0.1, floor - 0.15, sets[0].score - 0.25 if sets else 0.0)
+        pages = [draft for draft in drafts if draft not in sets and draft.score >= floor]
         if self._exploration.kind == "path":
-            return good[:1]
-        # A page that is one record shows its worth only beside its sisters, so it is never crowded out.
-        return [
-            *[d for d in good if d.layout.records.kind != "page"][: self._exploration.width],
-            *(d for d in good if d.layout.records.kind == "page"),
-        ]
+            return [draft for draft in drafts if draft in good + pages][:1]
+        return good[: self._exploration.width] + pages
 
     def _worth(self, family: Family, frontier: Frontier, lead: Lead) -> float:
-        titles = [family.samples[0].document.title, family.listed.hub.title if family.listed else ""]
+        seed = family.samples[0]
+        titles = [seed.document.title, family.listed.hub.title if family.listed else ""]
+        if first := records_of(family.draft.layout.records, [seed])[:1]:
+            above = (
+                read_place(first[0], Place(kind="heading", css=css)) for css in ("caption", "h1, h2, h3, h4")
+            )
+            titles += [found.text for found in above if found and not first[0].is_page]
         topic = max((frontier.relevance(title) for title in titles if title), default=0.0)
         size = math.log(max(min(family.rows, 1000), 1))
-        worth = family.draft.score + 0.025 * size + 0.12 * topic - 0.1 * (family.rows < 2)
+        worth = family.draft.score + 0.025 * size + 0.2 * topic - 0.2 * (family.rows < 2)
         # The user's own choice of page counts for something, and so does not having to fetch many.
-        worth += 0.08 * (lead.depth == 0) - 0.03 * (family.draft.layout.records.kind == "page")
+        worth += 0.08 * (lead.depth == 0) - 0.05 * (family.draft.layout.records.kind == "page")
         self._context.trace.step(
             "scout", "weigh family", url=lead.url, **family.outline, worth=round(worth, 3)
         )
@@ -112,9 +118,9 @@ class Scout:
         complete = len({reading.column for reading in readings}) >= len(self._job.columns)
         sure = complete and not any(reading.doubt for reading in readings) and best.rows >= 2
         patience = self._exploration.patience
-        if sure and best.draft.score >= 0.6:
+        if sure and best.draft.score >= 0.7:
             return 0 if best.start == (source,) or best.draft.score >= 0.95 else patience // 2
-        return patience if complete and best.draft.score >= 0.5 else 2 * patience
+        return patience if complete and best.draft.score >= 0.55 else 2 * patience
 
     async def _over_sitemap(self, family: Family, sitemap: list[str]) -> Family:
         """For pages that no list leads to, the addresses of one form stand in for the list."""

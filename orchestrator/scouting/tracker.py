@@ -119,7 +119,10 @@ class Tracker:
 
     async def _develop(self, draft: Draft, sample: Sample, is_source: bool) -> None:
         self._teacher.located = [sample]
-        family = await self._finder.widen(await self._finder.around(draft, sample, is_source))
+        # Only when all the examples are on one page can the query mean that page alone.
+        query = self._job.query if draft.examples == len(self._sightings) else ""
+        finder = FamilyFinder(self.atlas, self._teacher, query, list(self._context.pages.web.sources))
+        family = await finder.widen(await finder.around(draft, sample, is_source))
         if draft.examples < len(self._sightings):
             for found in await self._sweep(family.start, family.route):
                 self._sight(found)

@@ -33,6 +33,22 @@ _WEB_OPTIONS: list[Callable[[Any], Any]] = [
     *access_options(_option),
     config_option,
 ]
+_MCP_CONFIG = _option(
+    "--mcp-config",
+    "Give workers the tools of these MCP servers (mcpServers JSON).",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE",
+)
+_BUDGETS: list[Callable[[Any], Any]] = [
+    _option("--max-pages", "Stop after fetching this many pages.", type=_COUNT, metavar="N"),
+    _option("--max-seconds", "Stop after this long.", type=_POSITIVE, metavar="S"),
+]
+_FOLDERS: list[Callable[[Any], Any]] = [
+    _option("--skills", "The skill library (default: ROWCALL_HOME/skills).", type=_FOLDER, metavar="DIR"),
+    _option(
+        "--encoder", "A folder with the sentence encoder, instead of a download.", type=_FOLDER, metavar="DIR"
+    ),
+]
 _OPTIONS: list[Callable[[Any], Any]] = [
     _option("--model", "A chat model, as PROVIDER:NAME.", metavar="M"),
     _option("--strong-model", "A stronger one, for stuck steps and milestones.", metavar="M"),
@@ -47,8 +63,8 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         "--search", "The search service.", type=click.Choice(["serper", "brave", "tavily", "searxng", "ddgs"])
     ),
     _option("--search-url", "Where that service is.", metavar="URL"),
-    _option("--max-pages", "Stop after fetching this many pages.", type=_COUNT, metavar="N"),
-    _option("--max-seconds", "Stop after this long.", type=_POSITIVE, metavar="S"),
+    _MCP_CONFIG,
+    *_BUDGETS,
     *_WEB_OPTIONS,
     _option(
         "--format",
@@ -57,15 +73,18 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         multiple=True,
     ),
     _option("--cluster", "A Dask scheduler, whose workers fetch and read the pages.", metavar="ADDRESS"),
-    _option("--skills", "The skill library (default: ROWCALL_HOME/skills).", type=_FOLDER, metavar="DIR"),
-    _option(
-        "--encoder", "A folder with the sentence encoder, instead of a download.", type=_FOLDER, metavar="DIR"
-    ),
+    *_FOLDERS,
 ]
 
 
 def run_options(command: Command) -> Command:
     for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def refresh_options(command: Command) -> Command:
+    for option in reversed([_MCP_CONFIG, *_BUDGETS, *_WEB_OPTIONS, *_FOLDERS]):
         command = option(command)
     return command
 
@@ -95,6 +114,7 @@ def settings_from(options: dict[str, Any]) -> "Settings":
         search=options["search"],
         search_url=options["search_url"],
         cluster=options.get("cluster"),
+        mcp_config=options["mcp_config"],
         skills=options["skills"],
         encoder=options["encoder"],
         max_seconds=options["max_seconds"],
@@ -106,7 +126,7 @@ def _chat_settings(options: dict[str, Any]) -> "ChatSettings | None":
     from workers.models.chat_settings import ChatSettings
 
     if options["model"] is None:
-        for name in ("strong_model", "base_url", "search", "search_url"):
+        for name in ("strong_model", "base_url", "search", "search_url", "mcp_config"):
             if options[name]:
                 raise BadInput(f"--{name.replace('_', '-')} has no effect without --model.")
         return None

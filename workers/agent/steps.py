@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from skills.recipe import Recipe
 
 Action = Literal[
-    "search", "open", "read", "find", "try", "apply", "quote", "board", "note", "discard", "finish"
+    "search", "open", "read", "find", "try", "apply", "quote", "board", "note", "discard", "finish", "call"
 ]
 
 TASK = """You are a worker that fills part of a table from web pages. You point at values; code copies them.

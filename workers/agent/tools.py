@@ -60,6 +60,7 @@ class Tools:
             "note": self._note,
             "finish": self._note,
             "discard": self._discard,
+            "call": self._call,
         }
         try:
             return await tools[step.action](step)
@@ -85,6 +86,11 @@ class Tools:
         if isinstance(self._searcher, SiteSearch):
             lines.append(self._searcher.coverage)
         return Result("\n".join([f"{len(hits)} hits.", *lines]))
+
+    async def _call(self, step: Step) -> Result:
+        url = await self._context.pages.outside.call(step.url, step.text)
+        seen = await self._look(Step(action="read", url=url))
+        return Result(f"The result is saved as {url}\n{seen.text}")
 
     async def _look(self, step: Step) -> Result:
         document = await self._open(step.url)

@@ -36,7 +36,7 @@ def assign(options: dict[Want, list[Option]], floor: float) -> Choices:
 
 
 def _worth(choices: Choices) -> float:
-    return sum(option.score - 0.15 + 0.3 * want.is_key for want, option in choices.items())
+    return sum(option.score - 0.1 + 0.4 * want.is_key for want, option in choices.items())
 
 
 def _greedy(options: dict[Want, list[Option]], choices: Choices, floor: float) -> Choices:
@@ -45,7 +45,7 @@ def _greedy(options: dict[Want, list[Option]], choices: Choices, floor: float) -
     ]
     for want, option in sorted(pairs, key=lambda pair: -pair[1].score):
         # Without its key a row is lost altogether, so a key takes a weaker field, and is marked as doubtful.
-        least = floor / 2 if want.is_key else floor
+        least = floor - 0.4 * want.is_key
         if want in choices or option.score < least:
             continue
         if option.score >= PINNED or not any(_clash(option.field, held.field) for held in choices.values()):
@@ -65,6 +65,9 @@ def _clash(field: Field, other: Field) -> bool:
     if field.origin is other.origin and field.cut.span and other.cut.span:
         return all(a == b for a, b in pairs)
     same = sum(a == b for a, b in pairs)
+    for outer, inner in ((field, other), (other, field)):
+        if outer.composite > 0.7 and outer.values == outer.origin.values and outer.origin is not inner.origin:
+            same = max(same, sum(b in a for a, b in zip(outer.values, inner.values, strict=True) if a and b))
     if field.origin is other.origin and WHOLE not in (field.cut, other.cut):
         same = sum(a in b or b in a for a, b in pairs)
     return bool(pairs) and same >= 0.8 * len(pairs)

@@ -20,6 +20,7 @@ from workers.reading.cuts import WHOLE
 Signs = dict[str, float]
 
 _NUMBER = re.compile(r"[\W\d]+")
+_COUNT = re.compile(r"(?<=[^\W\d] )\d{1,4}$")
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -88,7 +89,12 @@ class Judge:
         """Whether the values read like the thing that the column describes."""
         if want.column.type != "text":
             return 0.0
-        shown = [value[:50] for value in list(dict.fromkeys(field.filled))[:3]]
+        # A heading about parameters is not a parameter, so the column's own words do not count.
+        own = stems(f"{want.name} {want.meaning}")
+        shown = [
+            " ".join(w for w in value[:50].split() if " " not in value or share_in(stems(w), own) < 1)
+            for value in list(dict.fromkeys(field.filled))[:3]
+        ]
         about = f"{want.name}: {want.meaning} {', '.join(want.examples)}".strip()
         return self._meanings.closeness(about, ", ".join(shown)) - 0.15
 
@@ -139,6 +145,7 @@ def _place_signs(want: Want, field: Field) -> Signs:
 def _value_signs(want: Want, field: Field, filled: list[str]) -> Signs:
     distinct = len(set(filled))
     empty = 1 - len(filled) / len(field.values)
+    is_outside = field.place.scope == "page" or field.place.kind == "heading"
     length = sum(map(len, filled)) / len(filled)
     return {
         "numbers_as_text": (want.column.type == "text")
@@ -147,27 +154,34 @@ def _value_signs(want: Want, field: Field, filled: list[str]) -> Signs:
         "empty": empty * (not want.may_be_empty),
         "empty_as_allowed": empty * want.may_be_empty,
         "empty_key": empty * want.is_key,
-        "constant": float(
-            distinct == 1
-            and len(filled) > 2
-            and not field.cut.mark
-            and field.place.scope != "page"
-            and field.place.kind != "heading"
+        "constant": float(distinct == 1 and len(filled) > 2 and not field.cut.mark and not is_outside),
+        "constant_outside": float(distinct == 1 and len(filled) > 2 and is_outside),
+        "counter": float(
+            want.column.type == "text" and not want.examples and distinct > 2 and _only_count(filled)
         ),
         "repeated_key": want.is_whole_key * (1 - distinct / len(filled)),
-        "lone_value": float(len(filled) == 1),
+        "lone_value": float(len(filled) == 1 < len(field.values)),
         "long": min(math.log(max(length / 40, 1)), 2),
         "long_key": want.is_key * min(math.log(max(length / 25, 1)), 2),
-        "many_lines": (field.cut.line is None and not field.cut.line_with)
-        * sum("\n" in value for value in field.origin.values)
-        / len(field.values),
+        "many_lines": sum(
+            value not in whole for value, whole in zip(field.values, field.origin.values, strict=True)
+        )
+        / len(filled),
     }
+
+
+def _only_count(values: list[str]) -> bool:
+    """Texts such as "Item 1" and "Item 2" number the records, and say nothing about them."""
+    return len({_COUNT.sub("", value) for value in values}) == 1
 
 
 def _cut_signs(want: Want, field: Field, filled: list[str], asked: float) -> Signs:
     cut, whole = field.cut, field.origin
     if cut == WHOLE or cut.mark:
         return {"untidy": float(field.untidy)}
+    if field.only_if_asked and field.values == tuple(value.replace("\n", " ") for value in whole.values):
+        # It changes nothing here, so it says nothing about the field; it only guards the records not seen.
+        return {"cut_asked_for": 0.03 * asked, "composite": field.composite}
     length = sum(map(len, whole.filled)) / max(len(whole.filled), 1)
     is_text = want.column.type == "text"
     return {

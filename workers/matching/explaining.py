@@ -46,8 +46,8 @@ def explain(want: Want, fields: list[Field], known: Known, judge: Judge) -> list
 
 def _explanations(want: Want, fields: list[Field], known: Known, judge: Judge) -> Iterator[Explanation]:
     for field in fields:
-        if field.place.scope == "page" and (field.crowding > 0.6 or want.column.type == "boolean"):
-            continue  # the first of many, which belongs to the first record only
+        if field.place.scope == "page" and want.column.type == "boolean":
+            continue
         for variant in _variants(want, field, known):
             texts = {
                 i: str(bool(variant.values[i])).lower() if variant.cut.mark else variant.values[i]

@@ -142,7 +142,9 @@ def _holds_pairs(items: list[Node]) -> bool:
 
 def _element_ideas(record: Record, leave_out: frozenset[int], glance: bool, deep: bool) -> Iterator[Idea]:
     used: Counter[str] = Counter()
-    first_text = not record.is_page
+    opening = (
+        "" if record.is_page else next(filter(None, (_first_text(node) for node in record.nodes[:3])), "")
+    )
     limit = MAX_ELEMENTS if record.is_page else 45 if glance else 140
     for node in _walk(record, leave_out, limit, deep):
         kind = f"{step(node.parent) if node.parent else ''} {step(node)}"
@@ -163,8 +165,7 @@ def _element_ideas(record: Record, leave_out: frozenset[int], glance: bool, deep
         attributes = _useful_attributes(node, bool(length), glance)
         if not has_text and not attributes:
             continue
-        prominence = _prominence(node, first_text and has_own)
-        first_text = first_text and not has_own
+        prominence = _prominence(node, bool(opening) and length < 150 and _first_text(node) == opening)
         names = _names(node) | _header_twin(record, node)
         for css, nth, fragility in islice(_selectors(record, node), 1 if glance else None):
             if has_text and record.document.is_struck(node):
@@ -203,12 +204,18 @@ def _useful_attributes(node: Node, has_text: bool, glance: bool) -> dict[str, Na
     return found
 
 
+def _first_text(node: Node) -> str:
+    """The first words, past any number or bullet."""
+    pieces = node.text(separator="\0", strip=True, skip_empty=True)[:200].split("\0")
+    return next((piece for piece in pieces if any(map(str.isalpha, piece))), "")
+
+
 def _prominence(node: Node, first_text: bool) -> float:
     parent = node.parent
     for each in (node, parent):
         if each is not None and each.tag in (*HEADINGS, "dt"):
             return 1.0 if each.tag == "h1" or first_text else 0.6
-    return 0.6 if first_text else 0.3 if node.tag == "a" else 0.0
+    return 0.8 if first_text else 0.3 if node.tag == "a" else 0.0
 
 
 def _selectors(record: Record, node: Node) -> Iterator[tuple[str, int, float]]:

@@ -37,18 +37,29 @@ class Matcher:
         return [clue for want in self._wants for clue in (want.name, *want.examples)]
 
     def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
-        glances = [
-            self._fit(rule, [sample], thorough=False) for rule in record_rules(sample.document, limit=16)
-        ]
-        best = sorted(filter(None, glances), key=lambda draft: -draft.score)[:FINALISTS]
+        rules = record_rules(sample.document, limit=18)
+        glances = [self._fit(rule, [sample], thorough=False) for rule in rules]
+        ranked = sorted(filter(None, glances), key=lambda draft: -draft.score - 0.02 * math.log(draft.rows))
         # A glance sees no cuts, so it scores lower than a close look would.
-        rules = [
-            draft.layout.records for draft in best if draft.score >= max(to_beat - 0.3, best[0].score - 0.2)
-        ]
+        close = [draft for draft in ranked if draft.score >= max(to_beat - 0.3, ranked[0].score - 0.2)]
+        finalists = [draft.layout.records for draft in _unlike(close)[:FINALISTS]]
+        # What holds a description's example, or is the page's most regular structure, may show only when cut.
+        blocks = [rule for rule in rules if rule.kind != "table"]
+        finalists += [rule for rule in blocks if self._holds_an_example(rule, sample)][:2]
+        finalists += blocks[:1] if ranked and ranked[0].score >= to_beat - 0.3 else []
         page = self._fit(PAGE, [sample], thorough=False)
         if page and page.score >= to_beat - 0.35:
-            rules.append(PAGE)
-        return sorted(filter(None, (self.refit(rule, [sample]) for rule in rules)), key=lambda d: -d.score)
+            finalists.append(PAGE)
+        drafts = (self.refit(rule, [sample]) for rule in dict.fromkeys(finalists))
+        return sorted(filter(None, drafts), key=lambda draft: -draft.score)
+
+    def _holds_an_example(self, rule: Records, sample: Sample) -> bool:
+        examples = [
+            example for want in self._wants if want.is_key for example in want.examples if len(example) > 3
+        ]
+        records = records_of(rule, [sample]) if examples else []
+        openings = (" ".join(record.nodes[0].text().split())[:80] for record in records if record.nodes)
+        return any(example in opening for opening in openings for example in examples)
 
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
         return self._fit(rule, samples, thorough=True)
@@ -108,6 +119,14 @@ class Matcher:
             for variant in [field] if plain else variants(field, want.column.type):
                 if (signs := self._judge.signs(want, variant)) is not None:
                     found.append((variant, signs))
+        # Where a record offers few fields of the type, each is likelier to be the one.
+        rivals = {
+            field.origin
+            for field, signs in found
+            if field.place.scope == "record" and signs["empty"] < 0.3 and not signs["above"]
+        }
+        for field, signs in found:
+            signs["few_rivals"] = (field.origin in rivals) / max(len(rivals), 1)
         found = sorted(found, key=lambda pair: -self._judge.weigh(pair[1]))[:limit]
         for variant, signs in found if thorough else ():
             signs["value_meaning"] = self._judge.value_meaning(want, variant)
@@ -123,7 +142,7 @@ class Matcher:
             fields = [f for f in fields if f.place.attribute != "href" and any(map(_DIGIT.search, f.filled))]
         elif not thorough:
             return fields
-        count = 14 if thorough else 5
+        count = 20 if thorough else 5
         if len(fields) <= count:
             return fields
         return sorted(fields, key=lambda field: -self._judge.promise(want, field))[:count]
@@ -178,12 +197,27 @@ class Matcher:
         return sample
 
     def _score(self, choices: Choices, sample: list[Record]) -> float:
-        total = sum(math.tanh(option.score) for option in choices.values()) / len(self._wants)
+        """The mean chance that a column is right, with the key counting double."""
+        shares = {want: 1.0 + want.is_key for want in self._wants}
+        chances = {want: 1 / (1 + math.exp(-4 * (option.score - 0.3))) for want, option in choices.items()}
+        total = sum(share * chances.get(want, 0.1) for want, share in shares.items()) / sum(shares.values())
+        own = [option.field for option in choices.values() if option.field.place.scope == "record"]
+        # Where most values are the first of many, the record is really a list of records.
+        crowded = sorted((field.crowding for field in own), reverse=True)[: (len(own) + 1) // 2]
+        total *= 1 - 0.45 * min(crowded, default=0.0) - 0.15 * max(crowded, default=0.0)
         keys = [choices.get(want) for want in self._wants if want.is_key]
         if not all(keys):
             return total * 0.6
         rows = [row for row in zip(*(key.field.values for key in keys if key), strict=True) if all(row)]
         return total * (0.7 + 0.3 * len(set(rows)) / len(sample)) if keys else total
+
+
+def _unlike(drafts: list[Draft]) -> list[Draft]:
+    """Without those that only wrap or unwrap the records of a better one."""
+    kinds: dict[tuple[int, float], Draft] = {}
+    for draft in drafts:
+        kinds.setdefault((draft.rows, round(draft.score, 2)), draft)
+    return list(kinds.values())
 
 
 def _adds_to(field: Field, column: str, rows: list[dict[str, Claim]]) -> bool:

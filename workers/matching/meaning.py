@@ -59,7 +59,7 @@ class Meanings:
         """From 0 to 1: whether a clause of the description says what a cut does."""
         key = (want.column.name, gloss)
         if key not in self._asked:
-            self._asked[key] = min(max((self._says(want, phrase) for phrase in gloss), default=0.0), 1.0)
+            self._asked[key] = max((self._says(want, phrase) for phrase in gloss), default=0.0)
         return self._asked[key]
 
     def _says(self, want: Want, phrase: str) -> float:
@@ -67,9 +67,13 @@ class Meanings:
             return 0.7 * (phrase in f"{want.name} {want.meaning}".lower().split())
         best = 0.0
         for clause in want.clauses:
-            said = share_in(stems(phrase), stems(clause))
-            best = max(best, 2 * (said - 0.25) if said > 0.5 else 0.0)
-            best = max(best, (self.closeness(phrase, clause) - 0.62) / 0.25 if said else 0.0)
+            ours = tuple(word for word in stems(phrase) if word != "without")
+            said = share_in(ours, stems(clause))
+            close = self.closeness(phrase, clause) if share_in(ours[:1], stems(clause)) else 0.0
+            if said > 0.6 and ("without" not in phrase or close > 0.5 or "without" in clause):
+                # Of two cuts that the clause mentions, the one that accounts for more of it wins.
+                best = max(best, 0.6 * said + 0.7 * share_in(stems(clause), stems(phrase)))
+            best = max(best, min((close - 0.62) / 0.25, 1.0))
         return best
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from skills.recipe import Place
 from workers.matching.field import Field, add_names
 from workers.matching.ideas import Idea, ideas_around, ideas_in
+from workers.reading.document import Node
 from workers.reading.labels import labels_in
 from workers.reading.places import read_place
 from workers.reading.records import Record, whole_page
@@ -54,11 +55,27 @@ def survey(
         if field is None or (named and field.place.name != place.name):
             field = Field(place, values, fragility=idea.fragility, crowding=_crowding(sample, place))
             fields[(place, values) if values in fields else values] = field
+        elif (
+            field.crowding > 0.1
+            and place.kind == field.place.kind == "element"
+            and place.scope == field.place.scope
+        ):
+            crowding = _crowding(sample, place)
+            if crowding + idea.fragility < field.crowding + field.fragility:
+                field.place, field.crowding, field.fragility = place, crowding, idea.fragility
         add_names(field.names, idea.names, 1.0 if place.scope == field.place.scope else 0.8)
         field.prominence = max(field.prominence, idea.prominence)
+    # The first of many on a page belongs to the first record, not to them all.
+    kept = [field for field in fields.values() if field.place.scope != "page" or field.crowding < 0.55]
+    if not first and len({record.document.url for record in sample}) > 2:
+        kept = [
+            f
+            for f in kept
+            if len(set(f.values)) > 1 or not (f.place.scope == "page" or f.place.kind == "heading")
+        ]
     if not glance:
-        _mark_composites(list(fields.values()))
-    return list(fields.values())
+        _mark_composites(kept)
+    return kept
 
 
 def _mark_composites(fields: list[Field]) -> None:
@@ -70,15 +87,19 @@ def _mark_composites(fields: list[Field]) -> None:
     for field in fields:
         if field.place.kind in ("element", "cell") and not field.place.attribute:
             shown = [i for i, value in enumerate(field.values) if value][:5]
-            held = (
-                sum(
-                    1 < len(part.values[i]) < len(field.values[i]) and part.values[i] in field.values[i]
-                    for i in shown
-                )
-                for part in parts
-                if part.place.scope == field.place.scope
-            )
-            field.composite = min(sum(count > 0.7 * len(shown) for count in held) / 2, 1.0)
+            field.composite = sum(
+                _covered(field.values[i], [p.values[i] for p in parts if p.place.scope == field.place.scope])
+                for i in shown
+            ) / max(len(shown), 1)
+
+
+def _covered(text: str, parts: list[str]) -> float:
+    """The share of a text's letters and digits that two or more shorter texts make up."""
+    rest, count = text, 0
+    for part in sorted({part for part in parts if 1 < len(part) < len(text) - 1}, key=len, reverse=True):
+        if part in rest:
+            rest, count = rest.replace(part, "", 1), count + 1
+    return 1 - sum(map(str.isalnum, rest)) / max(sum(map(str.isalnum, text)), 1) if count > 1 else 0.0
 
 
 def _crowding(sample: Sequence[Record], place: Place) -> float:
@@ -99,18 +120,37 @@ def _crowding(sample: Sequence[Record], place: Place) -> float:
         if place.kind == "element":
             counts.append(len(scope.select(place.css)))
         else:
-            key = ("label counts", place.css)
-            if key not in scope.memo:
-                labels = (
-                    label
-                    for node in scope.select(place.css)[:300]
-                    for label in labels_in(scope.document, node)
-                )
-                scope.memo[key] = Counter(label.text for label in labels)
-            counts.append(scope.memo[key][place.name])
+            counts.append(_label_counts(scope, place.css)[place.name])
     counts = [count for count in counts if count]
     crowding = sum(1 - 1 / count for count in counts) / max(len(counts), 1)
-    return crowding * (0.3 if len(counts) > 2 and len(set(counts)) == 1 and place.kind == "element" else 1.0)
+    return crowding * (
+        0.3
+        if len(counts) > 2 and len(set(counts)) == 1 and not sample[0].is_page and place.kind == "element"
+        else 1.0
+    )
+
+
+def _label_counts(record: Record, css: str) -> Counter[str]:
+    """How often each label occurs. One that first stands in the opening box of facts counts once."""
+    key = ("label counts", css)
+    if key not in record.memo:
+        labels = [label for node in record.select(css)[:300] for label in labels_in(record.document, node)]
+        counts = Counter(label.text for label in labels)
+        firsts = {label.text: _box(label.node) for label in reversed(labels)}
+        singular = {box for text, box in firsts.items() if counts[text] == 1}
+        opening = _box(labels[0].node) if labels else 0
+        is_own = opening in singular and sum(_box(label.node) == opening for label in labels) <= len(counts)
+        record.memo[key] = Counter(
+            {t: 1 if is_own and firsts[t] == opening else n for t, n in counts.items()}
+        )
+    found: Counter[str] = record.memo[key]
+    return found
+
+
+def _box(node: Node | None) -> int:
+    while node is not None and node.tag not in ("table", "dl", "ul"):
+        node = node.parent
+    return node.mem_id if node else 0
 
 
 def _rank(idea: Idea) -> tuple[bool, float]:
@@ -146,7 +186,7 @@ def _idea_groups(
         others = list({r.document.url: whole_page(r.document) for r in sample}.values())[:4]
         yield (
             idea
-            for idea in _in_scope(ideas_in(whole_page(document), inside, glance=True), "page")
+            for idea in _in_scope(ideas_in(whole_page(document), inside), "page")
             if len({(found := read_place(page, idea.place)) and found.text for page in others} - {None}) > 1
         )
 

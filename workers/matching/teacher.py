@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
-from skills.recipe import Layout, Reading, Records
+from skills.recipe import Layout, Reading, Records, Test
 from workboard.job import Job
 from workers.matching.assignment import reading_of
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
@@ -92,10 +92,25 @@ class Teacher:
             return None
         headers = [r.place.name for r in readings if r.place.kind == "cell" and r.place.scope == "record"]
         required = tuple(name for name in self._job.key if any(r.column == name for r in readings))
-        layout = Layout(records=narrowed(rule, headers), readings=tuple(readings), required=required)
+        layout = Layout(
+            records=narrowed(rule, headers),
+            readings=tuple(readings),
+            required=required,
+            only=self._tests(readings),
+        )
         return self._draft(
             layout, pairs, sample, len(records), {name: trust for name, (_, trust) in found.items()}
         )
+
+    def _tests(self, readings: list[Reading]) -> tuple[Test, ...]:
+        """An opening that all the examples' keys share, and that the query spells out, says which rows belong."""
+        said = set(re.findall(r"\w{3,}", self._job.query))
+        for reading in readings if len(self.examples) > 2 else ():
+            keys = [str(example.cells.get(reading.column)) for example in self.examples]
+            shared = [word for word in said if all(key.startswith(word) and key != word for key in keys)]
+            if shared and reading.column in self._job.key and len(set(keys)) > 1:
+                return (Test(place=reading.place, matches=rf"(?<!\w){max(shared, key=len)}"),)
+        return ()
 
     def holds(self, layout: Layout, sample: Sample, example: Example) -> float:
         """How fully a page has the example as one of the layout's records; 0 if it has no such record."""

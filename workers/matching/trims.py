@@ -44,6 +44,11 @@ _COMMON_TRIMS = (
         ("without the number", "without numbering"),
         tidies=True,
     ),
+    Trim(
+        Cut(pattern=r"^(?:(?:[A-Z]|\d+)(?:\.\d+)+\s+)?(.+)"),
+        ("without the number", "without the section number"),
+    ),
+    Trim(Cut(pattern=r"^(?:[•·▪◦*–-]\s+)?(.+)"), ("without the bullet",), tidies=True),
     Trim(Cut(pattern=rf"^(?:{_YEAR}\s+)?(.+?)(?:\s*\({_YEAR}\).*)?$"), ("without the year",)),
     Trim(Cut(before="("), ("without parentheses", "without the note in brackets")),
     Trim(Cut(before="["), ("without square brackets", "without array size")),
@@ -53,11 +58,12 @@ _COMMON_TRIMS = (
         ("without the code", "without the prefix", "without the number"),
     ),
     Trim(
-        Cut(pattern=r"^(.+?)\s*(?:[:(].*)?$"), ("stop at the colon and leave out the rest", "main title only")
+        Cut(pattern=r"^(.+?)\s*(?:[:(].*)?$"),
+        ("stop at the first colon and leave out the rest", "main title"),
     ),
     Trim(Cut(pattern=_UP_TO_A_JOIN), _FIRST),
     Trim(Cut(pattern=r"\(([^()]+)\)\W*$"), ("the part in the last parentheses",)),
-    Trim(Cut(pattern=r"^(.+?)\s*(?:\([^()]*\))?$"), ("without parentheses", "without the short name")),
+    Trim(Cut(pattern=r"^(.+?)\s*(?:\([^()]*\))?$"), ("without the last parentheses",)),
     Trim(Cut(line=0), ("the first line only",)),
     Trim(Cut(after="(", before=")"), ("the part in parentheses",)),
 )
@@ -154,7 +160,8 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
     for each in sorted(tokens, key=len)[len(tokens) // 4 :][:2]:
         separators = _separators(each, fixed)
         for left, right in pairwise(separators[:6]):
-            if left or right:
+            # "main.py" is one word, however many others end the same way.
+            if (left or right) and not re.match(r"[./_-]\w", right) and not re.search(r"\w[./_-]$", left):
                 said = re.findall(r"[^\W\d_]+", left)[-2:]
                 only_gap = len(separators) == 2
                 names = {" ".join(said): 0.85} if said else {}

@@ -74,7 +74,9 @@ def stems(text: str) -> tuple[str, ...]:
         "".join(c for c in unicodedata.normalize("NFD", word) if not unicodedata.combining(c))
         for word in kept
     )
-    return tuple(dict.fromkeys(w[:-1] if len(w) > 3 and w[-1] == "s" and w[-2] != "s" else w for w in plain))
+    return tuple(
+        dict.fromkeys(w[:-1] if len(w) > 3 and w[-1] == "s" and w[-2] != "s" else w for w in plain if w)
+    )
 
 
 def share_in(some: tuple[str, ...], others: tuple[str, ...]) -> float:

@@ -1,5 +1,6 @@
 """A parsed page, and the text that a person sees on it."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -37,11 +38,17 @@ _SPECIAL = CONTROLS | {"sup", "a"}
 _STRIKING_TAGS = frozenset(["del", "s", "strike"])
 _PERMALINKS = frozenset(["¶", "#", "§", "🔗", "◆", "[edit]"])
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_SELF_CLOSED = re.compile(r"<(a|div|iframe|script|span|textarea|title)(\s[^<>]*?[\s\"']|)/>")
 _BREAK = "\0"  # the parser never lets this character through
 
 
 def squash(text: str) -> str:
     return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
+
+
+def _closed(html: str) -> str:
+    """XHTML may close any element in its opening tag. Read as HTML, that element swallows what follows."""
+    return _SELF_CLOSED.sub(r"<\1\2></\1>", html) if "/xhtml" in html[:600] else html
 
 
 class Document:
@@ -50,7 +57,7 @@ class Document:
         self.converted = converted
         self.warnings: list[str] = []  # what the source holds that could not be read
         self.url = url
-        self.tree = LexborHTMLParser(html)
+        self.tree = LexborHTMLParser(_closed(html))
         assert self.tree.root is not None
         self.root: Node = self.tree.root
         self._data = data

@@ -61,7 +61,12 @@ def read_layout(document: Document, layout: Layout, entry: Entry = None) -> Page
                 claims = {name: claim._replace(doubt=claim.doubt or UNLIKE) for name, claim in claims.items()}
             if belongs(record, layout):
                 rows.append(list(claims.values()))
-        elif found >= 2 and 2 * found > len(own) and belongs(record, layout):
+        elif (
+            found >= 2
+            and 2 * found > len(own)
+            and own >= set(layout.required) - claims.keys()
+            and belongs(record, layout)
+        ):
             incomplete.append(list(claims.values()))
     return PageReading(rows, incomplete, fitted)
 

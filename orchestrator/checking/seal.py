@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from orchestrator.tracing.audit import as_audited
 from workboard.board import Board
 from workboard.conditions import Shaping
 from workboard.filling import fill_in
@@ -33,7 +34,7 @@ def rebuild(board: Board) -> Merged:
     """The run's result, from the journal alone."""
     stored = board.recall(_SHAPING)
     shaping = Shaping.model_validate(stored) if stored else board.job.shaping
-    merged = merge(board, shaping.prefer)
+    merged = as_audited(merge(board, shaping.prefer), board)
     if board.job.columns:
         merged = shape(merged, board.job, shaping)
     if given := board.recall(_GIVEN):

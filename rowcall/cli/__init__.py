@@ -8,10 +8,14 @@ import click
 from rowcall.cli.batch import batch
 from rowcall.cli.cache import cache
 from rowcall.cli.evaluate import evaluate
+from rowcall.cli.learn import learn
 from rowcall.cli.report import report
+from rowcall.cli.mcp import mcp
+from rowcall.cli.refresh import refresh
 from rowcall.cli.run import run
 from rowcall.cli.score import score
 from rowcall.cli.skills import skills
+from rowcall.cli.trace import trace
 from rowcall.cli.verify import verify
 from workboard.errors import BadInput, RowcallError
 
@@ -26,8 +30,12 @@ commands.add_command(run)
 commands.add_command(batch)
 commands.add_command(report)
 commands.add_command(verify)
+commands.add_command(refresh)
+commands.add_command(mcp)
+commands.add_command(trace)
 commands.add_command(score)
 commands.add_command(evaluate)
+commands.add_command(learn)
 commands.add_command(skills)
 commands.add_command(cache)
 

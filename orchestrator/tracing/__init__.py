@@ -1,0 +1,1 @@
+"""What a run did, how two runs differ, and the checks between a run's stages."""

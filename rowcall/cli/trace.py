@@ -1,0 +1,206 @@
+"""`rowcall trace`."""
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from orchestrator.tracing.compare import Comparison
+    from orchestrator.tracing.perturb import Trial
+    from orchestrator.tracing.steps import Step
+
+KINDS = ("shifted-columns", "swapped-digits", "dropped-rows", "cut-text")
+ROWS_SHOWN = 5
+PAGES_SHOWN = 3
+_FOLDER = click.Path(path_type=Path)
+_json = click.option("--json", "as_json", is_flag=True, help="Print everything as JSON.")
+
+
+@click.group(short_help="See what a run did, and what damage would do to it.")
+def trace() -> None:
+    """Show a run's steps, explain a cell, compare two runs, or replay one with damage."""
+
+
+@trace.command(short_help="List a run's steps.")
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.option("--subtask", default="", metavar="NAME", help="Only the subtasks whose names start so.")
+@click.option("--all", "every", is_flag=True, help="List every page that was read.")
+@_json
+def show(folder: Path, subtask: str, every: bool, as_json: bool) -> None:
+    """List the steps of the run in DIR, with the seconds since its start."""
+    from orchestrator.tracing.steps import read_steps
+    from workboard.errors import BadInput
+
+    steps = [step for step in read_steps(folder) if step.subtask.startswith(subtask)]
+    if not steps:
+        raise BadInput(f"No subtask's name starts with {subtask!r}. Leave out --subtask to see the names.")
+    if as_json:
+        _print_json([step._asdict() for step in steps])
+    else:
+        _print(map(_step_line, steps) if every else _folded(steps))
+
+
+@trace.command(short_help="Show the steps behind one cell.")
+@click.argument("words", metavar="[DIR] ROW COLUMN", nargs=-1)
+@_json
+def why(words: tuple[str, ...], as_json: bool) -> None:
+    """Show the steps, the recipe and the claims behind a cell. Rows count from 0, as in evidence.parquet.
+
+    \b
+      rowcall trace why results 3 price
+
+    Without DIR, the run is in the current folder.
+    """
+    from orchestrator.tracing.why import why as explain
+
+    if len(words) not in (2, 3) or not words[-2].isdecimal() or len(words[-2]) > 18:
+        raise click.UsageError("Give a run folder, a row's number and a column, as in: results 3 price")
+    folder, row, column = (".", *words)[-3:]
+    chain = explain(Path(folder), int(row), column)
+    if as_json:
+        _print_json(chain._asdict() | {"steps": [step._asdict() for step in chain.steps]})
+        return
+    lines = [f"Row {row}, {column}: {'(empty)' if chain.value is None else chain.value}"]
+    lines += map(_step_line, chain.steps)
+    for reading in chain.readings:
+        where = {name: part for name, part in reading.items() if name != "recipe"}
+        lines.append(f"Recipe {reading['recipe']} looks at {json.dumps(where, ensure_ascii=False)}")
+    for claim in chain.claims:
+        doubt = f"; doubtful: {claim['doubt']}" if claim["doubt"] else ""
+        lines.append(
+            f"{claim['status']}: {claim['text']!r}, from {claim['quote']!r} at {claim['url']}{doubt}"
+        )
+    for claim in chain.rejected[:ROWS_SHOWN]:
+        lines.append(f"rejected on this row's page: {claim['text']!r}, because {claim['reason']}")
+    if not chain.claims and not chain.rejected:
+        lines.append("Nothing was found for it." if chain.readings else "No recipe has a place for it.")
+    _print(lines)
+
+
+@trace.command(short_help="Compare the steps and tables of two runs.")
+@click.argument("a", type=_FOLDER)
+@click.argument("b", type=_FOLDER)
+@_json
+def diff(a: Path, b: Path, as_json: bool) -> None:
+    """Compare runs A and B: same, silent corruption, detour with recovery, or both changed."""
+    from orchestrator.tracing.compare import compare
+
+    found = compare(a, b)
+    if as_json:
+        _print_json(_compared(found))
+        return
+    lines = [
+        f"Class: {found.kind}",
+        f"Distance: {found.distance:.4f} (edits: {found.edits:,}, steps: {found.steps:,})",
+        f"Rows only in A: {found.rows_only_in_a:,}. Rows only in B: {found.rows_only_in_b:,}.",
+    ]
+    if first := found.first_divergence:
+        lines.append(f"First divergence, in {first.subtask}:")
+        lines += [f"  A: {first.in_a or '(no such step)'}", f"  B: {first.in_b or '(no such step)'}"]
+    _print(lines)
+
+
+@trace.command(short_help="Replay a run with seeded damage.")
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.option("--kind", "kinds", multiple=True, type=click.Choice(KINDS), help="Default: each in turn.")
+@click.option(
+    "--at",
+    "stage",
+    type=click.Choice(["page", "worker", "board"]),
+    default="worker",
+    show_default=True,
+    help="Damage the page as served, what the worker is handed, or what it writes to the board.",
+)
+@click.option(
+    "--rate", type=click.FloatRange(0, 1), default=0.05, show_default=True, help="Share of rows to damage."
+)
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--no-checks", is_flag=True, help="Replay without the checks between stages.")
+@click.option("--out", type=_FOLDER, help="Keep the replays, as run folders in this one.")
+@_json
+def perturb(
+    folder: Path,
+    kinds: tuple[Any, ...],
+    stage: Any,
+    rate: float,
+    seed: int,
+    no_checks: bool,
+    out: Path | None,
+    as_json: bool,
+) -> None:
+    """Replay the run in DIR from its saved pages, damage some rows, and report what reached the table.
+
+    It sends no request, calls no model and changes nothing in DIR.
+    """
+    import asyncio
+    from tempfile import TemporaryDirectory
+
+    from orchestrator.tracing.perturb import Perturber
+
+    if not 0 <= rate <= 1:  # click lets nan through
+        raise click.BadParameter("It must be from 0 to 1.", param_hint="--rate")
+
+    async def trials(within: Path) -> dict[str, "Trial"]:
+        perturber = await Perturber.of(folder, within, not no_checks)
+        chosen: Iterable[Any] = dict.fromkeys(kinds or KINDS)
+        return {kind: await perturber.trial(kind, stage, rate, seed) for kind in chosen}
+
+    with TemporaryDirectory() as scratch:
+        found = asyncio.run(trials(out or Path(scratch)))
+    if as_json:
+        _print_json(
+            {
+                kind: {"fates": t.fates, "rows": [r._asdict() for r in t.rows], **_compared(t.comparison)}
+                for kind, t in found.items()
+            }
+        )
+    else:
+        _print(line for kind, trial in found.items() for line in _trial_lines(kind, trial))
+
+
+def _trial_lines(kind: str, trial: "Trial") -> Iterator[str]:
+    if not trial.rows:
+        yield f"{kind}: no row has anything that this could damage."
+        return
+    fates = ", ".join(f"{count:,} {fate}" for fate, count in sorted(trial.fates.items()))
+    yield f"{kind}: {len(trial.rows):,} damaged; {fates}. Against the clean replay: {trial.comparison.kind}."
+    for row in [row for row in trial.rows if row.fate == "silent"][:ROWS_SHOWN]:
+        changes = (row.changes or {}).items()
+        what = "; ".join(f"{name} {was!s:.40} -> {now!s:.40}" for name, (was, now) in changes)
+        yield f"  silent, row {row.row}: {what or 'it is gone'} ({row.url})"
+
+
+def _compared(found: "Comparison") -> dict[str, Any]:
+    first = found.first_divergence and found.first_divergence._asdict()
+    return {"class": found.kind, "distance": found.distance, **vars(found), "first_divergence": first}
+
+
+def _folded(steps: list["Step"]) -> Iterator[str]:
+    """A subtask's first pages stand for the rest."""
+    pages: dict[str, int] = {}
+    for step in steps:
+        if step.action == "read page":
+            pages[step.subtask] = pages.get(step.subtask, 0) + 1
+        if step.action != "read page" or pages[step.subtask] <= PAGES_SHOWN:
+            yield _step_line(step)
+    if more := sum(max(count - PAGES_SHOWN, 0) for count in pages.values()):
+        yield f"{more:,} more pages were read, which --all lists."
+
+
+def _step_line(step: "Step") -> str:
+    told = (f"{name}={value!s:.200}" for name, value in step.details.items() if not isinstance(value, dict))
+    subtask = f" [{step.subtask}]" if step.subtask else ""
+    return f"{step.seconds:7.2f}s  {step.actor}{subtask}: {step.action}  {' '.join(told)}".rstrip()
+
+
+def _print(lines: Iterable[str]) -> None:
+    from rowcall.console import plain
+
+    click.echo("\n".join(plain(line).plain for line in lines))
+
+
+def _print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2, default=str))

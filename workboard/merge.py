@@ -13,7 +13,7 @@ from workboard.sources import covers, widened
 
 NO_KEY = "the row's key is empty"
 # The statuses of evidence that a cell's value comes from.
-FILLING = ("chosen", "given", "computed")
+FILLING = ("chosen", "given", "corrected", "computed")
 _STATUS = pl.Series(["chosen", "agrees", "conflict"])
 _CHOSEN, _AGREES, _CONFLICT = (pl.lit(number, pl.UInt8) for number in range(3))
 _CLAIM = {"address": pl.UInt32, "page": pl.UInt32, "quote": pl.String, "text": pl.String}

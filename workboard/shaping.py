@@ -186,5 +186,7 @@ def _evidence(
         claims = inputs.join(
             evidence.filter(pl.col("status").is_in(FILLING)), ["row", "column"], maintain_order="left"
         )
-        parts.append(claims.with_columns(column=pl.lit(name), status=pl.lit("computed")))
+        # An input that the user corrected is on no page, and the cell says so.
+        status = pl.when(pl.col("status") == "corrected").then("status").otherwise(pl.lit("computed"))
+        parts.append(claims.with_columns(column=pl.lit(name), status=status))
     return pl.concat(part.with_columns(row="target").select(evidence.columns) for part in parts)

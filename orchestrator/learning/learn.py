@@ -1,0 +1,202 @@
+"""Run, compare with gold, trace the errors, propose changes to the skills, and keep those that help."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from orchestrator.learning.causes import Feedback, by_cause, trace_causes
+from orchestrator.learning.evaluation import Evaluation, Trial
+from orchestrator.learning.gate import Gate, Spent, Verdict
+from orchestrator.learning.proposals import (
+    LESSON_WEIGHTS,
+    Proposal,
+    Taught,
+    propose_lessons,
+    propose_recipes,
+    teach,
+)
+from orchestrator.learning.prose import CAUSES, Refused, propose_prose, shown_tasks
+from orchestrator.learning.tasks import Task
+from orchestrator.settings import Settings, sharing
+from skills.library import Kind, Library
+from workboard.errors import BadInput
+from workers.models.chat import Chat, ChatUnavailable, OutOfBudget
+from workers.models.usage import Tally
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Decision:
+    skills: Sequence[str]
+    kind: Kind
+    what: str
+    written_from: Sequence[str]
+    kept: bool
+    reason: str
+    scores: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Studied:
+    """One task. Both trials are plain runs, which saw no gold."""
+
+    before: Trial
+    after: Trial
+    feedback: list[Feedback]
+    notes: list[str] = field(default_factory=list)
+
+    def summary(self) -> dict[str, Any]:
+        figures = ("success", "row_f1", "item_f1")
+        return {
+            "name": self.before.task,
+            "before": {name: getattr(self.before.score, name) for name in figures},
+            "after": {name: getattr(self.after.score, name) for name in figures},
+            "error": self.before.error or None,
+            "miss_count": len(self.before.score.misses),
+            "causes": {cause: len(group) for cause, group in by_cause(self.feedback).items()},
+            "feedback": [each.summary() for each in self.feedback],
+            "notes": self.notes,
+        }
+
+
+@dataclass
+class Learning:
+    tasks: dict[str, Studied] = field(default_factory=dict)
+    decisions: list[Decision] = field(default_factory=list)
+    trials: list[Trial] = field(default_factory=list)
+    reflecting: Tally = field(default_factory=Tally)
+    stopped: str = ""  # why it ended early; what was kept until then stays
+
+    def summary(self) -> dict[str, Any]:
+        reflecting = {"reflect_calls": self.reflecting.calls, "reflect_cost": self.reflecting.cost}
+        return {
+            "version": VERSION,
+            "stopped": self.stopped or None,
+            "tasks": [task.summary() for task in self.tasks.values()],
+            "changes": [asdict(decision) for decision in self.decisions],
+            "runs": len(self.trials),
+            "cost": Evaluation(1, self.trials).cost | reflecting,
+        }
+
+
+async def learn(
+    tasks: Sequence[Task],
+    settings: Settings,
+    folder: Path,
+    on_trial: Callable[[Trial], None] = lambda _: None,
+) -> Learning:
+    """Writes kept changes to the settings' library, and its runs to `folder`. Cancelling it is safe."""
+    if any(folder.glob("*")):
+        raise BadInput(f"{folder}: is not empty, and runs must start afresh. Name another folder.")
+    library = Library(settings.library)
+    with library.store.locked(writing=True):  # A library that cannot be written should cost no runs.
+        pass
+    async with sharing(settings) as shared:
+        gate = Gate(tasks, settings, folder / "runs", shared, on_trial)
+        learner = _Learner(gate, Library(settings.library, shared.encoder.embed), folder)
+        learning = learner.learning
+        try:
+            await learner.study()
+            # General skills come first, so that each recipe is measured against all else that was kept.
+            await learner.learn_labels()
+            if settings.chat:
+                async with Chat(settings.chat, folder, shared.budget) as chat:
+                    learning.reflecting = chat.usage
+                    await learner.learn_prose(chat)
+            await learner.learn_recipes()
+        except (Spent, OutOfBudget) as error:
+            learning.stopped = str(error)
+        except asyncio.CancelledError:
+            learning.stopped = "Interrupted."
+    return learning
+
+
+class _Learner:
+    def __init__(self, gate: Gate, library: Library, folder: Path) -> None:
+        self.learning = Learning(trials=gate.trials)
+        self._gate = gate
+        self._library = library
+        self._folder = folder
+        self._tasks = list(gate.tasks.values())
+        self._taught: dict[str, Taught] = {}
+
+    async def study(self) -> None:
+        for task in self._tasks:
+            trial = await self._gate.standing(task.name)
+            studied = self.learning.tasks[task.name] = Studied(trial, trial, trace_causes(task, trial))
+            if not trial.outcome or (trial.score.success and trial.outcome.summary()["recipes_reused"]):
+                continue
+            if not (task.job.sources and task.job.columns):
+                studied.notes.append("A recipe is learned only for a job that names its sources and columns.")
+                continue
+            taught = self._taught[task.name] = await teach(self._gate, task, self._folder / "examples")
+            if not taught.skills and not trial.score.success:
+                notes = taught.trial.outcome.notes[:2] if taught.trial.outcome else [taught.trial.error]
+                studied.notes.append(" ".join(["The gold rows led to no recipe that can be saved.", *notes]))
+
+    async def learn_labels(self) -> None:
+        for name, taught in self._taught.items():
+            task, now = self._gate.tasks[name], await self._gate.standing(name)
+            for weight in LESSON_WEIGHTS:
+                proposal = propose_lessons(task, now, taught, self._tasks, self._gate.settings, weight)
+                verdict = proposal and await self._decide(proposal)
+                if not (verdict and verdict.idle):
+                    break
+
+    async def learn_prose(self, chat: Chat) -> None:
+        for kind in CAUSES:
+            feedback = {
+                task.name: trace_causes(task, await self._gate.standing(task.name, without_recipes=True))
+                for task in self._tasks
+            }
+            if not (shown := shown_tasks(kind, self._tasks, feedback)):
+                continue
+            try:
+                if len(self._tasks) == 1:
+                    raise Refused("there is no other task to test it on")
+                proposal = await propose_prose(kind, shown, self._tasks, feedback, self._library, chat)
+            except (Refused, ChatUnavailable) as error:
+                names = [task.name for task in shown]
+                refusal = Decision([], kind, f"A {kind} by a chat model", names, False, str(error))
+                self.learning.decisions.append(refusal)
+                continue
+            if proposal:
+                await self._decide(proposal)
+
+    async def learn_recipes(self) -> None:
+        for name, taught in self._taught.items():
+            now = (await self._gate.standing(name)).score
+            if not taught.skills:
+                continue
+            is_new = not any((self._library.folder / skill.name).exists() for skill in taught.skills)
+            proposal = propose_recipes(self._gate.tasks[name], taught, self._tasks, is_new)
+            score = taught.trial.score
+            if score.success or (score.item_f1, score.row_f1) > (now.item_f1, now.row_f1):
+                await self._decide(proposal)
+            else:
+                self._record(proposal, False, f"it does not help {name}: Item F1 {score.item_f1:.3f}", {})
+
+    async def _decide(self, proposal: Proposal) -> Verdict | None:
+        with self._library.store.locked():
+            disabled = sorted(self._library.store.disabled().intersection(proposal.skills))
+        if disabled:
+            self._record(proposal, False, f"{disabled[0]} is disabled", {})
+            return None
+        verdict = await self._gate.judge(proposal.change)
+        if verdict.kept:
+            proposal.write(self._library, f"{proposal.what}, kept by learn: {verdict.reason}", verdict.scores)
+            self._gate.adopt(verdict)
+            for name, studied in self.learning.tasks.items():
+                studied.after = verdict.trials.get((name, False), studied.after)
+        self._record(proposal, verdict.kept, verdict.reason, verdict.scores)
+        return verdict
+
+    def _record(self, proposal: Proposal, kept: bool, reason: str, scores: dict[str, float]) -> None:
+        self.learning.decisions.append(
+            Decision(
+                proposal.skills, proposal.kind, proposal.what, proposal.written_from, kept, reason, scores
+            )
+        )

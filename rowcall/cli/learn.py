@@ -1,0 +1,93 @@
+"""`rowcall learn`."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rowcall.cli.options import run_options, settings_from
+
+if TYPE_CHECKING:
+    from orchestrator.learning.evaluation import Trial
+    from orchestrator.learning.learn import Learning, Studied
+
+PARTIAL = 3
+
+
+@click.command(short_help="Improve the skill library from tasks that have a gold table.")
+@click.argument("tasks", type=click.Path(path_type=Path))
+@click.option("--out", type=click.Path(path_type=Path, file_okay=False), metavar="DIR", help="Keep the runs.")
+@click.option("--json", "as_json", is_flag=True, help="Print the scores, traced errors and changes as JSON.")
+@run_options
+def learn(tasks: Path, out: Path | None, as_json: bool, **options: Any) -> None:
+    """Run TASKS, trace each error to its cause, and keep the changes to the skills that measurably help.
+
+    \b
+      rowcall learn tasks
+
+    Site recipes and label lessons need no chat model. With --model, strategies and tactics are written too.
+    --max-cost, --max-tokens and --max-pages count all runs together.
+    Exit status: 0 finished, 3 stopped early or some tasks failed, 2 bad input, 1 all failed.
+    """
+    import asyncio
+
+    from orchestrator.learning.learn import learn as learn_from
+    from orchestrator.learning.tasks import load_tasks
+
+    found, settings = load_tasks(tasks), settings_from(options)
+    with ExitStack() as stack:
+        folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rowcall-learn-")))
+        learning = asyncio.run(learn_from(found, settings, folder, _show_progress))
+    lines = _report(learning, settings.library)
+    click.echo(json.dumps(learning.summary(), indent=2) if as_json else "\n".join(map(_printable, lines)))
+    failed = [bool(task.before.error) for task in learning.tasks.values()]
+    if learning.stopped or any(failed):
+        sys.exit(1 if all(failed) and not learning.stopped else PARTIAL)
+
+
+def _show_progress(trial: "Trial") -> None:
+    result = "failed" if trial.error else f"Item F1 {trial.score.item_f1:.3f}"
+    click.echo(f"{trial.task}, run {trial.folder.name}: {result}", err=True)
+
+
+def _printable(line: str) -> str:
+    """Notes quote sites, whose control characters must not reach the terminal."""
+    return "".join(c if c.isprintable() else " " for c in line)
+
+
+def _report(learning: "Learning", library: Path) -> Iterator[str]:
+    for name, task in learning.tasks.items():
+        yield from _task_report(name, task)
+    yield ""
+    for decision in learning.decisions:
+        skills = ", ".join(decision.skills) or decision.kind
+        yield f"{'Kept' if decision.kept else 'Rejected'} {skills}. {decision.what}: {decision.reason}."
+    if learning.stopped:
+        yield f"{learning.stopped} What was kept until then stays."
+    kept = sum(decision.kept for decision in learning.decisions)
+    calls = sum(trial.outcome.findings.usage.calls for trial in learning.trials if trial.outcome)
+    yield f"Runs: {len(learning.trials)}. Model calls: {calls + learning.reflecting.calls:,}."
+    yield f"Changes kept in {library}: {kept}." if kept else "The library is unchanged."
+
+
+def _task_report(name: str, task: "Studied") -> Iterator[str]:
+    from orchestrator.learning.causes import by_cause
+
+    before, after = task.before.score, task.after.score
+    if task.before.error:
+        yield f"{name}: failed. {task.before.error}"
+        return
+    yield (
+        f"{name}: Item F1 {before.item_f1:.3f} -> {after.item_f1:.3f}, "
+        f"Row F1 {before.row_f1:.3f} -> {after.row_f1:.3f}"
+    )
+    if len(task.feedback) < len(before.misses):
+        yield f"  Traced {len(task.feedback)} of {len(before.misses):,} errors."
+    for cause, group in by_cause(task.feedback).items():
+        yield f"  {cause} ({len(group)}): {group[0]}"
+    yield from (f"  {note}" for note in task.notes)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from orchestrator.tracing.audit import audit
 from orchestrator.turns import Turns
 from skills.library import Library
 from workboard.board import Board
+from workboard.correcting import corrected
 from workboard.errors import BadInput, RowcallError
 from workboard.export import export, write_summary
 from workboard.filling import fill_in
@@ -23,7 +24,7 @@ from workboard.job import Column, Job
 from workboard.merge import Merged
 from workboard.shaping import shape
 from workboard.trace import Trace
-from workboard.usertable import read_user_table
+from workboard.usertable import UserTable, read_user_table
 from workers.context import Context
 from workers.models.budget import OutOfBudget
 from workers.pages import Pages
@@ -32,6 +33,7 @@ from workers.web.client import Web
 from workers.web.page import OutOfPages
 
 PULSE_SECONDS = 0.5
+SOURCES_ONLY = "sources only"
 
 
 class Progress(NamedTuple):
@@ -41,34 +43,43 @@ class Progress(NamedTuple):
     failed: int
 
 
+class Rerun(NamedTuple):
+    """What a refresh has in place of scouting or planning, and of the user's file of rows."""
+
+    work: Callable[[Context, Findings], Awaitable[None]]
+    given: UserTable | None
+
+
 async def run_job(
     job: Job,
     folder: Path,
     settings: Settings,
     on_progress: Callable[[Progress], None] = lambda _: None,
     shared: Shared | None = None,
+    rerun: Rerun | None = None,
 ) -> Outcome:
     """Cancelling it ends the run in good order, with the table so far and the reason `interrupted`."""
-    if not job.sources and (settings.chat is None or settings.web.sources_only):
+    if not job.sources and ((settings.chat or rerun) is None or settings.web.sources_only):
         raise BadInput(
             "The job names no source. Add one with --from or under 'sources', or search the web with --model."
         )
     if shared is None:
         async with sharing(settings) as shared:
-            return await run_job(job, folder, settings, on_progress, shared)
+            return await run_job(job, folder, settings, on_progress, shared, rerun)
     started = time.monotonic()
     job = _with_users_columns(job, settings)
     sources = list(dict.fromkeys(map(source_url, job.sources)))
     findings = Findings(job.shaping, load_examples(settings.examples, job) if settings.examples else [])
-    given = read_user_table(settings.rows, job.columns) if settings.rows else None
+    given = read_user_table(settings.rows, job.columns) if settings.rows else rerun.given if rerun else None
     with Board.open(folder, job) as board, Trace(folder) as trace:
         trace.step("orchestrator", "start", query=job.query, sources=sources)
+        board.remember(SOURCES_ONLY, settings.web.sources_only)
         async with Web(
             sources, folder, settings.home, settings.web, limits=shared.limits, budget=shared.pages
         ) as web:
             library = Library(settings.library, shared.encoder.embed)
             context = Context(
-                Pages(web),
+                Pages(web, settings.mcp_config),
                 board,
                 trace,
                 library,
@@ -79,15 +90,17 @@ async def run_job(
             )
             pulse = asyncio.create_task(_pulse(context, on_progress))
             try:
-                stopped = await _within_budgets(context, findings, settings, shared)
+                stopped = await _within_budgets(context, findings, settings, shared, rerun)
             finally:
                 pulse.cancel()
+                await context.pages.outside.close()
             findings.notes += [*context.pages.warnings, *library.skipped.values()]
         for subtask in board.subtasks():
             if subtask.state in ("planned", "running"):
                 board.set_state(subtask.id, "stopped")
         merged, noticed = audit(context, findings.shaping.prefer)
         findings.notes += noticed
+        merged = corrected(merged, board)
         if not settings.preview and not stopped:
             findings.notes += unmet(findings.examples, merged.table)
         if board.job.columns:
@@ -114,12 +127,13 @@ def _with_users_columns(job: Job, settings: Settings) -> Job:
 
 
 async def _within_budgets(
-    context: Context, findings: Findings, settings: Settings, shared: Shared
+    context: Context, findings: Findings, settings: Settings, shared: Shared, rerun: Rerun | None
 ) -> StopReason | None:
     reason: StopReason | None = None
     try:
         async with asyncio.timeout(settings.max_seconds):
-            await _work(context, findings, settings, shared)
+            await context.pages.outside.start()
+            await (rerun.work(context, findings) if rerun else _work(context, findings, settings, shared))
     except* OutOfPages:
         reason = "page_budget"
     except* OutOfBudget:

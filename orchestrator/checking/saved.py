@@ -39,12 +39,13 @@ def copies_of(store: PageStore, url: str) -> list[Copy] | str:
     try:
         pages = store.copies(url)
         fetched = store.fetched(url)
+        rendered = store.rendered(fetched.url if fetched else url)
     except RowcallError:
         return "its saved copy is damaged"
     copies, why = [], "it is not among the saved pages"
     for page in pages:
         try:
-            copies.append(Copy(PageText(document_of(page)), page.fetched_at, page != fetched))
+            copies.append(Copy(PageText(document_of(page)), page.fetched_at, page == rendered))
         except FetchFailed as failure:
             why = f"its saved copy cannot be read: {failure.reason}"
     return copies or why

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from pathlib import Path
 
+from workboard.files import JOURNAL
 from workers.web.addresses import local_path, path_url
 from workers.web.page import FetchFailed, Page, too_large
 from workers.web.scope import Scope
@@ -52,6 +53,7 @@ def _files(folder: Path, own_folders: Collection[Path]) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder):
         here = Path(parent)
         folders[:] = [name for name in folders if name[0] != "." and here / name not in own_folders]
+        folders[:] = [name for name in folders if not os.path.exists(here / name / JOURNAL)]  # noqa: PTH110
         yield from (here / name for name in names if not _content_type(name).startswith(_ASSETS))
 
 

@@ -1,0 +1,82 @@
+"""`rowcall refresh`."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rowcall.cli.options import refresh_options, web_settings
+from rowcall.cli.run import PARTIAL, until_stopped
+
+if TYPE_CHECKING:
+    from orchestrator.refreshing.diff import Diff
+
+LINES_SHOWN = 20
+
+
+@click.command(short_help="Run a job again with its recipes, and show what changed.")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option(
+    "--corrections",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Your own values: a table of the key and the cells to correct. Later refreshes keep them.",
+)
+@refresh_options
+def refresh(folder: Path, corrections: Path | None, **options: Any) -> None:
+    """Bring the table in DIR up to date, with no chat model.
+
+    \b
+      rowcall refresh results
+      rowcall refresh results --corrections fixes.csv
+
+    The changes go to DIR/diff.json, and the earlier run to DIR/earlier/N.
+    Exit status: 0 finished, 3 stopped or partial, 2 bad input, 1 failure.
+    """
+    from orchestrator import refresh as refreshing
+    from orchestrator.settings import Settings
+    from rowcall.console import console, live_progress, plain, print_outcome
+
+    same = {name: options[name] for name in ("max_seconds", "mcp_config", "skills", "encoder")}
+    settings = Settings(web=web_settings(options), **same)
+    with live_progress() as show:
+        outcome, diff, earlier = until_stopped(refreshing.refresh(folder, settings, corrections, show))
+    if diff is None:
+        click.echo(
+            f"PARTIAL: the refresh stopped ({outcome.stop_reason.replace('_', ' ')}), "
+            f"and {folder} still holds the earlier table. The same command goes on from here."
+        )
+        sys.exit(PARTIAL)
+    print_outcome(outcome, folder)
+    out = console()
+    for line in _lines(diff):
+        out.print(plain(line, 300), soft_wrap=True)
+    out.print(plain(f"The diff is in {folder / 'diff.json'}, the earlier run in {earlier}."), soft_wrap=True)
+    sys.exit(0 if outcome.is_complete else PARTIAL)
+
+
+def _lines(diff: "Diff") -> Iterator[str]:
+    def cells(row: dict[str, Any]) -> str:
+        return " | ".join(map(_shown, row.values()))
+
+    changes = [
+        f"{cells(each['key'])}: {each['column']} {_shown(each['before'])} -> {_shown(each['after'])}"
+        + (" (your correction)" if each["corrected"] else "")
+        for each in diff.changed
+    ]
+    rows = {"+": diff.added, "-": diff.removed, "?": diff.unchecked}
+    for mark, lines in (*((mark, list(map(cells, some))) for mark, some in rows.items()), ("~", changes)):
+        yield from (f"{mark} {line}" for line in lines[:LINES_SHOWN])
+        if len(lines) > LINES_SHOWN:
+            yield f"{mark} ... and {len(lines) - LINES_SHOWN:,} more"
+    unchecked = f" Rows that could not be checked: {len(diff.unchecked):,}." if diff.unchecked else ""
+    yield (
+        f"Rows added: {len(diff.added):,}. Rows removed: {len(diff.removed):,}. "
+        f"Cells changed: {len(diff.changed):,}.{unchecked}"
+    )
+
+
+def _shown(value: object) -> str:
+    return "(empty)" if value is None else str(value).lower() if isinstance(value, bool) else str(value)

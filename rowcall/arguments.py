@@ -14,6 +14,7 @@ import click
 from pydantic import AnyUrl, BaseModel
 
 from orchestrator.settings import Settings
+from rowcall.cli import commands
 from rowcall.cli.options import run_options, settings_from
 from workboard.errors import BadInput
 from workboard.job import Job, suggest
@@ -65,6 +66,8 @@ class Options(TypedDict, total=False):
     proxy: str
     allow_host: Sequence[str]
     format: Sequence[str]
+    cluster: str
+    config: PathLike
     skills: PathLike
     encoder: PathLike
 
@@ -123,13 +126,15 @@ def _type_of(name: str, annotation: Any) -> str:
 
 
 def settings_of(options: Mapping[str, Any]) -> Settings:
-    """Checked by the command line's own rules, with its defaults and its ROWCALL_* variables."""
+    """Checked by the command line's own rules, with its defaults, variables and config file."""
     given = {name: value for name, value in options.items() if value is not None}
     files = {name: Path(given.pop(name)) if name in given else None for name in ("examples", "rows")}
     command = click.command()(run_options(lambda **_: None))
     known = {str(parameter.name): parameter for parameter in command.params}
+    flags = ["--config", os.fspath(given.pop("config"))] if "config" in given else []
     try:
-        context = command.make_context("rowcall", [])
+        # Under the whole command line, because one config file holds the settings of every command.
+        context = command.make_context("run", flags, parent=click.Context(commands))
         for name, value in given.items():
             if name not in known:
                 raise BadInput(f"{name!r} is not an option. {suggest(name, [*known, *files])}")

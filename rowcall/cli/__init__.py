@@ -9,9 +9,9 @@ from rowcall.cli.batch import batch
 from rowcall.cli.cache import cache
 from rowcall.cli.evaluate import evaluate
 from rowcall.cli.learn import learn
-from rowcall.cli.report import report
 from rowcall.cli.mcp import mcp
 from rowcall.cli.refresh import refresh
+from rowcall.cli.report import report
 from rowcall.cli.run import run
 from rowcall.cli.score import score
 from rowcall.cli.skills import skills

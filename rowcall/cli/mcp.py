@@ -1,0 +1,36 @@
+"""`rowcall mcp`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rowcall.cli.options import run_options, settings_from
+from workboard.errors import BadInput
+
+
+@click.command(short_help="Serve rowcall to an MCP client, over stdio.")
+@click.option(
+    "--folder",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    default=".",
+    metavar="DIR",
+    help="Where jobs are kept, and the only files that clients can name (default: the current folder).",
+)
+@run_options
+def mcp(folder: Path, **options: Any) -> None:
+    """Let an MCP client start jobs and read their rows and evidence.
+
+    \b
+      rowcall mcp --folder tables --max-pages 2000
+
+    The options hold for every job, and clients cannot change them.
+    """
+    from workers.outside_tools import NEEDS_EXTRA
+
+    if find_spec("mcp") is None:
+        raise BadInput(NEEDS_EXTRA)
+    from rowcall.mcp.server import make_server
+
+    make_server(folder, settings_from(options)).run("stdio")

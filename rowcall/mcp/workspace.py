@@ -1,0 +1,122 @@
+"""The working folder of the MCP server: its jobs, and the only files that a client can reach."""
+
+import asyncio
+import json
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from orchestrator.outcome import Outcome
+from orchestrator.run import Progress, run_job
+from orchestrator.settings import Settings
+from rowcall.background import Background
+from workboard.errors import BadInput, RowcallError
+from workboard.files import EVIDENCE, JOURNAL, SUMMARY, TABLES
+from workboard.jobfile import make_job
+from workers.web.addresses import local_path
+from workers.web.scope import is_local
+
+MAX_RUNNING = 4
+MAX_LISTED = 20  # of lost pages and notes, in a status
+_NAME = re.compile(r"\w[\w.-]{0,79}")
+
+
+@dataclass
+class Started:
+    work: Background[Outcome]
+    progress: list[Progress]  # only the latest
+
+
+class Workspace:
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        if (settings.web.headers or settings.web.cookies) and not settings.web.credentials_for:
+            raise BadInput(
+                "Clients choose the sources. Say which site gets credentials with --credentials-for."
+            )
+        self._folder = folder.resolve()
+        self._settings = settings
+        self._started: dict[str, Started] = {}
+
+    def start(self, name: str, fields: dict[str, Any], examples: str | None, rows: str | None) -> Started:
+        folder = self._run_folder(name)
+        running = [other for other, each in self._started.items() if not each.work.future.done()]
+        if name in running or len(running) >= MAX_RUNNING:
+            raise BadInput(f"Still running: {', '.join(running)}. Wait for it, or use cancel_job.")
+        # Before the job is made, whose errors would tell which files exist elsewhere.
+        sources = [source.strip() for source in fields["sources"]]
+        for source in sources:
+            if not re.match("https?://", source, re.IGNORECASE):
+                self._inside(local_path(source) if is_local(source) else source)
+        job = make_job(fields | {"sources": sources}, self._folder)
+        settings = replace(
+            self._settings,
+            examples=self._inside(examples) if examples else None,
+            rows=self._inside(rows) if rows else None,
+        )
+        latest = [Progress("Starting", 0, 0, 0)]
+
+        def on_progress(progress: Progress) -> None:
+            latest[0] = progress
+
+        self._started[name] = Started(Background(run_job(job, folder, settings, on_progress)), latest)
+        return self._started[name]
+
+    def status(self, name: str) -> dict[str, Any]:
+        if started := self._started.get(name):
+            if not started.work.future.done():
+                doing, pages, rows, failed = started.progress[0]
+                counts = {"rows_read": rows, "pages_fetched": pages, "pages_failed": failed}
+                return {"name": name, "state": "running", "doing": doing, **counts}
+            if error := started.work.future.exception():
+                return {"name": name, "state": "failed", "error": str(error) or type(error).__name__}
+        try:
+            summary = json.loads(self._file(name, SUMMARY).read_bytes())
+        except (OSError, ValueError) as error:
+            raise RowcallError(f"The summary of {name!r} cannot be read. Start the job again.") from error
+        summary |= {part: summary[part][:MAX_LISTED] for part in ("failed_pages", "notes")}
+        state = "finished" if summary["stop_reason"] == "finished" else "partial"
+        return {"name": name, "state": state, **summary}
+
+    async def cancel(self, name: str) -> None:
+        if started := self._started.get(name):
+            started.work.stop()
+            await started.work.ended()
+
+    async def close(self) -> None:
+        await asyncio.gather(*map(self.cancel, self._started))
+
+    def table(self, name: str) -> pl.LazyFrame:
+        return pl.scan_parquet(self._file(name, TABLES["parquet"]), glob=False)
+
+    def evidence(self, name: str) -> pl.LazyFrame:
+        return pl.scan_parquet(self._file(name, EVIDENCE), glob=False)
+
+    def _file(self, name: str, file: str) -> Path:
+        folder = self._run_folder(name)
+        if name in self._started and not self._started[name].work.future.done():
+            raise BadInput(f"The job {name!r} is still running. Follow it with job_status.")
+        if not (folder / JOURNAL).is_file():
+            known = sorted(journal.parent.name for journal in self._folder.glob(f"*/{JOURNAL}"))
+            raise BadInput(f"There is no job {name!r}. The jobs are: {', '.join(known[:100]) or 'none'}.")
+        if not (folder / file).is_file():
+            raise BadInput(f"The job {name!r} has no table yet. Start it again to go on with it.")
+        return self._inside(folder / file)
+
+    def _run_folder(self, name: str) -> Path:
+        if not _NAME.fullmatch(name):
+            raise BadInput("A job's name is up to 80 letters, digits, dots, hyphens and underscores.")
+        return self._inside(name)
+
+    def _inside(self, given: str | Path) -> Path:
+        """Links are followed first. Hidden files hold keys and settings, and are no sources."""
+        try:
+            path = (self._folder / Path(given).expanduser()).resolve()
+        except (OSError, RuntimeError, ValueError):
+            raise BadInput(f"{str(given)!r} is not a usable path.") from None
+        inside = path.is_relative_to(self._folder)
+        if not inside or any(part.startswith(".") for part in path.relative_to(self._folder).parts):
+            raise BadInput(f"{str(given)!r} is hidden or outside the working folder. Name a path inside it.")
+        return path

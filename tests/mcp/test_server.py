@@ -1,0 +1,88 @@
+import asyncio
+import os
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from orchestrator.settings import Settings
+from rowcall.mcp.server import make_server
+
+TEAS = "tea,price,picked\nAssam,4,2024-05-01\nCeylon,5,2024-06-02\nKeemun,7,2024-07-03\nSencha,8,2024-04-04\n"
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content
+    return result.structured_content
+
+
+async def test_a_client_makes_a_table_and_reads_it_over_stdio(tmp_path):
+    (tmp_path / "teas.csv").write_text(TEAS)
+    program = str(Path(sys.executable).with_name("rowcall"))
+    server = StdioServerParameters(
+        command=program, args=["mcp", "--folder", str(tmp_path)], env=dict(os.environ)
+    )
+    job = {
+        "name": "teas",
+        "query": "Teas",
+        "sources": ["teas.csv"],
+        "columns": ["tea", "price:number", {"name": "picked", "type": "date"}],
+        "shaping": {"where": [{"column": "price", "op": ">", "value": "4"}]},
+    }
+    messages = []
+
+    async def on_progress(progress, total, message):
+        messages.append(message)
+
+    async with Client(server) as client:
+        started = await client.call_tool("start_job", job, progress_callback=on_progress)
+        first = await call(client, "read_rows", name="teas", limit=2)
+        last = await call(client, "read_rows", name="teas", offset=first["next_offset"])
+        cell = await call(client, "cell_evidence", name="teas", row=1, column="price")
+        skills = await call(client, "search_skills", query="split the work by year", kind="strategy")
+
+    assert started.structured_content["state"] == "finished" and messages
+    assert first["total"] == 3 and last["next_offset"] is None
+    assert last["rows"] == [{"tea": "Sencha", "price": 8, "picked": "2024-04-04"}]
+    assert cell["value"] == 7 and cell["claims"][0]["url"].startswith((tmp_path / "teas.csv").as_uri())
+    assert "split-by-time-period" in [skill["name"] for skill in skills["skills"]]
+
+
+@pytest.mark.parametrize("how", ["tool", "request"])
+async def test_a_cancelled_job_is_partial_and_resumes(site, tmp_path, how):
+    asked, release = threading.Event(), threading.Event()
+    url = site.route("/t.csv", lambda _: (asked.set(), release.wait(30), (TEAS, 200, None, "text/csv"))[2])
+    job = {"name": "teas", "query": "Teas", "sources": [url], "columns": ["tea", "price:number"]}
+    async with Client(make_server(tmp_path, Settings())) as client:
+        request = asyncio.create_task(call(client, "start_job", **job, wait=how == "request"))
+        await asyncio.to_thread(asked.wait, 30)
+        assert (await call(client, "job_status", name="teas"))["state"] == "running"
+        if how == "tool":
+            await call(client, "cancel_job", name="teas")
+        request.cancel()
+        while (status := await call(client, "job_status", name="teas"))["state"] == "running":
+            await asyncio.sleep(0.05)
+        release.set()
+        assert (status["state"], status["stop_reason"]) == ("partial", "interrupted")
+        assert (await call(client, "start_job", **job))["rows"] == 4
+
+
+async def test_nothing_outside_the_working_folder_is_read_or_written(tmp_path):
+    (outside := tmp_path / "private.csv").write_text(TEAS)
+    (folder := tmp_path / "work").mkdir()
+    (folder / "link.csv").symlink_to(outside)
+    (folder / "up").symlink_to(tmp_path)
+    (folder / "teas.csv").write_text(TEAS)
+    sources = ["../private.csv", str(outside), f" {outside}", outside.as_uri(), "link.csv", "../absent.csv"]
+    attempts = [{"sources": [source]} for source in sources]
+    attempts += [{"examples": "../private.csv"}, {"rows": "link.csv"}, {"name": "up"}]
+    job = {"name": "teas", "query": "Teas", "sources": ["teas.csv"]}
+    async with Client(make_server(folder, Settings())) as client:
+        for attempt in attempts:
+            result = await client.call_tool("start_job", job | attempt)
+            assert result.is_error and "outside the working folder" in result.content[0].text
+        assert (await client.call_tool("read_rows", {"name": "../work"})).is_error
+    assert {path.name for path in tmp_path.iterdir()} == {"private.csv", "work"}

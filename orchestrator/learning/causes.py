@@ -50,7 +50,7 @@ class Feedback(NamedTuple):
 
 def trace_causes(task: Task, trial: Trial) -> list[Feedback]:
     """For every miss of a run, or for MAX_TRACED of them from first to last."""
-    if trial.outcome is None or not trial.score.misses:
+    if trial.error or not trial.score.misses:
         return []
     run = _Run(Gold(task), trial)
     return [Feedback(miss, *run.cause_of(miss)) for miss in spread(trial.score.misses, MAX_TRACED)]

@@ -96,9 +96,14 @@ class Gate:
             return verdict(False, "there is no other task to test it on")
         if harm := await first_harm(own, hidden, ""):
             return verdict(False, harm)
-        pairs = [(self._standing[name, hidden].score, trials[name, hidden].score) for name in own]
+        # A run that failed and then worked says nothing about the change.
+        pairs = [
+            (self._standing[name, hidden].score, trials[name, hidden].score)
+            for name in own
+            if not self._standing[name, hidden].error
+        ]
         better = any(_figures(after) > _figures(before) for before, after in pairs)
-        if not better and not (change.saves_work and all(after.success for _, after in pairs)):
+        if not better and not (change.saves_work and pairs and all(after.success for _, after in pairs)):
             return replace(verdict(False, f"it does not help {', '.join(own)}"), idle=True)
         if harm := await first_harm(others, hidden, "other_"):
             return verdict(False, harm)
@@ -133,6 +138,9 @@ class Gate:
             trial = await run_trial(
                 self.tasks[name], apply(settings) if apply else settings, folder, self._shared
             )
+            if (run := trial.outcome) and run.failures and not (run.stats.pages_fetched or run.rows_read):
+                lost = run.failures[0]
+                trial = replace(trial, error=f"No page could be opened. {lost.url}: {lost.reason}.")
             self.trials.append(trial)
             self._on_trial(trial)
             if trial.outcome and trial.outcome.stop_reason in ("model_budget", "page_budget"):

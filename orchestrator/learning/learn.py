@@ -127,7 +127,8 @@ class _Learner:
         for task in self._tasks:
             trial = await self._gate.standing(task.name)
             studied = self.learning.tasks[task.name] = Studied(trial, trial, trace_causes(task, trial))
-            if not trial.outcome or (trial.score.success and trial.outcome.summary()["recipes_reused"]):
+            reused = trial.outcome and trial.outcome.summary()["recipes_reused"]
+            if trial.error or (trial.score.success and reused):
                 continue
             if not (task.job.sources and task.job.columns):
                 studied.notes.append("A recipe is learned only for a job that names its sources and columns.")

@@ -178,3 +178,12 @@ async def test_a_spent_budget_stops_learning_and_changes_nothing(make_site, tmp_
 
     assert "page budget" in learning.stopped
     assert not [skill for skill in Library(plain().library).all() if not skill.bundled]
+
+
+async def test_a_site_that_refuses_is_a_failure_and_teaches_nothing(site, tmp_path):
+    task = add_task(tmp_path / "a", [site.serve("/", "No", status=403)], ["peak"], [["Eiger"]])
+
+    learning = await learn([task], plain(), tmp_path / "out")
+
+    assert "403" in learning.tasks["a"].before.error
+    assert (len(learning.trials), learning.decisions) == (1, [])

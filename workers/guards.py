@@ -119,7 +119,7 @@ def _far_out(values: pl.Series) -> pl.Series | None:
         return None
     lower, upper = ordered[len(ordered) // 4], ordered[3 * len(ordered) // 4]
     body = ordered.filter(ordered.is_between(lower - 3 * (upper - lower), upper + 3 * (upper - lower)))
-    return ((scale < body[0] - gap) | (scale > body[-1] + gap)).fill_null(False)
+    return ~scale.is_between(body[0] - gap, body[-1] + gap).fill_null(True)
 
 
 class Listing(NamedTuple):

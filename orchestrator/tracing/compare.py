@@ -81,7 +81,8 @@ def _settled(strand: list[Step]) -> list[Step]:
     settled: list[Step] = []
     # Sources are scouted side by side, as the pages of a subtask are read.
     for at_once, steps in groupby(strand, lambda step: step.action in _SIDE_BY_SIDE or step.actor == "scout"):
-        settled += sorted(steps, key=lambda step: (step.url, step.signature)) if at_once else steps
+        run = list(steps)
+        settled += sorted(run, key=lambda step: (step.url, step.signature)) if at_once else run
     return settled
 
 

@@ -48,6 +48,7 @@ class Perturber:
 
     def __init__(self, board: Board, out: Path, clean: Outcome, checks: bool) -> None:
         self.clean = clean
+        self.rows_left_out = board.row_count - clean.rows_read  # read by the run, and not by its recipes now
         self._board = board
         self._out = out
         self._checks = checks
@@ -128,7 +129,7 @@ class _Judge:
         rejected = {column for column, url, _ in self._rejected if url == fault.url}
         row = None if fault.changes is None else self._counterpart(before, fault.url)
         if row is None:
-            told = self._says_short or fault.url in self._named or (fault.changes and rejected)
+            told = self._says_short or fault.url in self._named or bool(fault.changes and rejected)
             return Damaged(fault.row, fault.url, "flagged" if told else "silent", None)
         cells = zip(self._before.columns, before, self._rows[row], strict=True)
         changes = {name: (was, now) for name, was, now in cells if was != now}

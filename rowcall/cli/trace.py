@@ -145,6 +145,8 @@ def perturb(
 
     async def trials(within: Path) -> dict[str, "Trial"]:
         perturber = await Perturber.of(folder, within, not no_checks)
+        if (left_out := perturber.rows_left_out) > 0:
+            click.echo(f"The replay leaves out {left_out:,} rows that no saved recipe reads.", err=True)
         chosen: Iterable[Any] = dict.fromkeys(kinds or KINDS)
         return {kind: await perturber.trial(kind, stage, rate, seed) for kind in chosen}
 

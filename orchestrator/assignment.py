@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from orchestrator.outcome import Findings, Report
 from orchestrator.planning import PlannedSubtask, describe_job
-from orchestrator.replaying import replay, rows_under
+from orchestrator.replaying import Replayed, replay, rows_under
 from orchestrator.scouting.search import find_family
 from skills.recipe import Recipe
 from workboard.job import Job
@@ -43,6 +43,7 @@ class Assignment:
         self._subtask = subtask
         self._report = Report(subtask.source or clip(subtask.goal, 80))
         self._saved: Recipe | None = None
+        self._applied: dict[int, Replayed] = {}  # by the recipe's place in the report
         job = context.board.job
         wanted = [
             c for c in job.columns if not subtask.columns or c.name in subtask.columns or c.name in job.key
@@ -59,6 +60,10 @@ class Assignment:
         if (words := board.recall(f"ending {self._name}")) is None:
             board.set_state(self._name, "running", self._name)
             words = await self._work(needed)
+        else:
+            self._findings.dropped_values += (board.recall(f"agent {self._name}") or {}).get(
+                "dropped_values", 0
+            )
         return Ending(self._name, self._subtask.goal, words)
 
     async def _work(self, needed: list[Ending]) -> str:
@@ -157,16 +162,22 @@ class Assignment:
             f"applied {self._name}", [each.model_dump(mode="json") for each in report.recipes]
         )
         done = await replay(context, recipe, f"{self._name}-{slot + 1}", None)
-        report.notes, report.stated_total = (
-            done.notes,
-            done.stated_total if len(report.recipes) == 1 else None,
+        self._applied[slot] = done
+        applied = self._applied.values()
+        report.notes = [note for each in applied for note in each.notes]
+        report.stated_total = done.stated_total if len(applied) == 1 else None
+        # Another recipe for the same pages may read the rows that this one misses.
+        report.short = any(
+            each.missing
+            > sum(o.rows for o in applied if o is not each and o.recipe.start == each.recipe.start)
+            for each in applied
         )
         if done.rows:
             context.board.note(
                 self._name, clip(f"Read {done.rows} rows with the recipe {as_json(recipe)}", 1500)
             )
         lost = [f for f in context.board.failures() if f.subtask.startswith(done.prefix)]
-        short = done.stated_total is not None and done.rows < done.stated_total
+        short = bool(done.missing)
         lines = [
             f"{done.rows} rows written"
             + (f"; the site states {done.stated_total}." if done.stated_total else "."),
@@ -180,3 +191,4 @@ class Assignment:
         self._context.withdraw(f"{self._name}-")
         self._context.board.remember(f"applied {self._name}", [])
         self._report.recipes, self._report.notes, self._report.stated_total = [], [], None
+        self._report.short, self._applied = False, {}

@@ -55,11 +55,33 @@ def _changed_values(context: Context, done: Replayed, before: Baseline) -> str:
         if earlier := wanted.pop(tuple(cells.get(name) for name in key), None):
             pairs.append((earlier, cells))
     if before.samples and not pairs:
-        return "none of the rows that it read before is there"
+        return _moved(context, done, before, key[0]) or "none of the rows that it read before is there"
     for column in before.fill:
-        changed = [earlier[column] != cells.get(column) for earlier, cells in pairs if column in earlier]
-        if len(changed) > 1 and sum(changed) > len(changed) / 2:
-            return f"most values of {column} have changed"
+        texts = [(earlier[column], cells.get(column, "")) for earlier, cells in pairs if column in earlier]
+        if len(texts) > 1 and _count_changed(texts, context.board.job, column) > len(texts) / 2:
+            return _moved(context, done, before, column) or f"most values of {column} have changed"
+    return ""
+
+
+def _count_changed(texts: list[tuple[str, str]], job: Job, name: str) -> int:
+    """The same value in other words is no change."""
+    column = next((column for column in job.columns if column.name == name), None)
+    if column is None:
+        return 0
+    then, now = (read_column(list(side), column) for side in zip(*texts, strict=True))
+    return sum(old.value != new.value for old, new in zip(then, now, strict=True))
+
+
+def _moved(context: Context, done: Replayed, before: Baseline, column: str) -> str:
+    """Values that turn up in another column did not change on the site: the recipe misreads them."""
+    earlier = {cells[column] for _, cells in before.samples if column in cells}
+    usual = {pair for _, cells in before.samples for pair in cells.items()}
+    claims = (claim for row in rows_under(context, done.prefix) for claim in row)
+    found = {(claim.column, claim.text) for claim in claims if claim.text in earlier}
+    still = sum(name == column for name, _ in found)
+    for other, count in Counter(name for name, _ in found - usual).most_common(1):
+        if count > max(len(earlier) / 2, 1) and still < len(earlier) / 2:
+            return f"it reads as {other} what it read as {column}"
     return ""
 
 

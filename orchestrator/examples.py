@@ -12,6 +12,7 @@ from workboard.values import Value
 from workers.matching.examples import Example, example_of, folded
 
 MAX_EXAMPLES = 12
+NOT_FOUND = "was found on no page"
 
 
 def load_examples(path: Path, job: Job) -> list[Example]:
@@ -24,6 +25,11 @@ def load_examples(path: Path, job: Job) -> list[Example]:
         for line, row in zip(table.lines, rows, strict=True)
     ]
     return found[:: -(-len(found) // MAX_EXAMPLES)]
+
+
+def none_met(examples: list[Example], table: pl.DataFrame) -> bool:
+    """Then nothing says that the table is the one that the user meant."""
+    return bool(examples) and sum(NOT_FOUND in message for message in unmet(examples, table)) == len(examples)
 
 
 def unmet(examples: list[Example], table: pl.DataFrame) -> Iterator[str]:
@@ -39,7 +45,7 @@ def unmet(examples: list[Example], table: pl.DataFrame) -> Iterator[str]:
         wrong = {name: value for name, value in stated.items() if not _same(nearest.get(name), value)}
         if 2 * len(wrong) > len(stated) or not nearest:
             cells = ", ".join(f"{name} {str(value)!r}" for name, value in stated.items() if value is not None)
-            yield f"The example on {example.label} was found on no page: {cells}."
+            yield f"The example on {example.label} {NOT_FOUND}: {cells}."
             continue
         for name, value in wrong.items():
             got = "nothing" if nearest[name] is None else repr(str(nearest[name]))

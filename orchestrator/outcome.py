@@ -33,6 +33,7 @@ class Report:
     reused: bool = False
     suspect: bool = False  # there is reason to think that rows are missing or wrong
     stated_total: int | None = None
+    short: bool = False  # a list gave fewer rows than it states
     notes: list[str] = field(default_factory=list)
 
 

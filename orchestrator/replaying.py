@@ -20,6 +20,7 @@ class Replayed:
     prefix: str  # of its subtasks' names
     rows: int = 0
     stated_total: int | None = None
+    missing: int = 0  # of the stated total
     notes: list[str] = field(default_factory=list)
 
 
@@ -65,6 +66,15 @@ async def replay(context: Context, recipe: Recipe, owner: str, author: Author | 
     totals = findings.stated_totals or (dispatcher.lister.stated_totals if one_record_each else [])
     if totals and all(totals) and not any(layout.only for layout in recipe.layouts):
         done.stated_total = sum(filter(None, totals))
+        found = done.rows
+        if len(totals) == 1 and board.job.key and not one_record_each:
+            # A list that shifts between its pages repeats some rows and skips as many.
+            found = len({tuple(claim.text for claim in row) for row in rows_under(context, done.prefix)})
+        done.missing = 0 if context.preview else max(done.stated_total - found, 0)
+        if done.missing:
+            done.notes.append(
+                f"{recipe.start[0]} states {done.stated_total} rows, and gave {found} that differ."
+            )
     return done
 
 

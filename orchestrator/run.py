@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.checking.seal import seal
-from orchestrator.examples import load_examples, unmet
+from orchestrator.examples import load_examples, none_met, unmet
 from orchestrator.outcome import Findings, Outcome, Report, StopReason
 from orchestrator.settings import Settings, Shared, sharing
 from orchestrator.sources import SourceReader
@@ -103,6 +103,8 @@ async def run_job(
         merged = corrected(merged, board)
         if not settings.preview and not stopped:
             findings.notes += unmet(findings.examples, merged.table)
+            if none_met(findings.examples, merged.table):
+                findings.reports[0].suspect = True
         if board.job.columns:
             merged = shape(merged, board.job, findings.shaping)
         reason = stopped or _judge(context, findings, merged)
@@ -191,7 +193,8 @@ def _judge(context: Context, findings: Findings, merged: Merged) -> StopReason:
     )
     if board.failures() or partly_read:
         return "pages_lost"
-    if not context.preview and context.board.row_count < (findings.stated_total or 0):
+    short = any(report.short for report in findings.reports)
+    if not context.preview and (short or context.board.row_count < (findings.stated_total or 0)):
         return "rows_missing"
     return "unfinished" if any(report.suspect for report in findings.reports) else "finished"
 

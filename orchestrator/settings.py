@@ -7,14 +7,35 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
+import yaml
+from pydantic import ValidationError
+
 from skills.profile import Profile
 from workboard.errors import BadInput
+from workboard.job import suggest
+from workboard.userfile import as_text, read_bytes
 from workers.context import Crew
+from workers.matching.weights import WEIGHTS
 from workers.models.budget import Budget
 from workers.models.chat_settings import ChatSettings
 from workers.models.encoder import Encoder
 from workers.web.limits import HostLimits, PageBudget
 from workers.web.settings import WebSettings
+
+
+def load_profile(path: Path | None) -> Profile:
+    if path is None:
+        return Profile()
+    try:
+        profile = Profile.model_validate(yaml.safe_load(as_text(read_bytes(path, 1), path)) or {})
+    except yaml.YAMLError as error:
+        raise BadInput(f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise BadInput(f"{path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+    for sign in profile.matching.weights.keys() - WEIGHTS.keys():
+        raise BadInput(f"{path}: matching.weights: there is no sign {sign!r}. {suggest(sign, list(WEIGHTS))}")
+    return profile
 
 
 def default_home() -> Path:

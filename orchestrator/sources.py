@@ -53,7 +53,13 @@ class SourceReader:
                 site_skill_name(self._job(report), report.source), report.reused and not report.suspect
             )
         report.recipes[0], report.stated_total = done.recipe, done.stated_total
+        report.short = bool(done.missing)
         report.notes += done.notes
+        report.notes += (
+            f"{column.name} is pinned to {column.field!r}, but {report.source} has no such field. See --preview."
+            for column in self._job(report).columns
+            if column.field and not any(column.name in recipe.columns for recipe in report.recipes)
+        )
         if done.rows and not context.preview and not report.suspect and len(report.recipes) == 1:
             context.library.save_recipe(self._job(report), report.source, done.recipe, reason)
             if not self._is_down(done):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from skills.recipe import Place, Recipe
 from workers.pager import Pager
 from workers.pages import Pages
+from workers.reading.cuts import SlowPattern
 from workers.reading.document import Document
 from workers.reading.links import entries, hop_links
 from workers.reading.paging import stated_total
@@ -67,9 +68,16 @@ class Lister:
         is_last = depth + 1 == len(self._recipe.route)
         pager = Pager(self._pages, self._seen[depth], self._on_lost)
         async for number, document in pager.walk(first):
-            targets, addresses = self._targets(document, depth, (*start.position, number), is_last)
+            try:
+                targets, addresses = self._targets(document, depth, (*start.position, number), is_last)
+            except SlowPattern as error:
+                self._on_lost(FetchFailed(document.url, str(error), "too_large"))
+                continue
             if self._recipe.paged and addresses and pager.is_news(addresses):
                 pager.go_on_from(document, number)
+            elif not addresses:
+                hop = self._recipe.route[depth]
+                pager.found_nothing(document, number, hop.stay or bool(document.select(hop.links)))
             if not is_last:
                 for target in targets:
                     async for listed in self._from(target, depth + 1):

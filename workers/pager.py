@@ -9,6 +9,8 @@ from workers.reading.paging import NextPage, next_pages, same_title
 from workers.web.page import FetchFailed
 
 AHEAD = 4  # numbered pages fetched side by side
+EMPTY_PAGES = 3  # in a row, before a list is taken to have ended
+NOTICE_LINES = 4  # the most that a page needs to say that the list is over
 
 
 class Pager:
@@ -21,6 +23,9 @@ class Pager:
         self._waiting: dict[str, tuple[int, NextPage, str]] = {}
         self._asked: set[str] = set()
         self._contents: set[int] = set()
+        self._same_list: set[str] = set()
+        self._last_full: Document | None = None
+        self._empty: list[tuple[int, str]] = []  # since then; with no address, there is nothing to report
 
     async def walk(self, first: Document) -> AsyncIterator[tuple[int, Document]]:
         self._seen.add(first.url)
@@ -41,6 +46,31 @@ class Pager:
         return not known
 
     def go_on_from(self, document: Document, number: int) -> None:
+        for earlier, url in self._empty:
+            if url and earlier < number:
+                self._lose(url)
+        self._last_full, self._empty = document, []
+        self._follow(document, number)
+
+    def found_nothing(self, document: Document, number: int, filtered: bool = False) -> None:
+        """A later page with no records is the list's end, unless it holds other matter or more rows follow."""
+        if self._last_full is None or document.url not in self._same_list:
+            return
+        lines = set(document.visible_text.split("\n")) - set(self._last_full.visible_text.split("\n"))
+        wordy = sum(any(map(str.isalpha, line)) for line in lines) > NOTICE_LINES
+        lost = not filtered and (wordy or not same_title(self._last_full.title, document.title))
+        if lost:
+            self._lose(document.url)
+        self._empty.append((number, "" if lost or filtered else document.url))
+        if len(self._empty) < EMPTY_PAGES:
+            self._follow(document, number)
+
+    def _lose(self, url: str) -> None:
+        self._on_lost(
+            FetchFailed(url, "it is a page of the list, but no row could be read from it", "missing")
+        )
+
+    def _follow(self, document: Document, number: int) -> None:
         for link in next_pages(document):
             known = link.url in self._seen or link.url in self._asked
             if not known and self._pages.may_follow(link.url, document.url):
@@ -56,4 +86,6 @@ class Pager:
         if document.url in self._seen or not (link.same_list or same_title(title, document.title)):
             return None
         self._seen.update((link.url, document.url))
+        if link.same_list:
+            self._same_list.add(document.url)
         return document

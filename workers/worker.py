@@ -97,11 +97,16 @@ class Worker:
                 self._findings.misfits.append((subtask, target))
             elif self._one_record_each:
                 self._keep(subtask, target, document, reading, number)
+            elif not (reading.fitted or reading.incomplete or document is first):
+                self._context.board.recovered(subtask, document.url)
+                pager.found_nothing(document, number)
             elif (
                 pager.is_news(tuple(tuple(claim.text for claim in row) for row in reading.rows))
                 or not reading.rows
             ):
-                self._keep(subtask, target, document, reading, number)
+                # A source in the middle of a list leads to a page 1 that is not the target.
+                page = target if document is first else target._replace(url=document.url)
+                self._keep(subtask, page, document, reading, number)
                 if reading.fitted and self._recipe.paged:
                     pager.go_on_from(document, number)
                 if document is first and not self._recipe.route:

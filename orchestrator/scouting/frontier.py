@@ -56,8 +56,10 @@ class Frontier:
         said = tuple(word for word in stems(text) if not word.isdigit() or len(word) == 4)
         asked = share_in(said, self._query_words)
         is_clue = any(len(clue) > 3 and clue.casefold() == text.casefold() for clue in self._clues)
+        is_quoted = len(said) > 1 and " ".join(said) in " ".join(self._query_words)
         return (
-            0.2 * asked
+            0.2 * is_quoted
+            + 0.2 * asked
             + 0.06 * min(asked * len(said), 3)
             + 0.1 * share_in(said, self._clue_words)
             + 0.4 * is_clue

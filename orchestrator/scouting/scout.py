@@ -88,8 +88,17 @@ class Scout:
         sets = [draft for draft in drafts if draft.layout.records.kind != "page"]
         good = [draft for draft in sets if draft.score >= max(floor, sets[0].score - WORTH_DEVELOPING)]
         # A page that is one record shows its worth only beside its sisters, so it gets more leeway.
-        floor = max(WORTH_RUNNING - 0.1, floor - 0.15, sets[0].score - 0.25 if sets else 0.0)
+        floor = max(
+            WORTH_RUNNING - 0.1,
+            floor - (0.0 if best and best.rows >= 10 else 0.15),
+            sets[0].score - 0.25 if sets else 0.0,
+        )
         pages = [draft for draft in drafts if draft not in sets and draft.score >= floor]
+        families = (
+            family for family in self._tried if family.draft.layout.records.kind == "page" and family.listed
+        )
+        if any(f.listed and sample.document.url in f.listed.urls and len(f.samples) > 2 for f in families):
+            pages = []  # its sisters have had their turn
         if self._exploration.kind == "path":
             return [draft for draft in drafts if draft in good + pages][:1]
         return good[: self._exploration.width] + pages

@@ -73,6 +73,9 @@ _OPTIONS: list[Callable[[Any], Any]] = [
         multiple=True,
     ),
     _option("--cluster", "A Dask scheduler, whose workers fetch and read the pages.", metavar="ADDRESS"),
+    _option(
+        "--profile", "A file of thresholds and choices.", type=click.Path(path_type=Path), metavar="FILE"
+    ),
     *_FOLDERS,
 ]
 
@@ -106,9 +109,10 @@ def web_settings(options: dict[str, Any]) -> "WebSettings":
 
 
 def settings_from(options: dict[str, Any]) -> "Settings":
-    from orchestrator.settings import Settings
+    from orchestrator.settings import Settings, load_profile
 
     return Settings(
+        profile=load_profile(options["profile"]),
         web=web_settings(options),
         chat=_chat_settings(options),
         search=options["search"],

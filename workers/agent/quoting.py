@@ -27,7 +27,8 @@ def checked_claim(column: Column, value: str, quote: str, document: Document) ->
     if column.type == "boolean":
         return Claim(column.name, value, page[slice(*places[0])], document.url, JUDGED)
     if column.type == "url":
-        known = value == document.url or value in quote or any(link.url == value for link in links(document))
+        spelled = value in quote and re.search(rf"{re.escape(value)}[.,;:!?)\]>\"']*(?!\S)", page)
+        known = value == document.url or spelled or any(link.url == value for link in links(document))
         return (
             Claim(column.name, value, page[slice(*places[0])], document.url)
             if known
@@ -59,7 +60,12 @@ def _stands_alone(page: str, left: int, right: int, column: Column) -> bool:
             and inside.isdigit() == outside.isdigit()
         ):
             return False
+    before = page[max(left - 2, 0) : left] if page[left].isdigit() else ""
+    if re.search(r"(?<!\w)\.$", before):
+        return False
     if column.type == "text":
+        if re.fullmatch(r"\d[.,]", before):
+            return False
         return not (page[right - 1].isdigit() and re.match(r"[.,]\d", page[right : right + 2]))
     offset = max(left - 40, 0)
     near = page[offset : right + 40]

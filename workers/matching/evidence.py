@@ -135,7 +135,7 @@ def _place_signs(want: Want, field: Field) -> Signs:
         ),
         "unseen": float(bool(place.attribute) and want.column.type != "url"),
         "prominent_key": names_the_row * field.prominence,
-        "prominent_other": (not names_the_row) * field.prominence,
+        "prominent_other": (is_text and not names_the_row) * field.prominence,
         "fragile": field.fragility,
         "crowded": field.crowding,
         "composite": field.composite * (field.cut == WHOLE),
@@ -158,6 +158,11 @@ def _value_signs(want: Want, field: Field, filled: list[str]) -> Signs:
         "constant_outside": float(distinct == 1 and len(filled) > 2 and is_outside),
         "counter": float(
             want.column.type == "text" and not want.examples and distinct > 2 and _only_count(filled)
+        ),
+        "is_a_label": float(
+            distinct == 1
+            and len(filled[0]) < 30
+            and share_in(stems(filled[0]), stems(f"{want.name} {want.meaning}")) == 1
         ),
         "repeated_key": want.is_whole_key * (1 - distinct / len(filled)),
         "lone_value": float(len(filled) == 1 < len(field.values)),

@@ -16,7 +16,7 @@ from workers.reading.records import HEADINGS, Record
 from workers.reading.selectors import classes_of, context, id_of, meaning_of, step, tag_of
 from workers.reading.tables import HEADER_JOIN
 
-MAX_ELEMENTS = 900
+MAX_ELEMENTS = 1300
 MAX_TEXT = 600
 PROSE = 200  # a paragraph this long is running text, whose markup names no fields
 _SKIPPED = NEVER_SHOWN | {"select", "button", "nav", "textarea", "footer"}
@@ -129,8 +129,18 @@ def _is_prose(node: Node) -> bool:
     return len(" ".join(node.text(deep=False).split())) > PROSE and not node.css_first("br")
 
 
+def _is_a_link(item: Node) -> bool:
+    link = item.css_first("a[href]")
+    return (
+        item.tag == "li"
+        and link is not None
+        and _first_text(link) == _first_text(item)
+        and ":" not in item.text()[:60]
+    )
+
+
 def _holds_pairs(items: list[Node]) -> bool:
-    if len(items) > 80:
+    if len(items) > 80 or all(_is_a_link(item) for item in items[:4]):
         return False
     pieces = [item.text(separator="\0", strip=True, skip_empty=True) for item in items[:8]]
     pairs = sum(
@@ -170,7 +180,7 @@ def _element_ideas(record: Record, leave_out: frozenset[int], glance: bool, deep
         for css, nth, fragility in islice(_selectors(record, node), 1 if glance else None):
             if has_text and record.document.is_struck(node):
                 struck = Place(kind="element", css=css, nth=nth, part="struck")
-                yield Idea(struck, add_names({"old price before": 0.8}, names), fragility)
+                yield Idea(struck, add_names({"old price before": 0.9}, names, 0.6), fragility + 0.3)
             elif has_text:
                 yield Idea(Place(kind="element", css=css, nth=nth), names, fragility, prominence)
                 if has_own and children and not glance:
@@ -283,7 +293,11 @@ def _label_ideas(record: Record, node: Node, glance: bool) -> Iterator[Idea]:
         if not any(map(str.isalpha, label.text)) or len(label.text.split()) > 6 or "(" in label.text[-2:]:
             continue
         following = node.next
-        marked = label.marked or (following is not None and following.text().lstrip()[:1] in (":", "："))
+        marked = (
+            label.marked
+            or label.text.endswith("#")
+            or (following is not None and following.text().lstrip()[:1] in (":", "："))
+        )
         if not marked and node.tag == "a":
             continue
         hinted = node.tag in ("b", "strong", "label") or "label" in step(node).lower() or _opens_a_pair(node)

@@ -123,10 +123,15 @@ class Matcher:
         rivals = {
             field.origin
             for field, signs in found
-            if field.place.scope == "record" and signs["empty"] < 0.3 and not signs["above"]
+            if field.place.scope == "record"
+            and signs["empty"] < 0.3
+            and not signs["above"]
+            and not signs.get("cut_of_long_text")
         }
         for field, signs in found:
-            signs["few_rivals"] = (field.origin in rivals) / max(len(rivals), 1)
+            signs["few_rivals" if want.column.type == "text" else "few_typed_rivals"] = (
+                field.origin in rivals
+            ) / max(len(rivals), 1)
         found = sorted(found, key=lambda pair: -self._judge.weigh(pair[1]))[:limit]
         for variant, signs in found if thorough else ():
             signs["value_meaning"] = self._judge.value_meaning(want, variant)

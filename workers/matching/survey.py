@@ -7,6 +7,7 @@ from skills.recipe import Place
 from workers.matching.field import Field, add_names
 from workers.matching.ideas import Idea, ideas_around, ideas_in
 from workers.reading.document import Node
+from workers.reading.embedded import items_at
 from workers.reading.labels import labels_in
 from workers.reading.places import read_place
 from workers.reading.records import Record, whole_page
@@ -104,6 +105,8 @@ def _covered(text: str, parts: list[str]) -> float:
 
 def _crowding(sample: Sequence[Record], place: Place) -> float:
     """0 for a place that is one of a kind, or one of a fixed set; towards 1 for one among a varying many."""
+    if place.kind == "json" and sample[0].is_page:
+        return 1 - 1 / max(len(items_at(sample[0].document.data, place.name)), 1)
     if place.kind not in ("element", "label") or not place.css:
         return 0.0
     counts = []

@@ -66,7 +66,7 @@ class Document:
 
     def select(self, css: str) -> list[Node]:
         if css not in self._matches:
-            found = self.tree.css(css)
+            found = self.tree.css(css) if css else []
             # An element that matches two selectors of a list comes twice.
             self._matches[css] = list({n.mem_id: n for n in found}.values()) if "," in css else found
         return self._matches[css]

@@ -1,5 +1,6 @@
 """Reading the text at a place."""
 
+import re
 from bisect import bisect_right
 from urllib.parse import quote
 
@@ -11,6 +12,7 @@ from workers.reading.records import HEADINGS, Found, Record, select_in, whole_pa
 from workers.reading.tables import header_key
 
 ADDRESS_ATTRIBUTES = ("href", "src", "data-src", "data-href")
+_NEXT_LABEL = re.compile(r" [|·•] [^\W\d][^|·•:\n]{0,30}: ")
 
 
 def read_place(record: Record, place: Place) -> Found | None:
@@ -56,6 +58,7 @@ def _read(record: Record, place: Place) -> Found | None:
     text = _text(document, nodes, place)
     if place.kind == "label":
         text = _join_lead(lead, nodes, text).lstrip(":： \n").rstrip(" |·•")
+        text = _NEXT_LABEL.split(text, maxsplit=1)[0]
     return Found(text, text, document.address_of((nodes or record.nodes)[0]))
 
 
@@ -120,7 +123,7 @@ def _heading_above(record: Record, css: str) -> Node | None:
         # A higher heading ends the section that a lower one opened.
         tag = matches[0].tag if matches else ""
         higher = HEADINGS[: HEADINGS.index(tag)] if tag in HEADINGS else ()
-        marks = document.select(", ".join([css, *higher]))
+        marks = [*matches, *(node for node in document.select(", ".join(higher)) if node.mem_id not in ids)]
         marks = sorted(marks, key=lambda node: document.order[node.mem_id])
         document.memo[key] = (
             [document.order[node.mem_id] for node in marks],

@@ -47,7 +47,8 @@ class Record:
         """The first `count` matches that are neither hidden nor struck out."""
         key = ("current", css, count)
         if key not in self.memo:
-            self.memo[key] = list(islice(filter(self.document.is_current, self.select(css)), count))
+            matches = self.select(css)
+            self.memo[key] = list(islice(filter(self.document.is_current, matches), min(count, len(matches))))
         found: list[Node] = self.memo[key]
         return found
 

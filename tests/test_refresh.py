@@ -145,6 +145,21 @@ def test_corrections_are_marked_feed_sums_and_outlive_their_file(site, tmp_path)
     assert CliRunner().invoke(commands, ["report", str(folder)]).exit_code == 0
 
 
+def test_corrections_of_every_type_reach_a_filled_in_table(tmp_path):
+    job, folder = Path(__file__).parent.parent / "examples/nursery/job.yaml", tmp_path / "o"
+    (rows := tmp_path / "rows.csv").write_text("plant,mine\nFoxglove,a\n")
+    (fixes := tmp_path / "fixes.csv").write_text(
+        "plant,light,height_cm,price,available,evergreen\nFoxglove,Dark,7,1.25,2031-01-02,true\n"
+    )
+    rowcall.run(job, rows=rows, out=folder, format="jsonl")
+
+    changed = refreshed(folder, "--corrections", fixes)["changed"]
+
+    after = [each["after"] for each in changed if each["corrected"]]
+    assert after == ["Dark", 7, 1.25, True, "2031-01-02"]
+    assert json.loads((folder / "table.jsonl").read_text())["mine"] == "a"
+
+
 def test_corrections_that_another_field_explains_teach_the_recipe(folder, tmp_path):
     (fixes := tmp_path / "fixes.csv").write_text("tea,price\nAssam,24\nCeylon,25\n")
     refreshed(folder, "--corrections", fixes)

@@ -79,7 +79,9 @@ def corrected(merged: Merged, board: Board) -> Merged:
             [(row, c.value, c.text, c.url) for c, rows in places if c.column == name for row in rows],
             ["row", "own", "text", "url"],
             orient="row",
-        ).cast({"row": pl.UInt32, "own": DTYPES[column.type]})
+        )
+        typed = pl.col("own").str.to_date() if column.type == "date" else pl.col("own")
+        own = own.with_columns(pl.col("row").cast(pl.UInt32), typed.cast(DTYPES[column.type]))
         own = own.with_columns(read=table[name].gather(own["row"]))
         table = table.with_columns(table[name].clone().scatter(own["row"], own["own"]))
         overruled = (pl.col("column") == name) & pl.col("row").is_in(own["row"].implode())

@@ -8,6 +8,7 @@ import polars as pl
 
 from orchestrator.checking.seal import sealed_shaping
 from orchestrator.drift import baseline_of, drift, examples_from
+from orchestrator.examples import unmet
 from orchestrator.outcome import Findings, Report
 from orchestrator.refreshing.keeping import Earlier, keep_unchecked
 from orchestrator.refreshing.requoting import quoted_pages, requote
@@ -139,12 +140,18 @@ class Rereader:
         prefix = f"{use.owner}-"
         rows = sum(page.rows for page in self._earlier.board.pages() if page.subtask.startswith(prefix))
         before = baseline_of(replace(context, board=self._earlier.board), Replayed(use.recipe, prefix, rows))
-        changed = drift(context, use.done, before)
-        if not rows or not changed or changed.startswith(_ORDINARY):
+
+        def misfit() -> str:
+            found = drift(context, use.done, before)
+            return "" if found.startswith(_ORDINARY) else found
+
+        if not rows or not (changed := misfit()):
             return
-        if await self._try_examples(use, examples_from(before, self._job(use))):
-            # A new recipe has only the earlier values to vouch for it, so it must find them.
-            if not drift(context, use.done, before):
+        examples = examples_from(before, self._job(use))
+        if await self._try_examples(use, examples):
+            # A new recipe has only the earlier values to vouch for it, so it must find most of them.
+            missed = list(unmet(examples, merge(context.board).table))
+            if not misfit() and 2 * len(missed) <= len(examples):
                 self._adopt(use, f"The recipe for {use.report.source} was rewritten, because {changed}.")
                 return
             await self._replay(use, use.recipe)

@@ -104,7 +104,8 @@ async def run_job(
         if not settings.preview and not stopped:
             findings.notes += unmet(findings.examples, merged.table)
             if none_met(findings.examples, merged.table):
-                findings.reports[0].suspect = True
+                for report in findings.reports:
+                    report.suspect = True
         if board.job.columns:
             merged = shape(merged, board.job, findings.shaping)
         reason = stopped or _judge(context, findings, merged)

@@ -56,7 +56,7 @@ class SourceReader:
         report.short = bool(done.missing)
         report.notes += done.notes
         report.notes += (
-            f"{column.name} is pinned to {column.field!r}, but {report.source} has no such field. See --preview."
+            f"{column.name} is pinned to {column.field!r}, but {report.source} has no such field."
             for column in self._job(report).columns
             if column.field and not any(column.name in recipe.columns for recipe in report.recipes)
         )

@@ -53,7 +53,7 @@ class Pager:
         self._follow(document, number)
 
     def found_nothing(self, document: Document, number: int, filtered: bool = False) -> None:
-        """A later page with no records is the list's end, unless it holds other matter or more rows follow."""
+        """A later page with no records is the list's end, unless it holds other matter or rows follow."""
         if self._last_full is None or document.url not in self._same_list:
             return
         lines = set(document.visible_text.split("\n")) - set(self._last_full.visible_text.split("\n"))

@@ -2,8 +2,8 @@
 
 python -m benchmarks.hosts --hosts 20 --pages 200 --concurrency 1
 
-Each host is a generated shop on a loopback address of its own (Linux). The job runs twice: from nothing
-learned, and with the recipes that the first run saved.
+Each host is a catalogue on a loopback address of its own (Linux). Its pages are bare, so that waiting is
+measured and not parsing. The job runs from nothing learned, then with the recipes that this saved.
 """
 
 import argparse
@@ -19,7 +19,18 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.coordinator import ROWCALL
-from benchmarks.shop import PER_INDEX_PAGE, Shop, job
+from benchmarks.shop import PER_INDEX_PAGE, Product, Shop, job
+
+
+class BareShop(Shop):
+    def detail(self, number):
+        facts = zip(Product._fields, self.products[number], strict=True)
+        rows = "".join(f"<tr><th>{label}</th><td>{value}</td></tr>" for label, value in facts)
+        title = self.products[number].name
+        return self._page(title, f"<h1>{title}</h1><table>{rows}</table>")
+
+    def _page(self, title, main):
+        return f"<!doctype html><title>{title}</title><main>{main}</main>"
 
 
 class Host:
@@ -43,13 +54,13 @@ class Host:
 
 
 async def measure(options, folder):
-    hosts = [Host(Shop(options.pages, seed), options.latency) for seed in range(options.hosts)]
+    hosts = [Host(BareShop(options.pages, seed), options.latency) for seed in range(options.hosts)]
     async with AsyncExitStack() as servers:
         urls = []
         for number, host in enumerate(hosts, 1):
             server = await asyncio.start_server(host.answer, f"127.0.0.{number}", 0)
             await servers.enter_async_context(server)
-            urls.append("http://{}:{}/".format(*server.sockets[0].getsockname()))
+            urls.append("http://{}:{}/products?page=1".format(*server.sockets[0].getsockname()))
         # The shops' product codes overlap.
         fields = job(urls[0]) | {"sources": urls, "key": ["sku", "name", "released"]}
         (folder / "job.json").write_text(json.dumps(fields))

@@ -86,8 +86,11 @@ def _load(name: str, path: Path) -> Named | Unreadable:
 def _from_lines(path: Path) -> Iterator[Named | Unreadable]:
     if path.suffix.lower() in (".yaml", ".yml"):
         raise BadInput(f"{path}: is one job. Use `rowcall run`, or name a folder or a JSON Lines file.")
+    text = as_text(read_bytes(path, MAX_LINES_MB), path)
+    if text.lstrip().startswith("["):
+        raise BadInput(f"{path}: is a JSON list. Write one job on each line, and nothing between them.")
     # Not splitlines(), which also splits at characters that JSON allows inside a string.
-    for number, line in enumerate(re.split(r"\r\n?|\n", as_text(read_bytes(path, MAX_LINES_MB), path)), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         if not line.strip():
             continue
         name, where = "", f"{path}: "

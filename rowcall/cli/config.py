@@ -42,7 +42,7 @@ def _read(path: Path, context: click.Context) -> dict[str, Any]:
         raise BadInput(
             f"{path}: is not valid TOML: {error}. Write lines such as rate = 2 and browser = 'never'."
         ) from None
-    if (version := fields.pop("version", VERSION)) != VERSION:
+    if str(version := fields.pop("version", VERSION)) != str(VERSION):
         raise BadInput(f"{path}: version {version!r} is not one that this rowcall reads. Write {VERSION}.")
     own = {option.opts[0][2:]: option for option in _settings(context.command)}
     known = {option.opts[0][2:]: option for option in _settings(context.find_root().command)} | own

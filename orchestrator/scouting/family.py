@@ -82,7 +82,8 @@ class FamilyFinder:
             other = await self._atlas.open(url)
             if other and other is not seed.document and likeness.holds_for(Sample(other)):
                 samples.append(Sample(other))
-        refitted = self._author.refit(draft.layout.records, samples)
+        unchanged = len(samples) == 1 and not draft.layout.entry_places
+        refitted = draft if unchanged else self._author.refit(draft.layout.records, samples)
         return Family(refitted or replace(draft, score=0.0), samples, (seed.document.url,))
 
     async def _probe(self, listed: LinkList, draft: Draft, seed: Sample, likeness: Likeness) -> Family | None:
@@ -283,17 +284,16 @@ class FamilyFinder:
     ) -> tuple[Family, Document | None]:
         known = {link.url for link in hop_links(hub, family.route[0])}
         for listed in self._atlas.lists_holding(hub)[:2]:
-            if listed.hub.url in known:
+            if listed.hub.url in known or likeness.holds_for(Sample(listed.hub)):
                 continue
             index = self._atlas.index_in(listed, hub)
-            if named := named_beside(self._query, listed.links, listed.links[index]):
-                return replace(
-                    family, start=tuple(link.url for link in named), note=_only(named, listed)
-                ), None
             probes = await self._atlas.samples(listed, _probes(index, len(listed.links)))
             fruitful = [
                 await self._leads_to_rows(p.document, family.route, known, likeness) for p in probes if p
             ]
+            if named := named_beside(self._query, listed.links, listed.links[index]):
+                note = _only(named, listed) if any(fruitful) else family.note
+                return replace(family, start=tuple(link.url for link in named), note=note), None
             if 2 * sum(fruitful) > len(fruitful):
                 route = (Hop(links=listed.css), *family.route)
                 return replace(family, start=(listed.hub.url,), route=route), listed.hub

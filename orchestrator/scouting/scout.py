@@ -16,6 +16,7 @@ from workers.reading.places import read_place
 
 SITEMAP_AFTER = 6
 WORTH_RUNNING = 0.25
+SURE = 0.7
 WORTH_DEVELOPING = 0.15  # how far below the best a single page may score and still have its family tried
 
 
@@ -42,6 +43,8 @@ class Scout:
             if sample := await self.atlas.follow(lead.url, lead.listed, lead.index):
                 lists = self.atlas.lists_on(sample.document)
                 for draft in self._promising(sample, best):
+                    if best and draft.score < best.draft.score - 2 * WORTH_DEVELOPING:
+                        continue
                     family = await self._finder.around(draft, sample, lead.depth == 0)
                     if lead.depth and not lead.listed and not family.route and sitemap:
                         family = await self._over_sitemap(family, sitemap)
@@ -51,6 +54,12 @@ class Scout:
                         found_at = trial if worth > best_worth + 0.02 else found_at
                         best, best_worth = family, worth
                         frontier.skip([each.document.url for each in family.samples])
+                        if (
+                            family.listed
+                            and family.draft.score >= SURE
+                            and family.pages > 0.7 * len(family.listed.links)
+                        ):
+                            frontier.skip(family.listed.urls)
                 if best and trial - found_at >= self._patience(best, source):
                     break
                 frontier.add_page(sample.document, lists, lead.depth)
@@ -101,7 +110,7 @@ class Scout:
             pages = []  # its sisters have had their turn
         if self._exploration.kind == "path":
             return [draft for draft in drafts if draft in good + pages][:1]
-        return good[: self._exploration.width] + pages
+        return sorted(good[: self._exploration.width] + pages, key=lambda draft: -draft.score)
 
     def _worth(self, family: Family, frontier: Frontier, lead: Lead) -> float:
         seed = family.samples[0]
@@ -127,8 +136,12 @@ class Scout:
         complete = len({reading.column for reading in readings}) >= len(self._job.columns)
         sure = complete and not any(reading.doubt for reading in readings) and best.rows >= 2
         patience = self._exploration.patience
-        if sure and best.draft.score >= 0.7:
-            return 0 if best.start == (source,) or best.draft.score >= 0.95 else patience // 2
+        if sure and best.draft.score >= SURE:
+            return (
+                0
+                if best.start == (source,) or (best.draft.score >= 0.9 and best.rows >= 20)
+                else patience // 2
+            )
         return patience if complete and best.draft.score >= 0.55 else 2 * patience
 
     async def _over_sitemap(self, family: Family, sitemap: list[str]) -> Family:

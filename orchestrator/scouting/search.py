@@ -14,6 +14,7 @@ from workers.matching.examples import Example
 from workers.matching.matcher import Matcher
 from workers.matching.proposer import Proposer
 from workers.matching.teacher import Teacher
+from workers.web.browser.signs import can_draw
 
 PLAIN_IS_ENOUGH = 0.35
 
@@ -34,7 +35,7 @@ async def find_family(
     if family and family.draft.score >= PLAIN_IS_ENOUGH and family.rows >= 2:
         return family
     first = await context.pages.open(source)
-    if not context.pages.can_render or first.tree.css_first('script:not([type*="json"])') is None:
+    if not context.pages.can_render or not can_draw(first):
         return family
     few = context.profile.exploration.model_copy(update={"trials": 3})
     drawn = replace(

@@ -116,9 +116,9 @@ def _variants(want: Want, field: Field, known: Known) -> list[Field]:
     cuts = (cut for i in holding[:4] for cut in cuts_to(str(wanted[i]), field.values[i]))
     for cut in dict.fromkeys(cuts):
         if cut != WHOLE and any(
-            agrees(apply_cut(field.values[i], cut), wanted[i], want.column) for i in holding
+            agrees(apply_cut(field.values[i], cut, timed=False), wanted[i], want.column) for i in holding
         ):
-            values = tuple(apply_cut(value, cut) for value in field.values)
+            values = tuple(apply_cut(value, cut, timed=False) for value in field.values)
             parts = sum(
                 map(
                     bool,

@@ -37,6 +37,8 @@ class Matcher:
         return [clue for want in self._wants for clue in (want.name, *want.examples)]
 
     def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
+        page = self._fit(PAGE, [sample], thorough=False)
+        to_beat = max(to_beat, page.score - 0.1) if page else to_beat
         rules = record_rules(sample.document, limit=18)
         glances = [self._fit(rule, [sample], thorough=False) for rule in rules]
         ranked = sorted(filter(None, glances), key=lambda draft: -draft.score - 0.02 * math.log(draft.rows))
@@ -47,8 +49,7 @@ class Matcher:
         blocks = [rule for rule in rules if rule.kind != "table"]
         finalists += [rule for rule in blocks if self._holds_an_example(rule, sample)][:2]
         finalists += blocks[:1] if ranked and ranked[0].score >= to_beat - 0.3 else []
-        page = self._fit(PAGE, [sample], thorough=False)
-        if page and page.score >= to_beat - 0.35:
+        if page and page.score >= max(to_beat - 0.35, ranked[0].score - 0.2 if ranked else 0.0):
             finalists.append(PAGE)
         drafts = (self.refit(rule, [sample]) for rule in dict.fromkeys(finalists))
         return sorted(filter(None, drafts), key=lambda draft: -draft.score)

@@ -98,7 +98,7 @@ def _variants(field: Field, column_type: str) -> list[Field]:
     found: dict[tuple[str, ...], Field] = {}
     idle = []
     for trim in trims or [Trim(WHOLE)]:
-        values = tuple(apply_cut(value, trim.cut) for value in field.values)
+        values = tuple(value and apply_cut(value, trim.cut, timed=False) for value in field.values)
         cut = replace(
             field,
             values=values,
@@ -121,7 +121,7 @@ def _variants(field: Field, column_type: str) -> list[Field]:
         elif same.cut != WHOLE:
             same.gloss += trim.gloss
     if column_type == "text" and (
-        whole := found.get(tuple(value.replace("\n", " ") for value in field.values))
+        whole := next((each for each in found.values() if each.cut == WHOLE), None)
     ):
         changed = (
             sum(a != b for a, b in zip(each.values, whole.values, strict=True))

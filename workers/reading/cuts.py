@@ -20,15 +20,18 @@ def _compiled(pattern: str) -> regex.Pattern[str]:
     return regex.compile(pattern)
 
 
-def search(pattern: str, text: str) -> regex.Match[str] | None:
+def search(pattern: str, text: str, timed: bool = True) -> regex.Match[str] | None:
     try:
-        return _compiled(pattern).search(text, timeout=PATTERN_SECONDS)
+        return _compiled(pattern).search(text, timeout=PATTERN_SECONDS if timed else None)
     except TimeoutError:
         raise SlowPattern(f"the pattern {pattern!r} took more than {PATTERN_SECONDS} s") from None
 
 
-def apply_cut(text: str, cut: Cut) -> str:
-    """A stretch of `text`, on one line; "" when the cut finds nothing."""
+def apply_cut(text: str, cut: Cut, timed: bool = True) -> str:
+    """A stretch of `text`, on one line; "" when the cut finds nothing.
+
+    Watching the clock costs more than a match, so rowcall's own patterns go untimed on short texts.
+    """
     if cut.line is not None:
         lines = text.split("\n")
         text = lines[cut.line] if -len(lines) <= cut.line < len(lines) else ""
@@ -40,7 +43,7 @@ def apply_cut(text: str, cut: Cut) -> str:
     if cut.before:
         text = text.partition(cut.before)[0]
     if cut.pattern:
-        match = search(cut.pattern, text.strip())
+        match = search(cut.pattern, text.strip(), timed or len(text) > 1000)
         text = next((group for group in match.groups() if group is not None), match[0]) if match else ""
     if cut.span:
         spans = find_numbers(text) if cut.span == "number" else find_dates(text)

@@ -41,7 +41,7 @@ class Sign(Enum):
 
 def sign_of(document: Document) -> Sign | None:
     tree = document.tree
-    if tree.css_first(_SCRIPTS) is None:
+    if not can_draw(document):
         return Sign.UNFILLED if tree.css_first("template[shadowrootmode], iframe[srcdoc]") else None
     if is_empty(document):
         return Sign.EMPTY
@@ -52,6 +52,17 @@ def sign_of(document: Document) -> Sign | None:
     unfilled = any(_is_unfilled(holder) for holder in document.select(_HOLDERS))
     lazy_tabs = len(document.select("[role=tab]")) > len(document.select("[role=tabpanel]")) == 1
     return Sign.UNFILLED if unfilled or lazy_tabs else None
+
+
+def can_draw(document: Document) -> bool:
+    """Whether any script could change the page. A line that only sets a variable cannot."""
+    return any(
+        "src" in script.attributes
+        or "(" in (code := script.text())
+        or "document" in code
+        or "location" in code
+        for script in document.select(_SCRIPTS)
+    )
 
 
 def is_empty(document: Document) -> bool:

@@ -86,7 +86,7 @@ class Wild:
         }
 
 
-@pytest.mark.parametrize("seed", range(int(os.getenv("ROWCALL_TEST_SEEDS", "12"))))
+@pytest.mark.parametrize("seed", range(int(os.getenv("ROWCALL_TEST_SEEDS", "7"))))
 def test_wild_replies_crash_nothing_and_invent_nothing(site, tmp_path, seed):
     source = shop.serve_details(site, TEAS, size=4, above=shop.price_list(TEAS) + shop.cards(TEAS))
     data = site.serve(

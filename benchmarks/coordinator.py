@@ -66,10 +66,13 @@ class LoopbackCluster:
         return process
 
 
-def cpu_seconds(cluster, pages, folder):
-    """Of the coordinator, the scheduler and the nodes, for one whole run."""
+def cpu_seconds(cluster, pages, folder, recipe=None):
+    """Of the coordinator, the scheduler and the nodes, for one whole run; and the recipe that it used."""
     import polars as pl
     import psutil
+
+    from skills.library import Library
+    from workboard.jobfile import load_job
 
     def used():
         scheduler, *nodes = (
@@ -80,6 +83,10 @@ def cpu_seconds(cluster, pages, folder):
     folder.mkdir()
     with serving(pages) as url:
         (folder / "job.json").write_text(json.dumps(job(url)))
+        asked, library = load_job(folder / "job.json"), Library(folder / "home/skills")
+        if recipe:
+            start = tuple(url + page.split("/", 3)[3] for page in recipe.start)
+            library.save_recipe(asked, url, recipe.model_copy(update={"start": start}))
         command = [
             *ROWCALL,
             "run",
@@ -95,7 +102,7 @@ def cpu_seconds(cluster, pages, folder):
         spent = [end - start for start, end in zip(before, used(), strict=True)]
     if pl.read_parquet(folder / "out/table.parquet").rows() != list(map(tuple, Shop(pages).products)):
         sys.exit("The table differs from gold.")
-    return spent
+    return spent, library.recipe_for(asked, url)
 
 
 def main():
@@ -104,8 +111,9 @@ def main():
     pages = parser.parse_args().pages
     with tempfile.TemporaryDirectory() as scratch, LoopbackCluster(scratch) as cluster:
         cluster.add_nodes(2)
-        sizes = {"warm-up": SMALL, "small": SMALL, "large": SMALL + pages}
-        _, small, large = (cpu_seconds(cluster, size, Path(scratch, name)) for name, size in sizes.items())
+        _, recipe = cpu_seconds(cluster, SMALL, Path(scratch, "learning"))
+        small, _ = cpu_seconds(cluster, SMALL, Path(scratch, "small"), recipe)
+        large, _ = cpu_seconds(cluster, SMALL + pages, Path(scratch, "large"), recipe)
     for name, less, more in zip(("coordinator", "scheduler", "nodes"), small, large, strict=True):
         each = (more - less) / pages
         print(f"{name:12}{1000 * each:6.2f} ms of CPU a page {1 / each:8,.0f} pages per CPU-second")

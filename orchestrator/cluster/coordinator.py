@@ -33,7 +33,8 @@ CHECK_SECONDS = 5.0
 @asynccontextmanager
 async def connect(address: str, max_pages: int | None) -> AsyncIterator["Cluster"]:
     # Dask logs tracebacks for what is handled here, and they would break up JSON logs.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     dask: Any = Client
     try:
         get_address_host_port(address)

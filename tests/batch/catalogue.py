@@ -9,13 +9,17 @@ import polars as pl
 from workboard.jobfile import build_job
 
 COLUMNS = ["name", "colour", "price:number"]
+WOODS = ["Oak", "Ash", "Elm", "Pine", "Walnut", "Birch", "Cherry"]
 COLOURS = ["red", "green", "blue", "white", "black"]
 
 
 class Catalogue:
     def __init__(self, site, size, word="Lamp", delay=0.0, per_list=20):
         self.site, self.delay = site, delay
-        self.rows = [(f"{word} {n + 100}", COLOURS[n % 5], n + 0.5) for n in range(size)]
+        self.rows = [
+            (f"{WOODS[n % 7]} {word} {chr(65 + n % 26)}{n + 100}", COLOURS[n % 5], n + 0.5)
+            for n in range(size)
+        ]
         self.peak = self._in_flight = 0
         self.hook = lambda request: None  # may answer in the page's place
         self._lock = threading.Lock()

@@ -12,7 +12,6 @@ from workboard.values import Value
 from workers.matching.examples import Example, example_of, folded
 
 MAX_EXAMPLES = 12
-NOT_FOUND = "was found on no page"
 
 
 def load_examples(path: Path, job: Job) -> list[Example]:
@@ -29,7 +28,7 @@ def load_examples(path: Path, job: Job) -> list[Example]:
 
 def none_met(examples: list[Example], table: pl.DataFrame) -> bool:
     """Then nothing says that the table is the one that the user meant."""
-    return bool(examples) and sum(NOT_FOUND in message for message in unmet(examples, table)) == len(examples)
+    return bool(examples) and all(any(unmet([example], table)) for example in examples)
 
 
 def unmet(examples: list[Example], table: pl.DataFrame) -> Iterator[str]:
@@ -45,7 +44,7 @@ def unmet(examples: list[Example], table: pl.DataFrame) -> Iterator[str]:
         wrong = {name: value for name, value in stated.items() if not _same(nearest.get(name), value)}
         if 2 * len(wrong) > len(stated) or not nearest:
             cells = ", ".join(f"{name} {str(value)!r}" for name, value in stated.items() if value is not None)
-            yield f"The example on {example.label} {NOT_FOUND}: {cells}."
+            yield f"The example on {example.label} was found on no page: {cells}."
             continue
         for name, value in wrong.items():
             got = "nothing" if nearest[name] is None else repr(str(nearest[name]))

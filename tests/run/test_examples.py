@@ -45,6 +45,12 @@ def test_a_table_that_meets_none_of_the_examples_is_not_called_finished(site, tm
     assert not outcome.is_complete
 
 
+def test_a_column_that_contradicts_every_example_is_not_called_finished(site, tmp_path):
+    outcome = taught(shop.serve_list(site, TEAS), tmp_path, *(t._replace(origin="Mars") for t in TEAS[:3]))
+    assert says(outcome, "c1", "Mars")
+    assert not outcome.is_complete
+
+
 def test_examples_teach_cuts(site, tmp_path):
     def lines(some):
         return (

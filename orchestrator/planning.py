@@ -10,6 +10,7 @@ from workers.context import Context
 from workers.models.chat import Chat
 
 STRATEGIES_SHOWN = 3
+PLAIN_STRATEGY = "one-list-one-site"
 MAX_SUBTASKS = 24
 
 PLAN = """You plan how workers fill a table from web pages. A worker reads any number of pages of one template with
@@ -81,6 +82,15 @@ async def make_plan(context: Context, chat: Chat, glimpses: str) -> Plan | None:
     strategies = (
         context.library.search(job.query, "strategy", STRATEGIES_SHOWN) if profile.use_strategies else []
     )
+    # No query resembles the plain case, which is also the commonest.
+    if (
+        profile.use_strategies
+        and sources
+        and (plain := context.library.get(PLAIN_STRATEGY))
+        and not plain.disabled
+        and plain.name not in [each.name for each in strategies]
+    ):
+        strategies.append(plain)
     guidance = [
         profile.advice.planner,
         *(f"Strategy {s.name}: {s.description}\n{s.body}" for s in strategies),

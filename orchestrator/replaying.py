@@ -59,6 +59,11 @@ async def replay(context: Context, recipe: Recipe, owner: str, author: Author | 
         done.notes.append(
             f"Only records whose {place_name(test.place)} {'does not match' if test.negate else 'matches'} /{test.matches}/ were kept."
         )
+    if findings.near_misses:
+        url, headers = min(findings.near_misses)
+        done.notes.append(
+            f"Tables with most but not all of the headers were not read, such as '{headers}' on {url}."
+        )
     if outside := sorted(dispatcher.lister.out_of_scope):
         done.notes.append(
             f"{len(outside)} listed links lead out of scope and were not read, such as {outside[0]}."

@@ -1,20 +1,19 @@
 """Reading a source with no chat model: a saved recipe if it still holds, or else a new one."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from orchestrator.drift import baseline_of, drift, examples_from
 from orchestrator.outcome import Report
 from orchestrator.replaying import Replayed, replay
 from orchestrator.scouting.family import Family
-from orchestrator.scouting.likeness import Likeness
-from orchestrator.scouting.search import author_for, find_family
+from orchestrator.scouting.search import author_for, find_family, lend
 from orchestrator.turns import Turns
 from skills.library import Baseline, site_skill_name
 from skills.recipe import Recipe
 from workboard.job import Job
 from workboard.sources import covers, widened
 from workers.context import Context
-from workers.matching.draft import Sample
 from workers.matching.examples import Example
 from workers.web.page import FetchFailed
 
@@ -27,6 +26,7 @@ class SourceReader:
         self._examples = examples
         self._taught = [repr(dict(example.cells)) for example in examples]
         self._turns = turns
+        self._borrowed: Recipe | None = None
 
     async def read(self, report: Report) -> None:
         """Fills in `report` as it goes, so that a run that is stopped can still tell what it did."""
@@ -44,6 +44,13 @@ class SourceReader:
             return
         reused = report.reused
         done = await self._run(owner, report)
+        # Two sites can have the same front and nothing else in common.
+        if (
+            self._borrowed
+            and not self._suits(done)
+            and await self._scout(owner, report, self._examples, quietly=True)
+        ):
+            done = await self._run(owner, report)
         reason = "taught by examples" if self._examples else "written by the embedded matcher"
         before = context.library.baseline_for(self._job(report), report.source) if report.reused else None
         if report.reused and (changed := drift(context, done, before)) and not self._is_down(done):
@@ -76,6 +83,13 @@ class SourceReader:
             and (not column.source or covers(widened(column.source, job.sources), report.source))
         ]
         return job.model_copy(update={"columns": columns})
+
+    def _suits(self, done: Replayed) -> bool:
+        """Whether a recipe read its own columns with no help from the follow-ups."""
+        filled = baseline_of(self._context, done).fill
+        return done.recipe == self._borrowed and all(
+            filled.get(column, 0.0) > 0.5 for column in done.recipe.columns
+        )
 
     def _is_down(self, done: Replayed) -> bool:
         """Pages that could not be reached say nothing about the recipe."""
@@ -143,18 +157,18 @@ class SourceReader:
         turns, family = self._turns, None
         # Without columns, a source must see the ones that an earlier source has found.
         await (turns.after_first if board.job.columns else turns.after_earlier)(context.rank)
-        if quietly or not turns.recipe_for(Sample(first)):
+        if quietly or not turns.recipe_for(first):
             family = await find_family(context, self._job(report), report.source, examples)
             await turns.after_earlier(context.rank)
-        if not quietly and (alike := turns.recipe_for(Sample(first))):
-            report.recipes, family = [alike.model_copy(update={"start": (first.url,)})], None
+        if not quietly and (borrowed := turns.recipe_for(first)):
+            report.recipes, family, self._borrowed = [borrowed], None, borrowed if borrowed.route else None
         elif family:
             report.recipes = [family.recipe, *family.partners]
             report.notes += filter(None, [family.note])
             if family.draft.columns:
                 board.set_columns(family.draft.columns, board.job.key)
-            if family.start == (first.url,) and not family.route and not quietly:
-                turns.offer(family.recipe, Likeness(family.draft.layout, family.samples[0]))
+            if not quietly and not family.partners:
+                turns.offer(partial(lend, family, first))
         elif not quietly:
             context.lose("scout", task, report.source, "no records that match the columns were found there")
         board.set_state(task, "done")

@@ -128,6 +128,7 @@ class Team:
                 ),
                 *(f"Applied: {line}" for line in self._findings.shaping.describe()),
                 *merged.notes,
+                *([f"The sites state {total} rows."] if (total := self._findings.stated_total) else []),
                 *(f"Lost {failure.url}: {failure.reason}" for failure in self._context.board.failures()[:5]),
                 f"{table.height} rows. Filled: { {name: f'{rate:.0%}' for name, rate in merged.fill_rate.items()} }",
                 " | ".join(table.columns),

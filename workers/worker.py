@@ -13,6 +13,7 @@ from workers.pager import Pager
 from workers.reading.cuts import SlowPattern
 from workers.reading.document import Document
 from workers.reading.paging import stated_total
+from workers.reading.records import near_misses
 from workers.reading.replay import PageReading, read_page
 from workers.web.page import FetchFailed
 
@@ -36,6 +37,8 @@ class Findings:
     unreached: list[tuple[str, Target]] = field(default_factory=list)
     # For each column, the first few pages on which some row lacks it.
     gaps: dict[str, list[Target]] = field(default_factory=lambda: defaultdict(list))
+    # The rows of tables that were left out for a header or two, by page and headers.
+    near_misses: dict[tuple[str, str], int] = field(default_factory=dict)
     stated_totals: list[int | None] = field(default_factory=list)
 
 
@@ -93,6 +96,8 @@ class Worker:
             except SlowPattern as error:
                 self._context.lose(self._name, subtask, document.url, str(error))
                 continue
+            for table in near_misses(document, self._recipe.layouts[0].records):
+                self._findings.near_misses[document.url, " | ".join(table.headers)] = len(table.rows)
             if not reading.fitted and document is first and not last_try:
                 self._findings.misfits.append((subtask, target))
             elif self._one_record_each:

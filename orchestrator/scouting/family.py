@@ -11,7 +11,7 @@ from skills.recipe import Hop, Recipe
 from workers.matching.draft import Author, Draft, Sample
 from workers.reading.document import Document
 from workers.reading.links import Link, hop_links, links
-from workers.reading.selectors import landmark
+from workers.reading.selectors import landmark, same_template
 
 LISTS_TRIED = 4
 POLISH_PAGES = 10
@@ -84,7 +84,7 @@ class FamilyFinder:
                 samples.append(Sample(other))
         unchanged = len(samples) == 1 and not draft.layout.entry_places
         refitted = draft if unchanged else self._author.refit(draft.layout.records, samples)
-        return Family(refitted or replace(draft, score=0.0), samples, (seed.document.url,))
+        return Family(refitted or replace(draft, score=0.0), samples, (self._atlas.start_of(seed.document),))
 
     async def _probe(self, listed: LinkList, draft: Draft, seed: Sample, likeness: Likeness) -> Family | None:
         index = self._atlas.index_in(listed, seed.document)
@@ -104,9 +104,13 @@ class FamilyFinder:
         if not hits:
             # A list of pages from many templates, each of which may still be about one such thing.
             others = [
-                self._author.refit(draft.layout.records, [p]) for p in probes[:2] if p and one_record_each
+                self._author.refit(draft.layout.records, [p])
+                for p in probes[:3]
+                if p and one_record_each and same_template(p.document, own.document) < 0.3
             ]
-            if not others or any(other is None or other.score < 0.6 * draft.score for other in others):
+            if 2 * sum(other is not None and other.score >= 0.6 * draft.score for other in others) <= min(
+                len(probes), 3
+            ):
                 return None
             share = 0.8
         start = (self._atlas.start_of(listed.hub),)

@@ -76,7 +76,9 @@ class Frontier:
             for index, link in enumerate(listed.links)
             if link.url not in self._done
         ]
-        self._add([(listed.links[i].url, listed, i, text) for listed, i, text in found], depth + 1)
+        # What a page on the topic lists is likely on the topic too, whatever the links say.
+        inherited = 0.3 * max(self.relevance(document.title) - 0.4, 0.0) if depth and document.title else 0.0
+        self._add([(listed.links[i].url, listed, i, text) for listed, i, text in found], depth + 1, inherited)
 
     def _drop_site_name(self, title: str) -> None:
         """The site's name is in the query and all over the site, and so tells no page from another."""
@@ -89,7 +91,9 @@ class Frontier:
     def add_addresses(self, urls: list[str]) -> None:
         self._add([(url, None, 0, _address_words(url)) for url in urls if url not in self._done], 1)
 
-    def _add(self, found: list[tuple[str, LinkList | None, int, str]], depth: int) -> None:
+    def _add(
+        self, found: list[tuple[str, LinkList | None, int, str]], depth: int, inherited: float = 0.0
+    ) -> None:
         found = [each for each in found if is_readable(each[0])]
         by_words = [
             self._word_match(text) + 0.3 * self._word_match(_address_words(url)) for url, _, _, text in found
@@ -109,6 +113,7 @@ class Frontier:
                 )
             promise = meaning + by_words[i] - 0.04 * depth - 0.25 * (not url.startswith(self._home))
             promise -= 0.25 * (urlsplit(url).netloc != urlsplit(self._home).netloc)
+            promise += inherited
             known = self._leads.get(url)
             lead = Lead(url, promise, depth, listed, index)
             if known is None or promise + self._list_bonus(lead) > known.promise + self._list_bonus(known):

@@ -53,7 +53,6 @@ class Scout:
                     if worth > best_worth:
                         found_at = trial if worth > best_worth + 0.02 else found_at
                         best, best_worth = family, worth
-                        frontier.skip([each.document.url for each in family.samples])
                         if (
                             family.listed
                             and family.draft.score >= SURE
@@ -68,7 +67,7 @@ class Scout:
                 sitemap = await self._context.pages.web.sitemap(source)
                 frontier.add_addresses(sitemap)
                 lead = lead or frontier.next()
-        if best is None or best.draft.score < WORTH_RUNNING:
+        if best is None or not self._is_worth_running(best):
             return None
         best = await self._finder.widen(await self._finder.polish(best))
         return await self._with_partner(best) if self._exploration.kind == "combine" else best
@@ -88,6 +87,16 @@ class Scout:
                 narrowed = layout.model_copy(update={"readings": tuple(sure)})
                 return replace(best, partners=(recipe.model_copy(update={"layouts": (narrowed,)}),))
         return best
+
+    def _is_worth_running(self, family: Family) -> bool:
+        """Any list has names, so a key alone must be a sure one, and of a real list."""
+        readings = family.draft.layout.readings
+        others = [
+            reading for reading in readings if reading.column not in (self._job.key or [readings[0].column])
+        ]
+        if len(self._job.columns) > len(readings) and not others:
+            return not any(reading.doubt for reading in readings) and family.rows >= 10
+        return family.draft.score >= WORTH_RUNNING
 
     def _promising(self, sample: Sample, best: Family | None) -> list[Draft]:
         drafts = self._author.drafts(sample, best.draft.score if best else WORTH_RUNNING)

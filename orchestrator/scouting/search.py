@@ -4,16 +4,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from orchestrator.scouting.family import Family
+from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.scout import Scout
 from orchestrator.scouting.tracker import Tracker
+from skills.recipe import Recipe
 from workboard.job import Job
 from workers.context import Context
-from workers.matching.draft import Author
+from workers.matching.draft import Author, Sample
 from workers.matching.evidence import Judge
 from workers.matching.examples import Example
 from workers.matching.matcher import Matcher
 from workers.matching.proposer import Proposer
 from workers.matching.teacher import Teacher
+from workers.reading.document import Document
+from workers.reading.links import links
+from workers.reading.selectors import same_template
+from workers.web.addresses import origin
 from workers.web.browser.signs import can_draw
 
 PLAIN_IS_ENOUGH = 0.35
@@ -55,3 +61,23 @@ async def _find(context: Context, job: Job, source: str, examples: Sequence[Exam
         return await Scout(context, job, author).find(source)
     # With several sources, the examples may all be from another one.
     return await Tracker(context, job, author).find(source) or await _find(context, job, source, ())
+
+
+def lend(family: Family, own: Document, other: Document) -> Recipe | None:
+    """The recipe that was found from the source page `own`, made over for another source that is built alike."""
+    recipe = family.recipe
+    if recipe.start == (own.url,) and not recipe.route:
+        fits = Likeness(family.draft.layout, family.samples[0]).holds_for(Sample(other))
+        return recipe.model_copy(update={"start": (other.url,)}) if fits else None
+    old, new = origin(own.url), origin(other.url)
+    same_place = own.url.removeprefix(old) == other.url.removeprefix(new)
+    if (
+        old == new
+        or not same_place
+        or same_template(own, other) < 0.9
+        or any(hop.address for hop in recipe.route)
+    ):
+        return None
+    start = tuple(new + url.removeprefix(old) for url in recipe.start)
+    known = {other.url, *(link.url for link in links(other))}
+    return recipe.model_copy(update={"start": start}) if known.issuperset(start) else None

@@ -15,7 +15,9 @@ from workers.matching.draft import Draft, Sample
 from workers.matching.examples import Example
 from workers.matching.teacher import Teacher
 from workers.pager import Pager
+from workers.reading.document import Document
 from workers.reading.links import entries, hop_links
+from workers.reading.paging import next_pages
 from workers.web.page import FetchFailed
 
 ROUNDS = 4
@@ -58,7 +60,10 @@ class Tracker:
                 lead = self._frontier.next()
             if self._is_explained or (self._best and round_number):
                 break
-            for listed in self._longest_lists():
+            for document in self._paged_lists():
+                for sample in await self._sweep((document.url,), (), first_only=True):
+                    await self._study(sample, is_source=False)
+            for listed in () if self._is_explained else self._longest_lists():
                 for sample in await self._sweep((listed.hub.url,), (Hop(links=listed.css),), first_only=True):
                     await self._study(sample, is_source=False)
                 if self._is_explained:
@@ -83,6 +88,11 @@ class Tracker:
         _, family, located = self._best
         held = {example for sample in located for example in self._teacher.on_page(sample)}
         return len(held) == len(self._sightings) and family.draft.explained >= EXPLAINED
+
+    def _paged_lists(self) -> list[Document]:
+        opened = (document for document in self.atlas.opened.values() if document)
+        paged = (each for each in opened if any(page.same_list for page in next_pages(each)))
+        return [each for each in paged if each.url not in self.atlas.first_pages][:SWEEPS_PER_ROUND]
 
     def _longest_lists(self) -> list[LinkList]:
         fresh = [
@@ -187,6 +197,7 @@ class Tracker:
             if first := await self.atlas.open(target.url):
                 async for number, document in pager.walk(first):
                     found.append(Target(document.url, ()))
+                    self.atlas.first_pages.setdefault(document.url, first.url)
                     if number < MAX_LATER_PAGES and pager.is_news(document.root.text()):
                         pager.go_on_from(document, number)
         return found

@@ -66,6 +66,8 @@ class Judge:
             **_value_signs(want, field, filled),
             **_cut_signs(want, field, filled, asked),
             "mistyped": mistyped,
+            "unrelated_label": (field.place.kind in ("cell", "label") and not want.is_key)
+            * max(1 - max(naming.values()) / 0.15, 0.0),
             "kind_meaning": sum(share * self._meanings.of_kind(want, kind) for kind, share in kinds.items()),
         }
 
@@ -157,7 +159,11 @@ def _value_signs(want: Want, field: Field, filled: list[str]) -> Signs:
         "constant": float(distinct == 1 and len(filled) > 2 and not field.cut.mark and not is_outside),
         "constant_outside": float(distinct == 1 and len(filled) > 2 and is_outside),
         "counter": float(
-            want.column.type == "text" and not want.examples and distinct > 2 and _only_count(filled)
+            want.column.type == "text"
+            and field.place.scope == "entry"
+            and not want.examples
+            and distinct > 2
+            and _only_count(filled)
         ),
         "is_a_label": float(
             distinct == 1

@@ -131,7 +131,7 @@ class Matcher:
         }
         for field, signs in found:
             signs["few_rivals" if want.column.type == "text" else "few_typed_rivals"] = (
-                field.origin in rivals
+                field.origin in rivals and field.place.kind not in ("cell", "label")
             ) / max(len(rivals), 1)
         found = sorted(found, key=lambda pair: -self._judge.weigh(pair[1]))[:limit]
         for variant, signs in found if thorough else ():

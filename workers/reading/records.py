@@ -86,9 +86,23 @@ def row_record(document: Document, table: Table, row: Row) -> Record:
     return Record(document, list(cells.values()), table, row)
 
 
+def near_misses(document: Document, rule: Records) -> list[Table]:
+    """Tables that have most of the rule's headers, but too few to be read."""
+    return [
+        table
+        for table in (tables(document, rule.transposed) if rule.kind == "table" else ())
+        if _shared(table, rule.headers) > max(len(rule.headers) / 2, 1)
+        and not _has_headers(table, rule.headers)
+    ]
+
+
+def _shared(table: Table, headers: tuple[str, ...]) -> int:
+    return sum(header_key(header) in table.columns for header in headers)
+
+
 def _has_headers(table: Table, headers: tuple[str, ...]) -> bool:
     """Tables of one series often differ by a column, so three headers in four are enough."""
-    return 4 * sum(header_key(header) in table.columns for header in headers) >= 3 * len(headers)
+    return 4 * _shared(table, headers) >= 3 * len(headers)
 
 
 def _run(start: Node, starts: set[int]) -> list[Node]:

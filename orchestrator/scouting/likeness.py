@@ -52,15 +52,12 @@ def _values(rows: list[list[Claim]], column: str) -> list[str]:
 def named_beside(query: str, links: list[Link], own: Link) -> list[Link]:
     """The links that the query picks out from their list, if it picks out `own`; otherwise none.
 
-    A link is picked out by a sentence that has every word that sets it apart. Only the sentence that names `own`
-    counts, since another may name what is to be left out.
+    A link is picked out if the query's first sentence has every word that sets it apart. Later sentences and
+    asides do not count, since they tend to name what is to be left out.
     """
     said = [{w for w in stems(link.text) if len(w) > 3 or (len(w) > 1 and w.isalpha())} for link in links]
     counts = Counter(word for each in said for word in each)
     apart = [{word for word in each if counts[word] <= max(len(links) / 2, 1)} for each in said]
-    for sentence in re.split(r"(?<=[.?!;])\s+|[。（(]", query):
-        asked = set(stems(sentence))
-        named = [link for link, words in zip(links, apart, strict=True) if words and words <= asked]
-        if own in named:
-            return named if len(named) < len(links) else []
-    return []
+    asked = set(stems(re.split(r"(?<=[.?!;])\s+|[。（(]", query)[0]))
+    named = [link for link, words in zip(links, apart, strict=True) if words and words <= asked]
+    return named if own in named and len(named) < len(links) else []

@@ -248,6 +248,8 @@ def _selectors(record: Record, node: Node) -> Iterator[tuple[str, int, float]]:
 
 def _markup_names(node: Node, trust: float) -> Names:
     names = {" ".join(words(name)): trust for name in [*classes_of(node)[:3], id_of(node)] if name}
+    # In "item_list_price" the last word says what it is, and the others where.
+    names = {name.split()[-1]: 0.85 * trust for name in names if name.count(" ") > 1} | names
     if meaning := meaning_of(node):
         names[" ".join(words(meaning[1].removeprefix("og:")))] = min(trust + 0.15, 1.0)
     return names

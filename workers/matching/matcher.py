@@ -15,7 +15,7 @@ from workers.matching.field import Field, field_name, place_name
 from workers.matching.record_sets import PAGE, record_rules
 from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.trims import variants
-from workers.matching.wants import Want, wants_of
+from workers.matching.wants import Want, key_words, wants_of
 from workers.reading.records import Record
 from workers.reading.replay import read_record
 
@@ -39,7 +39,7 @@ class Matcher:
     def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
         page = self._fit(PAGE, [sample], thorough=False)
         to_beat = max(to_beat, page.score - 0.1) if page else to_beat
-        rules = record_rules(sample.document, limit=18)
+        rules = record_rules(sample.document, 18, key_words(self._wants))
         glances = [self._fit(rule, [sample], thorough=False) for rule in rules]
         ranked = sorted(filter(None, glances), key=lambda draft: -draft.score - 0.02 * math.log(draft.rows))
         # A glance sees no cuts, so it scores lower than a close look would.

@@ -70,7 +70,7 @@ class Meanings:
             ours = tuple(word for word in stems(phrase) if word != "without")
             said = share_in(ours, stems(clause))
             close = self.closeness(phrase, clause) if share_in(ours[:1], stems(clause)) else 0.0
-            if said > 0.6 and ("without" not in phrase or close > 0.5 or "without" in clause):
+            if close and said > 0.6 and ("without" not in phrase or close > 0.7 or "without" in clause):
                 # Of two cuts that the clause mentions, the one that accounts for more of it wins.
                 best = max(best, 0.6 * said + 0.7 * share_in(stems(clause), stems(phrase)))
             best = max(best, min((close - 0.62) / 0.25, 1.0))

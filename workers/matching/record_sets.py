@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from itertools import islice
 
 from skills.recipe import Records
@@ -28,9 +29,12 @@ _NEVER_RECORDS = NEVER_SHOWN | {
 _CHROME = "nav *, footer *, [role=navigation] *, select *, pre *, head *, svg *"
 
 
-def record_rules(document: Document, limit: int = 30) -> list[Records]:
-    """Every table and JSON list, and the `limit` weightiest kinds of repeated block."""
-    return [*_table_rules(document), *_json_rules(document), *_block_rules(document)[:limit]]
+def record_rules(document: Document, limit: int = 30, topic: Collection[str] = ()) -> list[Records]:
+    """Every table and JSON list, and the `limit` weightiest kinds of repeated block.
+
+    Blocks whose markup has one of the `topic` words weigh more.
+    """
+    return [*_table_rules(document), *_json_rules(document), *_block_rules(document, topic)[:limit]]
 
 
 def _table_rules(document: Document) -> list[Records]:
@@ -53,7 +57,7 @@ def _json_rules(document: Document) -> list[Records]:
     return [Records(kind="json", path=path) for path in dict.fromkeys(lists)][:20]
 
 
-def _block_rules(document: Document) -> list[Records]:
+def _block_rules(document: Document, topic: Collection[str]) -> list[Records]:
     chrome = {node.mem_id for node in document.select(_CHROME)}
     headed = {row.anchor.mem_id for table in tables(document) if len(table.rows) > 1 for row in table.rows}
     groups: dict[str, list[Node]] = defaultdict(list)
@@ -76,7 +80,8 @@ def _block_rules(document: Document) -> list[Records]:
     for css in sorted(distinct.values(), key=lambda css: -len(groups[css]))[:150]:
         nodes = groups[css]
         members = tuple(node.mem_id for node in document.select(css))
-        if members not in weighed and (weight := _weight(nodes)):
+        if members and members not in weighed and (weight := _weight(nodes)):
+            weight *= 1.8 if any(word in css.rpartition(" > ")[2].lower() for word in topic) else 1.0
             is_run = nodes[0].tag in ("dt", *HEADINGS)
             weighed[members] = (
                 weight * (1.5 if is_run else 1),
@@ -84,7 +89,14 @@ def _block_rules(document: Document) -> list[Records]:
             )
             if not is_run and _opens_runs(nodes, set(members)):
                 weighed[(0, *members)] = (weight * 0.9, Records(kind="run", css=css))
-    return [rule for _, rule in sorted(weighed.values(), key=lambda pair: -pair[0])]
+    # Wrappers inside wrappers are the same records over again, and must not crowd out other kinds.
+    sizes: Counter[int] = Counter()
+    ranked = []
+    for members, (weight, rule) in sorted(weighed.items(), key=lambda item: -item[1][0]):
+        size = len(members) - (members[0] == 0)
+        ranked.append((weight * 0.75 ** sizes[size], rule))
+        sizes[size] += 1
+    return [rule for _, rule in sorted(ranked, key=lambda pair: -pair[0])]
 
 
 def _selectors(node: Node, contexts: list[str]) -> list[str]:

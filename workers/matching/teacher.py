@@ -15,7 +15,7 @@ from workers.matching.field import Field
 from workers.matching.matcher import Matcher
 from workers.matching.record_sets import PAGE, record_rules
 from workers.matching.survey import SAMPLE, spread, survey
-from workers.matching.wants import Want, likeness, wants_of
+from workers.matching.wants import Want, key_words, likeness, wants_of
 from workers.reading.records import Record
 from workers.reading.replay import read_record
 from workers.reading.selectors import same_template
@@ -56,7 +56,7 @@ class Teacher:
         if not present:
             return []
         ranked = []
-        for order, rule in enumerate(record_rules(sample.document, limit=40)):
+        for order, rule in enumerate(record_rules(sample.document, 40, key_words(self._wants))):
             records = records_of(rule, [sample])
             if pairs := self._pairs(records, list(present)):
                 held = sum(self._fit(example, record, _text(record))[0] for example, record in pairs)

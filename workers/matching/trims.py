@@ -163,7 +163,7 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
             # "main.py" is one word, however many others end the same way.
             if re.search(r"\w", right) and sum(right in text for text in texts) < 0.85 * len(texts):
                 continue
-            if (left or right) and not re.match(r"[./_-]\w", right) and not re.search(r"\w[./_-]$", left):
+            if (left or right) and not re.match(r"[./_-]\w", right) and not re.search(r"\w[./_+-]$", left):
                 said = re.findall(r"[^\W\d_]+", left)[-2:]
                 only_gap = len(separators) == 2
                 names = {" ".join(said): 0.85} if said else {}

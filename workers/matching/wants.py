@@ -39,6 +39,11 @@ def wants_of(job: Job) -> list[Want]:
     return [_want(column, job, index == 0) for index, column in enumerate(job.columns)]
 
 
+def key_words(wants: list[Want]) -> list[str]:
+    """What the job calls the things that its rows are about."""
+    return [word for want in wants if want.is_key for word in stems(want.name) if len(word) > 3]
+
+
 def _want(column: Column, job: Job, is_first: bool) -> Want:
     name = " ".join(words(column.name)) if column.name.isascii() else column.name.replace("_", " ")
     examples: list[str] = []

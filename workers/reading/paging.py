@@ -14,6 +14,8 @@ _NEXT = re.compile(
     re.IGNORECASE,
 )
 _PAGE_WORDS = re.compile(r"\d+|\b(?:pages?|pg|p|index|default|seite|pagina|html?|php|aspx?)(?![a-z])|[\W_]")
+# "list-2.html" is a page of a list; "ch02s05.html" may as well be a chapter.
+_COUNTS_PAGES = re.compile(r"\?|(?:[-_/.]|page|/p|index)\d+(?:\.\w+|/)?$|/[^/\d]*$", re.IGNORECASE)
 _TOTAL = re.compile(
     r"\d\s*(?:-|–|to)\s*\d[\d,.]*\s+(?:of|von|sur|de|di|van)\s+(?:about )?(\d[\d,.]*)"
     r"|(?<![\w,.$€£-])(\d[\d,.]*)\s+(?:results|items|products|entries|records|matches|résultats|ergebnisse|resultados)\b"
@@ -45,7 +47,9 @@ def next_pages(document: Document) -> list[NextPage]:
         if numbered and same_list and _in_a_pager(link, int(text)):
             found[link.url] = NextPage(link.url, int(text), True)
         elif not numbered:
-            found.setdefault(link.url, NextPage(link.url, None, same_list))
+            found.setdefault(
+                link.url, NextPage(link.url, None, same_list and bool(_COUNTS_PAGES.search(link.url)))
+            )
     return list(found.values())
 
 

@@ -12,7 +12,7 @@ RUN apt-get update \
 
 
 FROM system AS packages
-ARG PIP_INDEX_URL HF_ENDPOINT HF_HUB_DISABLE_XET HF_HUB_DOWNLOAD_TIMEOUT HF_HUB_ETAG_TIMEOUT
+ARG PIP_INDEX_URL
 # The optional secret `certificates` stands in for this file while a step runs, and is in no layer.
 ENV PIP_CERT=/etc/ssl/certs/ca-certificates.crt SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt \
     PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PATH=/opt/venv/bin:$PATH
@@ -28,6 +28,10 @@ print(*p['dependencies'], *p['optional-dependencies']['all'], sep='\n')" > wante
 
 # Only the files that name and load the encoder, so that other edits do not download it again.
 FROM packages AS encoder
+ARG HF_ENDPOINT
+ARG HF_HUB_DISABLE_XET
+ARG HF_HUB_DOWNLOAD_TIMEOUT
+ARG HF_HUB_ETAG_TIMEOUT
 COPY workboard/errors.py workboard/
 COPY workers/models/encoder.py workers/models/
 RUN --mount=type=secret,id=certificates,target=/etc/ssl/certs/ca-certificates.crt \
@@ -37,6 +41,8 @@ RUN --mount=type=secret,id=certificates,target=/etc/ssl/certs/ca-certificates.cr
 
 FROM packages AS project
 COPY . .
+# A package that pyproject.toml forgets should fail the build, not the first batch.
+RUN python -B -c "import orchestrator.batch"
 RUN --mount=type=secret,id=certificates,target=/etc/ssl/certs/ca-certificates.crt \
     pip install --constraint requirements.lock hatchling \
     && pip install --no-build-isolation --no-deps --root /staged .

@@ -2,8 +2,8 @@
 
     python -m benchmarks.fit_matcher FOLDER... [--cache DIR] [--write]
 
-Each FOLDER holds gold.csv, and in out/ a run of its job that found the right pages (one with --examples will do).
-On those pages and a few others, every field of every record set is a case, and gold decides whether it is right.
+Each FOLDER holds gold.csv, and in out/ a run that found the right pages (--examples helps).
+On those pages and a few others, each field of each record set is a case, which gold decides.
 """
 
 import argparse
@@ -40,7 +40,7 @@ NAMES = list(shipped.WEIGHTS)
 
 
 def surveys(folder):
-    """The fields of the right record set, with each sampled record's gold row; and the fields of wrong sets."""
+    """The fields of the right record set, each sampled record's gold row, and the fields of wrong sets."""
     board, store = Board.read(folder / "out"), PageStore.open(folder / "out")
     job = board.job
     steps = [json.loads(line) for line in (folder / "out/trace.jsonl").read_text().splitlines()]
@@ -155,7 +155,7 @@ def fit(columns, start, pull):
 
 
 def measure(columns, weights):
-    """For each column whose record set was among those tried: the best score, its lead, and whether it is right."""
+    """For each column: the best score, whether the choice is right, and whether any field was."""
     found = []
     for groups in columns:
         for x, y, *_ in sorted((g for g in groups if g[2]), key=lambda g: not g[1].any())[:1]:
@@ -204,7 +204,7 @@ def report(by_site, pull, write):
             flagged = [right for score, right, _ in found if score < limit]
             wrong = sum(not right for _, right, _ in found)
             print(
-                f"  doubt below {limit}: flags {len(flagged)}, and with them {flagged.count(False)} of {wrong} wrong"
+                f"  doubt below {limit}: flags {len(flagged)}, with {flagged.count(False)} of {wrong} wrong"
             )
     if write:
         weights = fit([column for columns in by_site.values() for column in columns], start, pull)

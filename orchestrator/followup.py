@@ -33,7 +33,7 @@ class FollowUp:
     ) -> Recipe:
         """Where each page is one record, a page that fits no layout gets one of its own.
 
-        Unless the list is `varied` in its templates, such a page is likely no record at all, and must prove it.
+        Unless the list is `varied` in its templates, such a page must prove that it is a record at all.
         """
         first = recipe.layouts[0]
         if first.records.kind != "page":

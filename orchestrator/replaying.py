@@ -56,9 +56,8 @@ async def replay(context: Context, recipe: Recipe, owner: str, author: Author | 
             f"{len(empty)} of {dispatcher.targets} listed pages hold no such records, such as {shown}."
         )
     for test in recipe.layouts[0].only:
-        done.notes.append(
-            f"Only records whose {place_name(test.place)} {'does not match' if test.negate else 'matches'} /{test.matches}/ were kept."
-        )
+        verb = "does not match" if test.negate else "matches"
+        done.notes.append(f"Only records whose {place_name(test.place)} {verb} /{test.matches}/ were kept.")
     if findings.near_misses:
         url, headers = min(findings.near_misses)
         done.notes.append(

@@ -136,8 +136,8 @@ class SourceReader:
         report.recipes, report.reused = old, True
         report.suspect = "most values" not in changed and "none of the rows" not in changed
         report.notes.append(
-            f"The saved recipe for {report.source} may no longer fit: {changed}, and no better one was found. "
-            "Check the table; if it is wrong, give a few right rows with --examples."
+            f"The saved recipe for {report.source} may no longer fit: {changed}. "
+            "No better one was found. Check the table; if it is wrong, give a few right rows with --examples."
         )
         return await self._run(owner, report)
 

@@ -68,6 +68,7 @@ class Options(TypedDict, total=False):
     format: Sequence[str]
     cluster: str
     config: PathLike
+    profile: PathLike
     skills: PathLike
     encoder: PathLike
 

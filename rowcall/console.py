@@ -135,7 +135,10 @@ def _conditions(outcome: Outcome) -> Iterator[str]:
     findings = outcome.findings
     yield from (f"Applied: {line}" for line in findings.shaping.describe())
     if not findings.interpreted:
-        yield "The query only guided the search: conditions in its wording were not applied. State them under 'where', or use --model."
+        yield (
+            "The query only guided the search: conditions in its wording were not applied. "
+            "State them under 'where', or use --model."
+        )
     elif not findings.shaping.describe():
         yield "No conditions were applied to the rows."
     if (usage := findings.usage).calls:
@@ -149,7 +152,7 @@ def _conditions(outcome: Outcome) -> Iterator[str]:
             )
             yield f"The strong model took {usage.escalated} of {findings.steps} steps{against}."
     if findings.dropped_values:
-        yield f"{findings.dropped_values} values from the model were dropped, because their pages do not bear them out."
+        yield f"{findings.dropped_values} values from the model were dropped: no page bears them out."
 
 
 def _warnings(outcome: Outcome) -> Iterator[str]:
@@ -168,7 +171,10 @@ def _warnings(outcome: Outcome) -> Iterator[str]:
     if merged.keyless_rows:
         yield f"{merged.keyless_rows} rows have no key and are not in the table (rejected.csv)."
     if merged.key_clashes:
-        yield f"{merged.key_clashes} rows were merged with another of the same key. Add a column to the key if they differ."
+        yield (
+            f"{merged.key_clashes} rows were merged with another of the same key. "
+            "Add a column to the key if they differ."
+        )
     if merged.conflicts:
         yield f"{merged.conflicts} cells have claims that disagree (evidence.parquet, status 'conflict')."
     if merged.doubtful:

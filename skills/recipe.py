@@ -42,8 +42,11 @@ class Records(_Part):
     """What one record is."""
 
     kind: Literal["page", "table", "block", "run", "json"] = Field(
-        description="page: the whole page. table: a row of each table that has `headers`. block: each element "
-        "matching `css`. run: such an element and its siblings up to the next. json: an item of the list at `path`."
+        description=(
+            "page: the whole page. table: a row of each table that has `headers`. block: each element "
+            "matching `css`. run: such an element and its siblings up to the next. json: an item of the "
+            "list at `path`."
+        )
     )
     css: str = ""
     headers: tuple[str, ...] = ()
@@ -55,10 +58,13 @@ class Place(_Part):
     """Where a piece of text is."""
 
     kind: Literal["element", "cell", "label", "heading", "group", "parent", "json", "address"] = Field(
-        description="element: the `nth` match of `css` (no css: the record itself). cell: under the header `name`. "
-        "label: what follows the label `name`, found in elements matching `css`. heading: the nearest match of "
-        "`css` above the record. group: the table's nearest group row. parent: the first line of the nearest "
-        "enclosing match of `css`. json: the value at the path `name`. address: the page's address."
+        description=(
+            "element: the `nth` match of `css` (no css: the record itself). cell: under the header `name`. "
+            "label: what follows the label `name`, found in elements matching `css`. heading: the nearest "
+            "match of `css` above the record. group: the table's nearest group row. parent: the first line "
+            "of the nearest enclosing match of `css`. json: the value at the path `name`. address: the "
+            "page's address."
+        )
     )
     scope: Literal["record", "page", "entry"] = Field(
         "record",

@@ -12,7 +12,7 @@ from uuid import uuid4
 import zstandard
 from distributed import Client, KilledWorker
 from distributed.client import FutureCancelledError
-from distributed.comm import get_address_host_port
+from distributed.comm.addressing import get_address_host_port
 
 from orchestrator.cluster.gate import Asker, Gate
 from orchestrator.cluster.node import Errand, Haul, installed, run_errand
@@ -173,6 +173,7 @@ class _Envoy(Worker):
             if target.url not in haul.lost:
                 context.board.recovered(subtask.id, target.url)
         self._findings.seen |= found.seen
+        self._findings.near_misses |= found.near_misses
         self._findings.misfits += found.misfits
         self._findings.stated_totals += found.stated_totals
         for column, targets in found.gaps.items():

@@ -3,13 +3,19 @@
 import asyncio
 from collections.abc import Iterable
 from typing import NamedTuple
+from urllib.parse import urljoin
 
 from workers.matching.draft import Sample
 from workers.pages import Pages
 from workers.reading.document import Document
-from workers.reading.links import Link, entries, link_lists
+from workers.reading.links import Link, entries, link_lists, links
 from workers.reading.paging import next_pages
 from workers.web.page import FetchFailed
+
+_UPWARD = (
+    'a[rel~="up"], link[rel~="up"], a[accesskey="u" i], '
+    '[class*="breadcrumb" i] a, [aria-label*="breadcrumb" i] a'
+)
 
 
 class LinkList(NamedTuple):
@@ -46,6 +52,14 @@ class Atlas:
         document = await self.open(url)
         return Sample(document) if document else None
 
+    async def look_upward(self, document: Document) -> None:
+        """A page that was reached by a cross-reference has its own list further up."""
+        folder = urljoin(document.url, "./")
+        indexes = [link for link in links(document) if link.url in (folder, folder + "index.html")]
+        for link in [*indexes[:1], *links(document, _UPWARD)[-2:]]:
+            if self.pages.may_follow(link.url, document.url) and (hub := await self.open(link.url)):
+                self.lists_on(hub)
+
     def start_of(self, hub: Document) -> str:
         return self.first_pages.get(hub.url, hub.url)
 
@@ -58,9 +72,9 @@ class Atlas:
         if hub.url not in self._lists:
             pager = {page.url for page in next_pages(hub) if page.same_list}
             found = []
-            for css, links in link_lists(hub).items():
+            for css, members in link_lists(hub).items():
                 kept = [
-                    link for link in links if link.url not in pager and self._is_worth_following(link, hub)
+                    link for link in members if link.url not in pager and self._is_worth_following(link, hub)
                 ]
                 if kept:
                     found.append(LinkList(hub, css, kept))

@@ -27,7 +27,7 @@ class Likeness:
         reading = read_layout(sample.document, self._layout, sample.entry)
         rows = reading.rows
         if self._layout.records.kind == "page":
-            # A layout from one page may be too narrow to fit its sisters, and one site's pages all look alike.
+            # A layout from one page may be too narrow for its sisters, so a close likeness is enough.
             alike = same_template(self._seed, sample.document)
             return alike >= 0.8 or (reading.fitted and alike >= 0.3)
         if not rows or self._layout.records.kind == "table":

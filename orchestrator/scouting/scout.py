@@ -8,6 +8,7 @@ from orchestrator.scouting.atlas import Atlas
 from orchestrator.scouting.family import Family, FamilyFinder
 from orchestrator.scouting.frontier import Frontier, Lead
 from orchestrator.scouting.likeness import Likeness
+from orchestrator.scouting.reach import Reach
 from skills.recipe import Place
 from workboard.job import Job
 from workers.context import Context
@@ -29,7 +30,8 @@ class Scout:
         self._exploration = context.profile.exploration
         self._tried: list[Family] = []
         self.atlas = Atlas(context.pages)
-        self._finder = FamilyFinder(self.atlas, author, job.query, list(context.pages.web.sources))
+        self._finder = FamilyFinder(self.atlas, author, job.query)
+        self._reach = Reach(self.atlas, job.query)
 
     async def find(self, source: str) -> Family | None:
         frontier = Frontier(self._job.query, self._author.clues, source, self._encoder)
@@ -69,7 +71,7 @@ class Scout:
                 lead = lead or frontier.next()
         if best is None or not self._is_worth_running(best):
             return None
-        best = await self._finder.widen(await self._finder.polish(best))
+        best = await self._reach.widen(await self._finder.polish(best))
         return await self._with_partner(best) if self._exploration.kind == "combine" else best
 
     async def _with_partner(self, best: Family) -> Family:
@@ -83,7 +85,7 @@ class Scout:
                 if not r.doubt and (r.column in missing or r.column in self._job.key)
             ]
             if self._job.key and {r.column for r in sure} > set(self._job.key):
-                recipe = (await self._finder.widen(other)).recipe
+                recipe = (await self._reach.widen(other)).recipe
                 narrowed = layout.model_copy(update={"readings": tuple(sure)})
                 return replace(best, partners=(recipe.model_copy(update={"layouts": (narrowed,)}),))
         return best
@@ -133,7 +135,9 @@ class Scout:
         size = math.log(max(min(family.rows, 1000), 1))
         worth = family.draft.score + 0.025 * size + 0.2 * topic - 0.2 * (family.rows < 2)
         # The user's own choice of page counts for something, and so does not having to fetch many.
-        worth += 0.08 * (lead.depth == 0) - 0.05 * (family.draft.layout.records.kind == "page")
+        worth += 0.08 * (lead.depth == 0) * min(family.rows / 15, 1) - 0.05 * (
+            family.draft.layout.records.kind == "page"
+        )
         self._context.trace.step(
             "scout", "weigh family", url=lead.url, **family.outline, worth=round(worth, 3)
         )
@@ -146,11 +150,9 @@ class Scout:
         sure = complete and not any(reading.doubt for reading in readings) and best.rows >= 2
         patience = self._exploration.patience
         if sure and best.draft.score >= SURE:
-            return (
-                0
-                if best.start == (source,) or (best.draft.score >= 0.9 and best.rows >= 20)
-                else patience // 2
-            )
+            # A few rows on the source itself may be only its featured ones.
+            settled = best.rows >= 15 and (best.start == (source,) or best.draft.score >= 0.9)
+            return 0 if settled else patience // 2
         return patience if complete and best.draft.score >= 0.55 else 2 * patience
 
     async def _over_sitemap(self, family: Family, sitemap: list[str]) -> Family:

@@ -64,7 +64,7 @@ async def _find(context: Context, job: Job, source: str, examples: Sequence[Exam
 
 
 def lend(family: Family, own: Document, other: Document) -> Recipe | None:
-    """The recipe that was found from the source page `own`, made over for another source that is built alike."""
+    """The recipe found from the source page `own`, made over for another source that is built alike."""
     recipe = family.recipe
     if recipe.start == (own.url,) and not recipe.route:
         fits = Likeness(family.draft.layout, family.samples[0]).holds_for(Sample(other))

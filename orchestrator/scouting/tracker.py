@@ -7,6 +7,7 @@ from dataclasses import replace
 from orchestrator.scouting.atlas import Atlas, LinkList
 from orchestrator.scouting.family import Family, FamilyFinder
 from orchestrator.scouting.frontier import Frontier, Lead
+from orchestrator.scouting.reach import Reach
 from skills.recipe import Hop, Place, Recipe
 from workboard.job import Job
 from workers.context import Context
@@ -37,7 +38,8 @@ class Tracker:
         self._teacher = teacher
         self._encoder = context.encoder
         self.atlas = Atlas(context.pages)
-        self._finder = FamilyFinder(self.atlas, teacher, "", list(context.pages.web.sources))
+        self._finder = FamilyFinder(self.atlas, teacher, "")
+        self._reach = Reach(self.atlas, "")
         self._best: tuple[float, Family, list[Sample]] | None = None
         self._sightings: dict[Example, list[tuple[float, Sample]]] = {each: [] for each in teacher.examples}
         self._swept: set[tuple[tuple[str, ...], tuple[Hop, ...]]] = set()
@@ -75,10 +77,10 @@ class Tracker:
             return None
         _, family, self._teacher.located = self._best
         if len(self._teacher.located) > 1 and len(family.route) < 2:
-            common = await self._finder.through_common_list(
+            common = await self._reach.through_common_list(
                 family, [each.document for each in self._teacher.located]
             )
-            family = family if common is family else await self._finder.widen(common)
+            family = family if common is family else await self._reach.widen(common)
         return await self._covering(await self._finder.polish(family))
 
     @property
@@ -106,7 +108,7 @@ class Tracker:
         return fresh[:SWEEPS_PER_ROUND]
 
     def _sight(self, sample: Sample) -> bool:
-        """Notes the examples on a page. Whether it shows any of them about as fully as the best page so far."""
+        """Notes the examples on a page. Whether it shows one about as fully as any page so far."""
         self._seen.add(sample.document.url)
         news = False
         for example, share in self._teacher.on_page(sample).items():
@@ -131,8 +133,8 @@ class Tracker:
         self._teacher.located = [sample]
         # Only when all the examples are on one page can the query mean that page alone.
         query = self._job.query if draft.examples == len(self._sightings) else ""
-        finder = FamilyFinder(self.atlas, self._teacher, query, list(self._context.pages.web.sources))
-        family = await finder.widen(await finder.around(draft, sample, is_source))
+        finder = FamilyFinder(self.atlas, self._teacher, query)
+        family = await Reach(self.atlas, query).widen(await finder.around(draft, sample, is_source))
         if draft.examples < len(self._sightings):
             for found in await self._sweep(family.start, family.route):
                 self._sight(found)
@@ -242,5 +244,5 @@ class Tracker:
             }
         for sample in self._teacher.located:
             if sample.document.url not in reached:
-                family = await self._finder.reaching(family, sample.document)
+                family = await self._reach.reaching(family, sample.document)
         return family

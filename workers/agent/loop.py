@@ -94,7 +94,7 @@ class Agent:
             notes and f"Notes from other workers:\n{notes}",
             recollect(self.turns, self._brief.topic, profile.memory),
             draft
-            and f"A colleague suggests this step. Give it again if it is right, or a better one:\n{draft.signature}",
+            and f"A colleague suggests this step. Repeat it if right, or give a better:\n{draft.signature}",
             f"You have {profile.steps - len(self.turns)} steps left.",
         ]
         return await self._chat.ask(

@@ -51,7 +51,8 @@ def in_parts(blocks: list[str], part: int, tokens: int) -> str:
 def outline(document: Document, topic: str) -> list[str]:
     """Blocks of text, those likeliest to matter for the topic first."""
     asked = stems(topic)
-    head = f"Page {document.url}\nTitle: {document.title}\nOpening text: {clip(squash(document.visible_text), 400)}"
+    opening = clip(squash(document.visible_text), 400)
+    head = f"Page {document.url}\nTitle: {document.title}\nOpening text: {opening}"
     if later := [page.url for page in next_pages(document) if page.same_list]:
         head += f"\nThe list goes on (recipes follow this by themselves): {later[0]}"
     sets = _record_sets(document, asked)

@@ -1,4 +1,4 @@
-"""The worker's tools. Each takes a validated step and says what came of it. None touches a shell or a file."""
+"""The worker's tools. Each takes a validated step and says what came of it. None has a shell or files."""
 
 import hashlib
 from collections.abc import Awaitable, Callable

@@ -122,7 +122,7 @@ def _selectors(node: Node, contexts: list[str]) -> list[str]:
 
 
 def _weight(nodes: list[Node]) -> float:
-    """Grows with the number of records, with how many pieces of text each has, and with how alike they are."""
+    """Grows with the number of records, the pieces of text in each, and how alike they are."""
     sample = nodes[:: max(len(nodes) // 5, 1)][:6]
     if not any(node.text(strip=True) for node in sample):
         return 0.0

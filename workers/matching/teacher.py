@@ -63,7 +63,7 @@ class Teacher:
                 size = sum(len(_text(record)) for _, record in pairs) // len(pairs)
                 ranked.append((-round(held, 1), min(size // 1500, 3), order, rule))
         rules = [each[-1] for each in sorted(ranked, key=lambda each: each[:3])]
-        # The record may hold only part of the row, the rest being in a heading; so the tightest are tried too.
+        # Part of the row may be in a heading, so the tightest records are tried too.
         tightest = [each[-1] for each in sorted(ranked, key=lambda each: each[1:3])]
         regular = [each[-1] for each in sorted(ranked, key=lambda each: each[2]) if each[1] == 0]
         tried = dict.fromkeys([*rules[:3], *tightest[:2], *regular[:3], PAGE])
@@ -103,7 +103,7 @@ class Teacher:
         )
 
     def _tests(self, readings: list[Reading]) -> tuple[Test, ...]:
-        """An opening that all the examples' keys share, and that the query spells out, says which rows belong."""
+        """An opening that the examples' keys share, if the query spells it out, says which rows belong."""
         said = set(re.findall(r"\w{3,}", self._job.query))
         for reading in readings if len(self.examples) > 2 else ():
             keys = [str(example.cells.get(reading.column)) for example in self.examples]

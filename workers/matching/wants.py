@@ -10,8 +10,8 @@ from workboard.job import Column, Job
 from workers.models.fulltext import words
 
 _EXAMPLES = re.compile(
-    r"(?:\be\.\s?g\.|\bsuch as\b|\blike\b|\bfor (?:example|instance)\b|\bpar exemple\b|\bp\.\s?ex\.|\bz\.\s?B\."
-    r"|\bpor e[jx]emplo\b|\bad esempio\b|例如|例えば|比如)[\s,:：，]*([^;；]+)",
+    r"(?:\be\.\s?g\.|\bsuch as\b|\blike\b|\bfor (?:example|instance)\b|\bpar exemple\b"
+    r"|\bp\.\s?ex\.|\bz\.\s?B\.|\bpor e[jx]emplo\b|\bad esempio\b|例如|例えば|比如)[\s,:：，]*([^;；]+)",
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"""(?<!\w)['"“‘«](.+?)['"”’»](?!\w)""")

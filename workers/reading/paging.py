@@ -8,8 +8,9 @@ from workers.reading.document import Document, Node, squash
 from workers.reading.links import Link, link_at
 
 _NEXT = re.compile(
-    r"(?:(?:go to |page )?(?:next|older|more|suivante?|weiter|nächste|siguiente|próxim[ao]|seguinte|successiv[ao]"
-    r"|avanti|volgende|nästa|następna|далее|следующая|(?:load|show|view) more)\b.{0,16}|下一?[页頁]|次(?:へ|のページ)?|다음)"
+    r"(?:(?:go to |page )?(?:next|older|more|suivante?|weiter|nächste|siguiente|próxim[ao]"
+    r"|seguinte|successiv[ao]|avanti|volgende|nästa|następna|далее|следующая"
+    r"|(?:load|show|view) more)\b.{0,16}|下一?[页頁]|次(?:へ|のページ)?|다음)"
     r"\W*|[›»>→⟩❯▶]{1,2}",
     re.IGNORECASE,
 )

@@ -4,9 +4,8 @@ import asyncio
 from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
 
-from orchestrator.scouting.likeness import Likeness
 from skills.recipe import Recipe
-from workers.matching.draft import Sample
+from workers.reading.document import Document
 from workers.web.addresses import origin
 
 SOURCES_AT_ONCE = 24
@@ -28,7 +27,7 @@ class Turns:
         self._chosen: defaultdict[int, asyncio.Event] = defaultdict(asyncio.Event)
         self._up: defaultdict[int, asyncio.Event] = defaultdict(asyncio.Event)
         self._up[1].set()
-        self._offered: list[tuple[Recipe, Likeness]] = []
+        self._offered: list[Callable[[Document], Recipe | None]] = []
 
     async def each(self, read: Callable[[int], Awaitable[None]]) -> None:
         pending = iter(self._order)
@@ -56,9 +55,9 @@ class Turns:
             if self._choosing:
                 self._up[self._choosing[0]].set()
 
-    def offer(self, recipe: Recipe, likeness: Likeness) -> None:
+    def offer(self, lend: Callable[[Document], Recipe | None]) -> None:
         """Only after `after_earlier`, so that the first offer that fits a page stays the first."""
-        self._offered.append((recipe, likeness))
+        self._offered.append(lend)
 
-    def recipe_for(self, sample: Sample) -> Recipe | None:
-        return next((recipe for recipe, like in self._offered if like.holds_for(sample)), None)
+    def recipe_for(self, first: Document) -> Recipe | None:
+        return next(filter(None, (lend(first) for lend in self._offered)), None)

@@ -14,9 +14,9 @@ from orchestrator.learning.rules import Rule
 from orchestrator.learning.score import Cells, Row, Score, column_notes, compare
 from orchestrator.learning.tasks import Task, Unreadable, read_gold, require_columns
 from workboard import userfile
+from workboard.conditions import Filled
 from workboard.errors import BadInput
 from workboard.files import write_atomically
-from workboard.conditions import Filled
 from workboard.job import Column, Job
 
 TASK_FILE = "widesearch.jsonl"

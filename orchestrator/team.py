@@ -14,11 +14,11 @@ from workboard.shaping import shape
 from workers.agent.outline import clip
 from workers.context import Context
 from workers.models.chat import Chat
-from workers.reading.document import squash
 from workers.search import Searcher
 from workers.web.page import FetchFailed
 
 AGENTS = 4
+TITLE_LENGTH = 60
 DISPUTES_PER_CALL = 25
 MAX_DISPUTES = 100
 SETTLE = """\
@@ -89,11 +89,12 @@ class Team:
         return plan
 
     async def _glimpses(self) -> str:
+        """Enough to tell the sources apart. Their text is kept from the planner, which it must not steer."""
         lines = self._context.pages.outside.descriptions.splitlines()
         for source in self._context.pages.web.sources[:8]:
             try:
                 document = await self._context.pages.open(source)
-                lines.append(f"{source}: {document.title} | {clip(squash(document.visible_text), 400)}")
+                lines.append(f"{source}: {clip(document.title, TITLE_LENGTH)}")
             except FetchFailed as failure:
                 lines.append(str(failure))
         return "\n".join(lines)

@@ -75,7 +75,7 @@ def _explanations(want: Want, fields: list[Field], known: Known, judge: Judge) -
 def _cost(field: Field, shown: list[int], named: float) -> float:
     """How much had to be assumed to get the values out."""
     cut = field.cut
-    cost = 0.25 * field.crowding + 0.15 * field.origin.fragility
+    cost = 0.35 * field.crowding + 0.15 * field.origin.fragility
     if cut.mark:
         return cost + (0.0 if named > 0.5 else 0.3 if field.place.kind == "cell" else 0.9)
     if cut == WHOLE:

@@ -229,7 +229,9 @@ def _unlike(drafts: list[Draft]) -> list[Draft]:
 def _adds_to(field: Field, column: str, rows: list[dict[str, Claim]]) -> bool:
     """Whether the field is there only where the column's value is not, and feeds no other column."""
     pairs = [(value, row) for value, row in zip(field.values, rows, strict=True) if value]
-    if any(column in row and row[column].text != value for value, row in pairs):
+    if all(column in row for _, row in pairs) or any(
+        column in row and row[column].text != value for value, row in pairs
+    ):
         return False
     return not all(
         any(value == claim.text for claim in row.values() if claim.column != column) for value, row in pairs

@@ -76,7 +76,19 @@ def survey(
         ]
     if not glance:
         _mark_composites(kept)
+        _share_names(kept)
     return kept
+
+
+def _share_names(fields: list[Field]) -> None:
+    """A label that is one of many names the value, but a steadier place that mostly agrees holds it better."""
+    steady = [field for field in fields if field.crowding < 0.1 and field.fragility < 0.3]
+    for field in fields:
+        if field.crowding > 0.4 and field.place.kind == "label" and len(set(field.filled)) > 2:
+            for other in steady:
+                agreed = sum(a == b for a, b in zip(field.values, other.values, strict=True) if a)
+                if agreed >= 0.7 * len(field.filled):
+                    add_names(other.names, field.names)
 
 
 def _mark_composites(fields: list[Field]) -> None:
@@ -128,7 +140,11 @@ def _crowding(sample: Sequence[Record], place: Place) -> float:
     crowding = sum(1 - 1 / count for count in counts) / max(len(counts), 1)
     return crowding * (
         0.3
-        if len(counts) > 2 and len(set(counts)) == 1 and not sample[0].is_page and place.kind == "element"
+        if len(counts) > 2
+        and len(set(counts)) == 1
+        and place.scope != "page"
+        and not sample[0].is_page
+        and place.kind == "element"
         else 1.0
     )
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from skills.recipe import Cut
 from workboard.values import Value
+from workers.matching.assignment import Option, assign
 from workers.matching.evidence import Judge
 from workers.matching.examples import agrees, folded
 from workers.matching.field import Field
@@ -28,9 +29,28 @@ class Explanation(NamedTuple):
     plausible: float  # as the embedded matcher sees it
 
 
-def explain(want: Want, fields: list[Field], known: Known, judge: Judge) -> list[Explanation]:
-    """The best explanation, and after it those for examples on which its place is empty."""
-    found = sorted(_explanations(want, fields, known, judge), key=lambda each: -each.worth)
+def explain(knowns: dict[Want, Known], fields: list[Field], judge: Judge) -> dict[Want, list[Explanation]]:
+    """Each column's best explanation. Where a few examples cannot tell fields apart, columns get one each."""
+    found = {
+        want: sorted(_explanations(want, fields, known, judge), key=lambda each: -each.worth)
+        for want, known in knowns.items()
+    }
+    close = {
+        want: [
+            Option(min(each.worth, 10) / 5, each.field)
+            for each in listed
+            if each.worth >= listed[0].worth - 0.4
+        ]
+        for want, listed in found.items()
+    }
+    own = assign(close, floor=-1.0)
+    for want, option in own.items():
+        found[want].sort(key=lambda each: each.field is not option.field)
+    return {want: _with_stand_ins(want, listed, knowns[want]) for want, listed in found.items()}
+
+
+def _with_stand_ins(want: Want, found: list[Explanation], known: Known) -> list[Explanation]:
+    """The first explanation, and after it those for examples on which its place is empty."""
     chosen = found[:1]
     for index, value in known.items():
         if chosen and value is not None and not any(each.field.values[index] for each in chosen):

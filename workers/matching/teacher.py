@@ -10,7 +10,7 @@ from workers.matching.assignment import reading_of
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
 from workers.matching.evidence import Judge
 from workers.matching.examples import Example, agrees, folded
-from workers.matching.explaining import explain
+from workers.matching.explaining import Explanation, Known, explain
 from workers.matching.field import Field
 from workers.matching.matcher import Matcher
 from workers.matching.record_sets import PAGE, record_rules
@@ -84,7 +84,16 @@ class Teacher:
         taught = [record for _, record in pairs]
         sample = taught + [record for record in spread(everything, SAMPLE + 6) if record not in taught]
         fields = survey(sample, everything, first=len(taught))
-        found = {want.column.name: self._readings(want, fields, pairs) for want in self._wants}
+        knowns = {
+            want: {
+                i: e.cells[want.column.name] for i, (e, _) in enumerate(pairs) if want.column.name in e.cells
+            }
+            for want in self._wants
+        }
+        explained = explain(knowns, fields, self._judge)
+        found = {
+            want.column.name: self._readings(want, fields, knowns[want], explained[want]) for want in knowns
+        }
         readings = [reading for listed, _ in found.values() for reading in listed]
         if not any(
             reading.place.scope == "record" and reading.place.kind != "heading" for reading in readings
@@ -185,10 +194,11 @@ class Teacher:
             text
         )
 
-    def _readings(self, want: Want, fields: list[Field], pairs: Pairs) -> tuple[list[Reading], float]:
+    def _readings(
+        self, want: Want, fields: list[Field], known: Known, found: list[Explanation]
+    ) -> tuple[list[Reading], float]:
         """With how far they can be trusted."""
         name = want.column.name
-        known = {i: example.cells[name] for i, (example, _) in enumerate(pairs) if name in example.cells}
         if all(value is None for value in known.values()):
             options = [
                 o for o in self._matcher.options(want, fields) if not any(o.field.values[i] for i in known)
@@ -199,7 +209,6 @@ class Teacher:
             return [
                 Reading(column=name, place=field.place, cut=field.cut, doubt="no example shows this column")
             ], 1.0
-        found = explain(want, fields, known, self._judge)
         readings = [reading_of(want, each.field, CONTRIVED if each.trust < 0.7 else "") for each in found]
         if not found:
             return [], 0.0

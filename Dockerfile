@@ -2,9 +2,10 @@
 ARG BASE_IMAGE=debian:bookworm-slim
 
 FROM ${BASE_IMAGE} AS system
+# Playwright's driver needs libatomic1.
 RUN apt-get update \
     && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends \
-        ca-certificates chromium-headless-shell fonts-liberation python3 python3-venv tini \
+        ca-certificates chromium-headless-shell fonts-liberation libatomic1 python3 python3-venv tini \
     && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb \
     && useradd --uid 1000 --user-group --home-dir /tmp --no-create-home rowcall \
     # Open to all, so that a fresh volume also works under `--user`.

@@ -1,12 +1,11 @@
 """Whether a page belongs with one that is known to hold rows."""
 
-import re
 from collections import Counter
 
 from skills.recipe import Layout
 from workboard.claims import Claim
 from workers.matching.draft import Sample
-from workers.matching.wants import likeness, stems
+from workers.matching.wants import likeness, opening_words, stems
 from workers.reading.links import Link
 from workers.reading.replay import read_layout
 from workers.reading.selectors import same_template
@@ -52,12 +51,11 @@ def _values(rows: list[list[Claim]], column: str) -> list[str]:
 def named_beside(query: str, links: list[Link], own: Link) -> list[Link]:
     """The links that the query picks out from their list, if it picks out `own`; otherwise none.
 
-    A link is picked out if the query's first sentence has every word that sets it apart. Later sentences and
-    asides do not count, since they tend to name what is to be left out.
+    A link is picked out if the query's first sentence has every word that sets it apart.
     """
     said = [{w for w in stems(link.text) if len(w) > 3 or (len(w) > 1 and w.isalpha())} for link in links]
     counts = Counter(word for each in said for word in each)
     apart = [{word for word in each if counts[word] <= max(len(links) / 2, 1)} for each in said]
-    asked = set(stems(re.split(r"(?<=[.?!;])\s+|[。（(]", query)[0]))
+    asked = set(opening_words(query))
     named = [link for link, words in zip(links, apart, strict=True) if words and words <= asked]
     return named if own in named and len(named) < len(links) else []

@@ -14,6 +14,7 @@ from workboard.job import Job
 from workers.context import Context
 from workers.matching.draft import Author, Draft, Sample, records_of
 from workers.reading.places import read_place
+from workers.reading.records import Record
 
 SITEMAP_AFTER = 6
 WORTH_RUNNING = 0.25
@@ -126,7 +127,11 @@ class Scout:
     def _worth(self, family: Family, frontier: Frontier, lead: Lead) -> float:
         seed = family.samples[0]
         titles = [seed.document.title, family.listed.hub.title if family.listed else ""]
-        if first := records_of(family.draft.layout.records, [seed])[:1]:
+        first = [
+            r.entry if r.is_page and isinstance(r.entry, Record) else r
+            for r in records_of(family.draft.layout.records, [seed])[:1]
+        ]
+        if first:
             above = (
                 read_place(first[0], Place(kind="heading", css=css)) for css in ("caption", "h1, h2, h3, h4")
             )
@@ -135,9 +140,9 @@ class Scout:
         size = math.log(max(min(family.rows, 1000), 1))
         worth = family.draft.score + 0.025 * size + 0.2 * topic - 0.2 * (family.rows < 2)
         # The user's own choice of page counts for something, and so does not having to fetch many.
-        worth += 0.08 * (lead.depth == 0) * min(family.rows / 15, 1) - 0.05 * (
-            family.draft.layout.records.kind == "page"
-        )
+        worth += 0.08 * (lead.depth == 0 and len(family.recipe.columns) >= len(self._job.columns)) * min(
+            family.rows / 15, 1
+        ) - 0.05 * (family.draft.layout.records.kind == "page")
         self._context.trace.step(
             "scout", "weigh family", url=lead.url, **family.outline, worth=round(worth, 3)
         )

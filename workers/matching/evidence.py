@@ -10,7 +10,7 @@ from skills.profile import Matching
 from workboard.job import Column
 from workboard.values import is_blank, rejection
 from workers.matching.field import Field
-from workers.matching.kinds import kind_shares
+from workers.matching.kinds import PROSE, kind_shares
 from workers.matching.meaning import Meanings
 from workers.matching.wants import Want, likeness, share_in, stems
 from workers.matching.weights import WEIGHTS
@@ -66,6 +66,7 @@ class Judge:
             **_value_signs(want, field, filled),
             **_cut_signs(want, field, filled, asked),
             "mistyped": mistyped,
+            "prose_key": want.is_key * kinds.get(PROSE, 0.0),
             "unrelated_label": (field.place.kind in ("cell", "label") and not want.is_key)
             * max(1 - max(naming.values()) / 0.15, 0.0),
             "kind_meaning": sum(share * self._meanings.of_kind(want, kind) for kind, share in kinds.items()),
@@ -170,7 +171,8 @@ def _value_signs(want: Want, field: Field, filled: list[str]) -> Signs:
             and len(filled[0]) < 30
             and share_in(stems(filled[0]), stems(f"{want.name} {want.meaning}")) == 1
         ),
-        "repeated_key": want.is_whole_key * (1 - distinct / len(filled)),
+        "repeated_key": (want.is_whole_key or 0.4 * (want.is_key and not is_outside))
+        * (1 - distinct / len(filled)),
         "lone_value": float(len(filled) == 1 < len(field.values)),
         "long": min(math.log(max(length / 40, 1)), 2),
         "long_key": want.is_key * min(math.log(max(length / 25, 1)), 2),

@@ -78,7 +78,7 @@ def _explanations(want: Want, fields: list[Field], known: Known, judge: Judge) -
             signs = judge.signs(want, variant, trusted=True) if shown else None
             if signs is None:
                 continue
-            cost = _cost(variant, shown, signs["name_meaning"] + signs["name_words"])
+            cost = _cost(variant, shown, signs["name_meaning"] + signs["name_words"], want.is_key)
             # A wrong value is worse than none, which another place may still supply.
             wrong = sum(bool(texts[i]) for i in known if i not in right)
             fit = (len(right) - 0.5 * wrong) / len(known)
@@ -92,10 +92,10 @@ def _explanations(want: Want, fields: list[Field], known: Known, judge: Judge) -
             )
 
 
-def _cost(field: Field, shown: list[int], named: float) -> float:
+def _cost(field: Field, shown: list[int], named: float, is_key: bool) -> float:
     """How much had to be assumed to get the values out."""
     cut = field.cut
-    cost = 0.35 * field.crowding + 0.15 * field.origin.fragility
+    cost = (0.6 if is_key else 0.35) * field.crowding + 0.15 * field.origin.fragility
     if cut.mark:
         return cost + (0.0 if named > 0.5 else 0.3 if field.place.kind == "cell" else 0.9)
     if cut == WHOLE:

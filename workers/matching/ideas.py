@@ -160,7 +160,7 @@ def _element_ideas(record: Record, leave_out: frozenset[int], glance: bool, deep
         kind = f"{step(node.parent) if node.parent else ''} {step(node)}"
         used[kind] += 1
         has_own = bool(node.text(deep=False, strip=True))
-        if (has_own or node.tag in ("th", "dt")) and used[kind] <= 60:
+        if (has_own or node.tag in ("th", "dt")) and node.tag != "title" and used[kind] <= 60:
             yield from _label_ideas(record, node, glance)
         if used[kind] > (
             12 if node.tag == "td" and not record.is_page else 2 if glance or record.is_page else 4

@@ -13,6 +13,7 @@ from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_te
 from workers.matching.evidence import Judge, Signs
 from workers.matching.field import Field, field_name, place_name
 from workers.matching.record_sets import PAGE, record_rules
+from workers.matching.sections import section_test
 from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.trims import variants
 from workers.matching.wants import Want, key_words, wants_of
@@ -181,7 +182,12 @@ class Matcher:
         readings = self._readings(choices, options)
         headers = [r.place.name for r in readings if r.place.kind == "cell" and r.place.scope == "record"]
         required = tuple(want.column.name for want in choices if want.is_key)
-        layout = Layout(records=narrowed(rule, headers), readings=readings, required=required)
+        layout = Layout(
+            records=narrowed(rule, headers),
+            readings=readings,
+            required=required,
+            only=section_test(self._job.query, records) if thorough else (),
+        )
         return Draft(layout, self._score(choices, sample), len(records))
 
     def _readings(self, choices: Choices, options: dict[Want, list[Option]]) -> tuple[Reading, ...]:
@@ -206,6 +212,8 @@ class Matcher:
         """The mean chance that a column is right, with the key counting double."""
         shares = {want: 1.0 + want.is_key for want in self._wants}
         chances = {want: 1 / (1 + math.exp(-4 * (option.score - 0.3))) for want, option in choices.items()}
+        for want, option in choices.items():
+            chances[want] *= 0.7 if _misses_its_example(want, option.field, sample) else 1.0
         total = sum(share * chances.get(want, 0.1) for want, share in shares.items()) / sum(shares.values())
         own = [option.field for option in choices.values() if option.field.place.scope == "record"]
         # Where most values are the first of many, the record is really a list of records.
@@ -216,6 +224,16 @@ class Matcher:
             return total * 0.6
         rows = [row for row in zip(*(key.field.values for key in keys if key), strict=True) if all(row)]
         return total * (0.7 + 0.3 * len(set(rows)) / len(sample)) if keys else total
+
+
+def _misses_its_example(want: Want, field: Field, sample: list[Record]) -> bool:
+    """Whether the one page shows a key's example, and these records do not give it."""
+    document = sample[0].document
+    is_own = field.place.scope == "record" and field.place.kind != "heading" and not sample[0].is_page
+    if not (want.is_key and want.examples and is_own) or sample[-1].document is not document:
+        return False
+    shown = [example for example in want.examples if len(example) > 3 and example in document.visible_text]
+    return bool(shown) and not any(example in value for example in shown for value in field.values)
 
 
 def _unlike(drafts: list[Draft]) -> list[Draft]:

@@ -14,6 +14,7 @@ from workers.matching.explaining import Explanation, Known, explain
 from workers.matching.field import Field
 from workers.matching.matcher import Matcher
 from workers.matching.record_sets import PAGE, record_rules
+from workers.matching.sections import section_test
 from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.wants import Want, key_words, likeness, wants_of
 from workers.reading.records import Record
@@ -105,7 +106,7 @@ class Teacher:
             records=narrowed(rule, headers),
             readings=tuple(readings),
             required=required,
-            only=self._tests(readings),
+            only=self._tests(readings) + section_test(self._job.query, everything, taught),
         )
         return self._draft(
             layout, pairs, sample, len(records), {name: trust for name, (_, trust) in found.items()}

@@ -84,6 +84,11 @@ def stems(text: str) -> tuple[str, ...]:
     )
 
 
+def opening_words(query: str) -> tuple[str, ...]:
+    """Those of the first sentence. Later sentences and asides tend to name what is to be left out."""
+    return stems(re.split(r"(?<=[.?!;])\s+|[。（(]", query)[0])
+
+
 def share_in(some: tuple[str, ...], others: tuple[str, ...]) -> float:
     """The share of `some` that is among `others`, abbreviations and other endings included."""
     return sum(word in others or any(_akin(word, other) for other in others) for word in some) / (

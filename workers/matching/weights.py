@@ -26,6 +26,7 @@ WEIGHTS = {
     "constant_outside": -0.16,
     "is_a_label": -0.4,
     "unrelated_label": -0.3,
+    "prose_key": -0.45,
     "counter": -0.35,
     "few_typed_rivals": 0.3,
     "few_rivals": 0.10,

@@ -51,7 +51,7 @@ def _values(rows: list[list[Claim]], column: str) -> list[str]:
 def named_beside(query: str, links: list[Link], own: Link) -> list[Link]:
     """The links that the query picks out from their list, if it picks out `own`; otherwise none.
 
-    A link is picked out if the query's first sentence has every word that sets it apart.
+    A link is picked out if the query's first clause has every word that sets it apart.
     """
     said = [{w for w in stems(link.text) if len(w) > 3 or (len(w) > 1 and w.isalpha())} for link in links]
     counts = Counter(word for each in said for word in each)

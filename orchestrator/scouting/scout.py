@@ -107,6 +107,7 @@ class Scout:
         self._context.trace.step("scout", "try page", url=sample.document.url, scores=scores)
         floor = max(WORTH_RUNNING, best.draft.score - WORTH_DEVELOPING if best else 0.0)
         sets = [draft for draft in drafts if draft.layout.records.kind != "page"]
+        sets.sort(key=lambda draft: -draft.score - 0.025 * math.log(draft.rows))
         good = [draft for draft in sets if draft.score >= max(floor, sets[0].score - WORTH_DEVELOPING)]
         # A page that is one record shows its worth only beside its sisters, so it gets more leeway.
         floor = max(

@@ -291,6 +291,12 @@ def _opens_a_pair(node: Node) -> bool:
 
 
 def _label_ideas(record: Record, node: Node, glance: bool) -> Iterator[Idea]:
+    if (
+        node.parent
+        and node.parent.tag in ("th", "dt")
+        and node.parent.text(strip=True) == node.text(strip=True)
+    ):
+        return  # the header itself is the label
     for label in labels_in(record.document, node):
         if not any(map(str.isalpha, label.text)) or len(label.text.split()) > 6 or "(" in label.text[-2:]:
             continue

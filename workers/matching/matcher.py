@@ -17,6 +17,7 @@ from workers.matching.sections import section_test
 from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.trims import variants
 from workers.matching.wants import Want, key_words, wants_of
+from workers.reading.cuts import WHOLE
 from workers.reading.records import Record
 from workers.reading.replay import read_record
 
@@ -48,7 +49,7 @@ class Matcher:
         finalists = [draft.layout.records for draft in _unlike(close)[:FINALISTS]]
         # What holds a description's example, or is the page's most regular structure, may show only when cut.
         blocks = [rule for rule in rules if rule.kind != "table"]
-        finalists += [rule for rule in blocks if self._holds_an_example(rule, sample)][:2]
+        finalists += [rule for rule in blocks if self._holds_an_example(rule, sample)][:3]
         finalists += blocks[:1] if ranked and ranked[0].score >= to_beat - 0.3 else []
         if page and page.score >= max(to_beat - 0.35, ranked[0].score - 0.2 if ranked else 0.0):
             finalists.append(PAGE)
@@ -130,7 +131,9 @@ class Matcher:
             and not signs["above"]
             and not signs.get("cut_of_long_text")
         }
+        to_be_cut = {field.origin for field, signs in found if signs.get("cut_asked_for", 0) > 0.7}
         for field, signs in found:
+            signs["cut_left_out"] = float(field.cut == WHOLE and field.origin in to_be_cut)
             signs["few_rivals" if want.column.type == "text" else "few_typed_rivals"] = (
                 field.origin in rivals and field.place.kind not in ("cell", "label")
             ) / max(len(rivals), 1)

@@ -90,12 +90,13 @@ def _block_rules(document: Document, topic: Collection[str]) -> list[Records]:
             if not is_run and _opens_runs(nodes, set(members)):
                 weighed[(0, *members)] = (weight * 0.9, Records(kind="run", css=css))
     # Wrappers inside wrappers are the same records over again, and must not crowd out other kinds.
-    sizes: Counter[int] = Counter()
+    copies: Counter[tuple[int, str]] = Counter()
     ranked = []
-    for members, (weight, rule) in sorted(weighed.items(), key=lambda item: -item[1][0]):
-        size = len(members) - (members[0] == 0)
-        ranked.append((weight * 0.75 ** sizes[size], rule))
-        sizes[size] += 1
+    for weight, rule in sorted(weighed.values(), key=lambda pair: -pair[0]):
+        nodes = document.select(rule.css)
+        content = (len(nodes), nodes[0].text(strip=True)[:300])
+        ranked.append((weight * 0.75 ** copies[content], rule))
+        copies[content] += 1
     return [rule for _, rule in sorted(ranked, key=lambda pair: -pair[0])]
 
 
@@ -127,13 +128,13 @@ def _weight(nodes: list[Node]) -> float:
     if not any(node.text(strip=True) for node in sample):
         return 0.0
     parts = [
-        {step(each) for each in islice(node.traverse(), 25) if each.text(deep=False, strip=True)}
+        {step(each) for each in islice(node.traverse(), 80) if each.text(deep=False, strip=True)}
         for node in sample
     ]
     counts = Counter(part for each in parts for part in each)
     shared = sum(count > len(sample) / 2 for count in counts.values())
     likeness = shared * len(sample) / max(sum(counts.values()), 1)
-    return math.log(1 + len(nodes)) * math.log(1.6 + min(shared, 6)) * (0.3 + min(likeness, 1.0))
+    return math.log(1 + len(nodes)) * math.log(1.6 + min(shared, 10)) * (0.3 + min(likeness, 1.0))
 
 
 def _opens_runs(nodes: list[Node], members: set[int]) -> bool:
@@ -145,5 +146,14 @@ def _opens_runs(nodes: list[Node], members: set[int]) -> bool:
             sibling = sibling.next
         return sibling is not None and sibling.mem_id not in members
 
+    def headed(node: Node) -> bool:
+        sibling = node.prev
+        while sibling is not None and not sibling.is_element_node:
+            sibling = sibling.prev
+        return sibling is not None and sibling.tag in HEADINGS
+
+    # A run that starts just below its heading would take the next record's for its own.
+    if all(map(headed, (nodes[0], nodes[len(nodes) // 2], nodes[-1]))):
+        return False
     sample = nodes[:12]
     return sum(map(followed, sample)) >= 0.8 * len(sample)

@@ -29,7 +29,7 @@ def section_test(query: str, records: Sequence[Record], taught: Sequence[Record]
             len(named) == 1
             and named[0]
             and shared <= set(named)
-            and 2 < sizes[named[0]] < 0.85 * len(records)
+            and 0.12 < sizes[named[0]] / len(records) < 0.85
         ):
             return (Test(place=place, matches=f"^{re.escape(named[0])}$"),)
     return ()
@@ -41,7 +41,7 @@ def _heading(record: Record, place: Place) -> str:
 
 
 def _named(query: str, sizes: Counter[str]) -> list[str]:
-    """Headings of two words or more that the query's first sentence has in full."""
+    """Headings of two words or more that the query's first clause has in full."""
     asked = set(opening_words(query))
     said = {
         heading: {word for word in stems(heading) if not word.isdigit() or len(word) == 4}

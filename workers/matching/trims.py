@@ -33,6 +33,7 @@ class Trim(NamedTuple):
 
 _FIRST = ("the first only", "first-named only", "first-listed", "the first if several")
 _UP_TO_A_JOIN = r"^(.+?)\s*(?:[,;/&]| and |$)"
+_UNNUMBERED = Cut(pattern=r"^(?:(?:[A-Z]|\d+)(?:\.\d+)+\s+)?(.+)")
 _COMMON_TRIMS = (
     Trim(
         Cut(pattern=r'^["“„«‘]\s*(.*?)\s*["”“»’](?:\s*\[.*\])?$|^(.*)$'),
@@ -45,7 +46,7 @@ _COMMON_TRIMS = (
         tidies=True,
     ),
     Trim(
-        Cut(pattern=r"^(?:(?:[A-Z]|\d+)(?:\.\d+)+\s+)?(.+)"),
+        _UNNUMBERED,
         ("without the number", "without the section number"),
     ),
     Trim(Cut(pattern=r"^(?:[•·▪◦*–-]\s+)?(.+)"), ("without the bullet",), tidies=True),
@@ -93,6 +94,9 @@ def _variants(field: Field, column_type: str) -> list[Field]:
             for trim in opened
         ]
         trims = [Trim(WHOLE), *_COMMON_TRIMS, *shared, *firsts]
+        if field.prominence == 1 or field.place.kind == "heading":
+            # In a heading, "3.2" before the words is numbering. Elsewhere it may be a size.
+            trims.append(Trim(_UNNUMBERED, tidies=True))
     else:
         trims = []
     found: dict[tuple[str, ...], Field] = {}

@@ -16,6 +16,10 @@ _EXAMPLES = re.compile(
 )
 _QUOTED = re.compile(r"""(?<!\w)['"“‘«](.+?)['"”’»](?!\w)""")
 _EMPTY = re.compile(r"\b(?:empty|blank|if any|optional|vide|leer|vac[ií][oa]|vuot[oa])\b|空", re.IGNORECASE)
+_CLAUSE_END = re.compile(
+    r"[.?!;]\s|[。（(\"“]|\b(?:without|not?|except|excluding|but|other than|ohne|außer|nicht|sans|sauf|hors|sin)\b",
+    re.IGNORECASE,
+)
 _FILLER = frozenset(
     "a an and any are as at be by each for from has if in is it its of on or that the this to was which with "  # noqa: SIM905
     "de des du la le les et un une der die das und el los del".split()
@@ -85,8 +89,8 @@ def stems(text: str) -> tuple[str, ...]:
 
 
 def opening_words(query: str) -> tuple[str, ...]:
-    """Those of the first sentence. Later sentences and asides tend to name what is to be left out."""
-    return stems(re.split(r"(?<=[.?!;])\s+|[。（(]", query)[0])
+    """Those of the first clause. What follows it tends to name what is to be left out."""
+    return stems(_CLAUSE_END.split(query)[0])
 
 
 def share_in(some: tuple[str, ...], others: tuple[str, ...]) -> float:

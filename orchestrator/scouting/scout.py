@@ -19,6 +19,8 @@ from workers.reading.records import Record
 SITEMAP_AFTER = 6
 WORTH_RUNNING = 0.25
 SURE = 0.7
+VERY_SURE = 0.9
+HOPEFUL_TRIALS = 3
 WORTH_DEVELOPING = 0.15  # how far below the best a single page may score and still have its family tried
 
 
@@ -30,50 +32,70 @@ class Scout:
         self._encoder = context.encoder
         self._exploration = context.profile.exploration
         self._tried: list[Family] = []
+        self._best: Family | None = None
+        self._best_worth = 0.0
+        self._sitemap: list[str] | None = None
         self.atlas = Atlas(context.pages)
         self._finder = FamilyFinder(self.atlas, author, job.query)
         self._reach = Reach(self.atlas, job.query)
 
     async def find(self, source: str) -> Family | None:
         frontier = Frontier(self._job.query, self._author.clues, source, self._encoder)
-        best: Family | None = None
-        best_worth, found_at = 0.0, 0
-        sitemap: list[str] | None = None
         lead: Lead | None = Lead(source, 0.0, 0)
+        put_off: list[tuple[Lead, Sample]] = []
+        found_at = 0
         for trial in range(self._exploration.trials):
             if lead is None:
                 break
             if sample := await self.atlas.follow(lead.url, lead.listed, lead.index):
                 lists = self.atlas.lists_on(sample.document)
-                for draft in self._promising(sample, best):
-                    if best and draft.score < best.draft.score - 2 * WORTH_DEVELOPING:
-                        continue
-                    family = await self._finder.around(draft, sample, lead.depth == 0)
-                    if lead.depth and not lead.listed and not family.route and sitemap:
-                        family = await self._over_sitemap(family, sitemap)
-                    self._tried.append(family)
-                    worth = self._worth(family, frontier, lead)
-                    if worth > best_worth:
-                        found_at = trial if worth > best_worth + 0.02 else found_at
-                        best, best_worth = family, worth
-                        if (
-                            family.listed
-                            and family.draft.score >= SURE
-                            and family.pages > 0.7 * len(family.listed.links)
-                        ):
-                            frontier.skip(family.listed.urls)
-                if best and trial - found_at >= self._patience(best, source):
+                before = self._best_worth
+                # The first pages are mostly on the way to the rows, so a close look can wait.
+                drafts = self._author.drafts(sample, SURE if trial < HOPEFUL_TRIALS else self._to_beat)
+                if trial < HOPEFUL_TRIALS and not drafts:
+                    put_off.append((lead, sample))
+                await self._develop(drafts, sample, lead, frontier)
+                if trial >= HOPEFUL_TRIALS - 1 and self._to_beat < VERY_SURE:
+                    await self._catch_up(put_off, frontier)
+                found_at = trial if self._best_worth > before + 0.02 else found_at
+                if self._best and trial - found_at >= self._patience(self._best, source):
                     break
                 frontier.add_page(sample.document, lists, lead.depth)
             lead = frontier.next()
-            if sitemap is None and (lead is None or trial >= SITEMAP_AFTER):
-                sitemap = await self._context.pages.web.sitemap(source)
-                frontier.add_addresses(sitemap)
+            if self._sitemap is None and (lead is None or trial >= SITEMAP_AFTER):
+                self._sitemap = await self._context.pages.web.sitemap(source)
+                frontier.add_addresses(self._sitemap)
                 lead = lead or frontier.next()
-        if best is None or not self._is_worth_running(best):
+        if self._to_beat < VERY_SURE:
+            await self._catch_up(put_off, frontier)
+        if self._best is None or not self._is_worth_running(self._best):
             return None
-        best = await self._reach.widen(await self._finder.polish(best))
+        best = await self._reach.widen(await self._finder.polish(self._best))
         return await self._with_partner(best) if self._exploration.kind == "combine" else best
+
+    @property
+    def _to_beat(self) -> float:
+        return self._best.draft.score if self._best else WORTH_RUNNING
+
+    async def _catch_up(self, put_off: list[tuple[Lead, Sample]], frontier: Frontier) -> None:
+        while put_off:
+            lead, sample = put_off.pop(0)
+            await self._develop(self._author.drafts(sample, self._to_beat), sample, lead, frontier)
+
+    async def _develop(self, drafts: list[Draft], sample: Sample, lead: Lead, frontier: Frontier) -> None:
+        """Find the family of each promising draft, and keep the best so far."""
+        for draft in self._promising(drafts, sample, self._best):
+            if draft.score < self._to_beat - 2 * WORTH_DEVELOPING:
+                continue
+            family = await self._finder.around(draft, sample, lead.depth == 0)
+            if lead.depth and not lead.listed and not family.route and self._sitemap:
+                family = await self._over_sitemap(family, self._sitemap)
+            self._tried.append(family)
+            if (worth := self._worth(family, frontier, lead)) > self._best_worth:
+                self._best, self._best_worth = family, worth
+                listed = family.listed
+                if listed and family.draft.score >= SURE and family.pages > 0.7 * len(listed.links):
+                    frontier.skip(listed.urls)
 
     async def _with_partner(self, best: Family) -> Family:
         """Columns that the best family lacks may come from another that has the same key."""
@@ -101,8 +123,7 @@ class Scout:
             return not any(reading.doubt for reading in readings) and family.rows >= 10
         return family.draft.score >= WORTH_RUNNING
 
-    def _promising(self, sample: Sample, best: Family | None) -> list[Draft]:
-        drafts = self._author.drafts(sample, best.draft.score if best else WORTH_RUNNING)
+    def _promising(self, drafts: list[Draft], sample: Sample, best: Family | None) -> list[Draft]:
         scores = [(draft.layout.records.kind, round(draft.score, 2)) for draft in drafts]
         self._context.trace.step("scout", "try page", url=sample.document.url, scores=scores)
         floor = max(WORTH_RUNNING, best.draft.score - WORTH_DEVELOPING if best else 0.0)
@@ -157,7 +178,7 @@ class Scout:
         patience = self._exploration.patience
         if sure and best.draft.score >= SURE:
             # A few rows on the source itself may be only its featured ones.
-            settled = best.rows >= 15 and (best.start == (source,) or best.draft.score >= 0.9)
+            settled = best.rows >= 15 and (best.start == (source,) or best.draft.score >= VERY_SURE)
             return 0 if settled else patience // 2
         return patience if complete and best.draft.score >= 0.55 else 2 * patience
 

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
+import gc
 import os
 import sys
 
@@ -43,8 +44,12 @@ commands.add_command(cache)
 def main() -> None:
     # The matrices are tiny, and idle threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A run makes millions of objects that die young and few cycles.
+    gc.set_threshold(10_000)
     try:
         commands(prog_name="rowcall")
     except RowcallError as error:
         click.echo(f"rowcall: {error}", err=True)
         sys.exit(2 if isinstance(error, BadInput) else 1)
+    finally:
+        gc.freeze()  # the process is ending, so nothing needs collecting

@@ -86,7 +86,12 @@ def until_stopped(work: Coroutine[Any, Any, T]) -> T:
     """Runs `work`, and cancels it once at Ctrl-C or SIGTERM. A second Ctrl-C ends the process at once."""
     import asyncio
 
-    with asyncio.Runner() as runner:
+    if sys.platform == "win32":
+        from asyncio import new_event_loop
+    else:
+        from uvloop import new_event_loop
+
+    with asyncio.Runner(loop_factory=new_event_loop) as runner:
         loop = runner.get_loop()
         task = loop.create_task(work)
 

@@ -22,7 +22,7 @@ def open_pages(tmp_path, rowcall_home):
     return make
 
 
-def page(body, script=""):
+def page(body, script="console.log('started')"):
     return f"<!doctype html><title>Birds</title><body>{body}<script>{script}</script>"
 
 

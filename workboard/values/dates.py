@@ -78,7 +78,11 @@ def _interpret(match: re.Match[str], language: str) -> _Found | None:
         a, b = int(parts["a"]), int(parts["b"])
         month_first, day_first = _date(year, a, b), _date(year, b, a)
     else:
-        months = months_named(parts["name"], language) if "name" in parts else (int(parts["month"]),)
+        # "4 out 10" has the form of a date, and in some language almost any short word is a month.
+        any_language = len(parts["year"]) == 4 or parts.get("sep") != " "
+        months = (
+            months_named(parts["name"], language, any_language) if "name" in parts else (int(parts["month"]),)
+        )
         if not months:
             return None
         if len(months) > 1:

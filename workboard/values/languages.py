@@ -67,7 +67,7 @@ def _month_names(language: str) -> dict[str, int]:
 
 
 @lru_cache(maxsize=4096)
-def months_named(word: str, language: str = "") -> tuple[int, ...]:
+def months_named(word: str, language: str = "", any_language: bool = True) -> tuple[int, ...]:
     """The months that a word can name. "Listopad" is one month in Polish and another in Croatian."""
     name = _plain(word)
     if name in _ENGLISH_MONTHS:
@@ -76,5 +76,5 @@ def months_named(word: str, language: str = "") -> tuple[int, ...]:
         return ()
     if not _is_default(language) and name in _month_names(language):
         return (_month_names(language)[name],)
-    tables = map(_month_names, _MONTH_LANGUAGES.split())
+    tables = map(_month_names, _MONTH_LANGUAGES.split() if any_language else ())
     return tuple(dict.fromkeys(table[name] for table in tables if name in table))

@@ -51,7 +51,7 @@ class Matcher:
         blocks = [rule for rule in rules if rule.kind != "table"]
         finalists += [rule for rule in blocks if self._holds_an_example(rule, sample)][:3]
         finalists += blocks[:1] if ranked and ranked[0].score >= to_beat - 0.3 else []
-        if page and page.score >= max(to_beat - 0.35, ranked[0].score - 0.2 if ranked else 0.0):
+        if page and page.score >= max(to_beat - 0.3, ranked[0].score - 0.2 if ranked else 0.0):
             finalists.append(PAGE)
         drafts = (self.refit(rule, [sample]) for rule in dict.fromkeys(finalists))
         return sorted(filter(None, drafts), key=lambda draft: -draft.score)

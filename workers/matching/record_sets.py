@@ -153,7 +153,7 @@ def _opens_runs(nodes: list[Node], members: set[int]) -> bool:
         return sibling is not None and sibling.tag in HEADINGS
 
     # A run that starts just below its heading would take the next record's for its own.
-    if all(map(headed, (nodes[0], nodes[len(nodes) // 2], nodes[-1]))):
+    if 2 * sum(map(headed, nodes[:12])) > len(nodes[:12]):
         return False
     sample = nodes[:12]
     return sum(map(followed, sample)) >= 0.8 * len(sample)

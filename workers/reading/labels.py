@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from workers.reading.document import BLOCKS, TEXT, Document, Node, squash
@@ -43,7 +45,8 @@ def find_label(record: Record, css: str, name: str) -> Label | None:
     key = ("labels", css)
     if key not in record.memo:
         # Read on only as far as needed: a detail page's own facts come before its reviews and related items.
-        pending = (label for node in record.select(css or "*") for label in labels_in(record.document, node))
+        # It must not refer to the record that keeps it, or the page would wait for the garbage collector.
+        pending = chain.from_iterable(map(partial(labels_in, record.document), record.select(css or "*")))
         record.memo[key] = ({}, pending)
     known, pending = record.memo[key]
     wanted = label_key(name)

@@ -26,6 +26,7 @@ _MORE, _NEXT, _LOADING, _NOT_A_LIST = (
     re.compile(pattern, re.IGNORECASE)
     for pattern in (words.MORE, words.NEXT, words.LOADING, words.NOT_A_LIST)
 )
+_ACTS = re.compile(r"[(`]|document|location|innerHTML|innerText|textContent")
 _ON_SCROLL = re.compile(r"""IntersectionObserver|onscroll|["']scroll["']|\.scroll\(""")
 _ADDS_ROWS = re.compile(
     r"fetch\(|XMLHttpRequest|\.ajax\(|getJSON|insertAdjacentHTML|insertRow|innerHTML\s*\+="
@@ -57,11 +58,7 @@ def sign_of(document: Document) -> Sign | None:
 def can_draw(document: Document) -> bool:
     """Whether any script could change the page. A line that only sets a variable cannot."""
     return any(
-        "src" in script.attributes
-        or "(" in (code := script.text())
-        or "document" in code
-        or "location" in code
-        for script in document.select(_SCRIPTS)
+        "src" in script.attributes or _ACTS.search(script.text()) for script in document.select(_SCRIPTS)
     )
 
 

@@ -87,6 +87,13 @@ def doubt_about(choice: Option, options: list[Option], choices: Choices, limits:
         return ""
     if choice.score < limits.doubt_below:
         return "the field only loosely matches the column"
+    cut = choice.field.cut
+    if (
+        choice.field.tidies
+        and not cut.span
+        and (dropped := re.findall(r"[^\W\d_]+", f"{cut.after} {cut.before}"))
+    ):
+        return f"the wording {' '.join(dropped)!r}, which the values share, was cut off"
     taken = [held.field for held in choices.values()]
     rival = next((o for o in options if not any(_clash(o.field, field) for field in taken)), None)
     if rival and choice.score - rival.score < limits.doubt_margin:

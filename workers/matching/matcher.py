@@ -254,11 +254,12 @@ def _adds_to(field: Field, column: str, rows: list[dict[str, Claim]]) -> bool:
         column in row and row[column].text != value for value, row in pairs
     ):
         return False
-    return not all(
-        any(value == claim.text for claim in row.values() if claim.column != column) for value, row in pairs
-    )
+    added = [(value, row) for value, row in pairs if column not in row]
+    return 2 * sum(any(value == claim.text for claim in row.values()) for value, row in added) < len(added)
 
 
 def _is_stand_in(option: Option, signs: Signs | None, sure: float) -> bool:
     """An empty cell is often right, so a second place for a column must plainly carry the column's name."""
+    if option.field.cut.span and not option.field.cut.after:
+        return False  # with the value gone, the nth number is some other
     return signs is not None and option.score >= sure and signs["name_meaning"] + signs["name_words"] >= 1.0

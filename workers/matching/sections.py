@@ -21,7 +21,7 @@ def section_test(query: str, records: Sequence[Record], taught: Sequence[Record]
         sizes = Counter(_heading(record, place) for record in records)
         shared = {_heading(record, place) for record in taught}
         named = _named(query, sizes) if one_page else []
-        # Examples from one section may just be the user's first three; from several of one name, they are not.
+        # Examples from one section may be just the user's first three; not so from several of one name.
         apart = len({(r.document.url, node.mem_id) for r in taught for node in locate(r, place)})
         if len(shared) == 1 and len(taught) > 2 and apart > 1:
             named = list(shared)

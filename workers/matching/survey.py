@@ -81,7 +81,7 @@ def survey(
 
 
 def _share_names(fields: list[Field]) -> None:
-    """A label that is one of many names the value, but a steadier place that mostly agrees holds it better."""
+    """A label that is one of many names the value, but a steadier place that agrees holds it better."""
     steady = [field for field in fields if field.crowding < 0.1 and field.fragility < 0.3]
     for field in fields:
         if field.crowding > 0.4 and field.place.kind == "label" and len(set(field.filled)) > 2:

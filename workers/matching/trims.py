@@ -88,6 +88,9 @@ def _variants(field: Field, column_type: str) -> list[Field]:
         return [replace(field, cut=Cut(mark=True), whole=field) if _is_mark(field) else field]
     elif column_type == "text" and texts and field.place.attribute not in ("href", "src"):
         shared = list(_template_trims(texts))
+        if field.place.kind == "cell":
+            # A header names its whole cell, even if every bridge under it is called Bridge.
+            shared = [trim._replace(tidies=trim.tidies and not trim.gloss) for trim in shared]
         opened = [trim for trim in shared if trim.cut.after and not trim.cut.before][:1]
         firsts = [
             trim._replace(cut=Cut(after=trim.cut.after, pattern=_UP_TO_A_JOIN), gloss=_FIRST)

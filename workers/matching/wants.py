@@ -17,7 +17,8 @@ _EXAMPLES = re.compile(
 _QUOTED = re.compile(r"""(?<!\w)['"“‘«](.+?)['"”’»](?!\w)""")
 _EMPTY = re.compile(r"\b(?:empty|blank|if any|optional|vide|leer|vac[ií][oa]|vuot[oa])\b|空", re.IGNORECASE)
 _CLAUSE_END = re.compile(
-    r"[.?!;]\s|[。（(\"“]|\b(?:without|not?|except|excluding|but|other than|ohne|außer|nicht|sans|sauf|hors|sin)\b",
+    r"[.?!;]\s|[。（(\"“]|\b(?:without|not?|except|excluding|but"
+    r"|other than|ohne|außer|nicht|sans|sauf|hors|sin)\b",
     re.IGNORECASE,
 )
 _FILLER = frozenset(

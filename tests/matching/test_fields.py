@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 from tests.run import teashop as shop
-from tests.run.running import assert_gives, job_of, rows, run
+from tests.run.running import assert_gives, job_of, rows, run, says
 from tests.run.teashop import page, tea_job, teas
 
 TEAS = teas(14)
@@ -108,3 +108,46 @@ def test_columns_are_proposed_with_their_types(site, tmp_path):
         outcome = run(job, tmp_path / folder)
         assert [name.lower() for name in outcome.merged.table.columns] == ["name", "origin", "price"]
         assert_gives(outcome, TEAS)
+
+
+def test_an_absent_label_is_not_filled_from_the_next_number(site, tmp_path):
+    tins = [(tea.name, None if i % 4 == 1 else 10 + i, 1990 + i) for i, tea in enumerate(TEAS)]
+    listed = "".join(
+        f"<article><h2>{name}</h2><ul>{f'<li>Tins: {count}</li>' * bool(count)}"
+        f"<li>Since: {year}</li></ul></article>"
+        for name, count, year in tins
+    )
+    columns = ({"name": name, "type": "integer"} for name in ("tins", "since"))
+    assert_gives(
+        run(job_of("Teas", site.serve("/teas", page("Our teas", listed)), "name", *columns), tmp_path), tins
+    )
+
+
+def test_a_word_that_every_cell_shares_stays_in_the_value(site, tmp_path):
+    named = [tea._replace(name=f"{tea.name} Tea") for tea in TEAS]
+    assert_gives(run(tea_job(shop.serve_list(site, named, size=20)), tmp_path), named)
+
+
+def two_sections(site, query):
+    parts = (("Loose leaf", TEAS[:8]), ("Gift boxes", TEAS[8:]))
+    listed = "".join(f"<h2>{title}</h2>{shop.price_list(some)}" for title, some in parts)
+    return tea_job(site.serve("/teas", page("Our teas", listed))).model_copy(update={"query": query})
+
+
+def test_a_section_that_the_query_names_is_read_alone_and_said_so(site, tmp_path):
+    outcome = run(two_sections(site, "The loose leaf teas and their prices"), tmp_path)
+    assert_gives(outcome, TEAS[:8])
+    assert says(outcome, "Only records", "Loose")
+
+
+def test_a_section_that_the_query_leaves_out_is_never_the_one_kept(site, tmp_path):
+    outcome = run(two_sections(site, "All teas without the gift boxes"), tmp_path)
+    assert set(rows(outcome)) >= set(TEAS[:8])
+
+
+def test_a_table_left_out_for_one_header_is_named(site, tmp_path):
+    other = shop.table(TEAS[10:], ("Blend", "Origin", "Price"))
+    outcome = run(
+        tea_job(site.serve("/teas", page("Our teas", shop.price_list(TEAS[:10]) + other))), tmp_path
+    )
+    assert says(outcome, "were not read", "Blend")

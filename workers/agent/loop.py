@@ -1,8 +1,9 @@
 """Think, act, observe: one subtask under a chat model."""
 
 from skills.recipe import Recipe
+from workboard.files import JOURNAL
 from workers.agent.memory import Turn, recollect
-from workers.agent.monitors import is_milestone, stuck
+from workers.agent.monitors import as_traced, is_milestone, stuck
 from workers.agent.outline import as_json
 from workers.agent.steps import TASK, Step
 from workers.agent.tools import Brief, Tools, shared_notes
@@ -35,10 +36,7 @@ class Agent:
         """Start from a recipe that cost no model call."""
         result = await self._tools.use(Step(action="try", recipe=recipe))
         self.first_proposal = None if result.failed else recipe
-        self.turns.append(
-            Turn("proposal", f"Proposed by {origin}, unchecked: {as_json(recipe)}", "", result.text)
-        )
-        self._save()
+        self._take(Turn("proposal", f"Proposed by {origin}, unchecked: {as_json(recipe)}", "", result.text))
 
     async def look_at(self, url: str) -> None:
         await self._act(Step(action="open", url=url))
@@ -50,7 +48,9 @@ class Agent:
             step = self._pending or await self._decide()
             if step is _NO_REPLY:
                 unanswered += 1
-                self.turns.append(Turn("none", "(no valid reply)", "", "Reply in the format.", failed=True))
+                self._take(
+                    Turn("none", "(no valid reply)", "", "Reply in the format.", failed=True), save=False
+                )
                 continue
             unanswered = 0
             turn = await self._act(step)
@@ -58,7 +58,7 @@ class Agent:
                 if self._profile.style != "self_check" or any(each.action == "check" for each in self.turns):
                     return True, step.text or step.thought
                 seen = await self._tools.use(Step(action="board"))
-                self.turns.append(Turn("check", _SELF_CHECK, "", seen.text))
+                self._take(Turn("check", _SELF_CHECK, "", seen.text), save=False)
         return (
             False,
             "no valid replies came" if unanswered else f"its {self._profile.steps} steps were used up",
@@ -128,12 +128,18 @@ class Agent:
     async def _act(self, step: Step) -> Turn:
         result = await self._tools.use(step)
         turn = Turn(step.action, step.signature, step.thought, *result)
-        self.turns.append(turn)
         self._pending = None
-        self._save()
-        details = {"url": step.url, "thought": step.thought, "failed": result.failed, "rows": result.rows}
-        self._context.trace.step(self._brief.id, step.action, self._brief.id, **details)
+        self._take(turn, step.url)
         return turn
+
+    def _take(self, turn: Turn, url: str = "", save: bool = True) -> None:
+        self.turns.append(turn)
+        if save:
+            self._save()
+        # The journal only grows, so its length names the state of the board after this step.
+        journal = (self._context.board.folder / JOURNAL).stat().st_size
+        details = {"url": url, "turn": len(self.turns), **as_traced(turn), "journal": journal}
+        self._context.trace.step(self._brief.id, turn.action, self._brief.id, **details)
 
     def _save(self) -> None:
         """A resumed run goes on from here, and pays for no step twice."""

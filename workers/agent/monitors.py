@@ -1,5 +1,7 @@
 """When a step is worth the strong model."""
 
+import hashlib
+
 from skills.profile import Cascade
 from workers.agent.memory import Turn
 from workers.agent.steps import Step
@@ -19,3 +21,19 @@ def stuck(turns: list[Turn], cascade: Cascade) -> str:
 
 def is_milestone(step: Step, cascade: Cascade) -> bool:
     return cascade.check_milestones and (step.action in ("apply", "finish") or step.then_finish)
+
+
+def as_traced(turn: Turn) -> dict[str, object]:
+    """All that a monitor may go by. Equal digests mean the same step, or the same result, again."""
+    return {
+        "thought": turn.thought,
+        "failed": turn.failed,
+        "rows": turn.rows,
+        "step_digest": _digest(turn.step),
+        "result_digest": _digest(turn.seen),
+        "result_length": len(turn.seen),
+    }
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 import tempfile
 import traceback
 from collections.abc import Callable, Sequence
@@ -31,8 +32,12 @@ async def evaluate(
     out: Path,
     repeats: int = 1,
     on_trial: Callable[[Trial], None] = lambda _: None,
+    shared: Shared | None = None,
 ) -> Evaluation:
-    """Cancelling it returns the trials that had ended, marked as interrupted."""
+    """Cancelling it returns the trials that had ended, marked as interrupted.
+
+    Without `shared`, each run has budgets of its own.
+    """
     if any((out / name).exists() for name in (RUNS, EVALUATION)):
         raise BadInput(
             f"{out}: holds an earlier evaluation, and runs must start afresh. Name another folder."
@@ -41,7 +46,8 @@ async def evaluate(
     try:
         for task in tasks:
             for repeat in range(1, repeats + 1):
-                trial = await _try(task, repeat, settings, out / RUNS / task.name / str(repeat))
+                folder = out / RUNS / task.name / str(repeat)
+                trial = await run_apart(task, settings, folder, shared, repeat)
                 if isinstance(task, WideTask):
                     rows = trial.outcome.merged.table.to_dicts() if trial.outcome else []
                     write_answer(out / ANSWERS, task.name, repeat - 1, list(task.rules), rows)
@@ -55,13 +61,23 @@ async def evaluate(
     return evaluation
 
 
-async def _try(task: Task | Unreadable, repeat: int, settings: Settings, folder: Path) -> Trial:
+async def run_apart(
+    task: Task | Unreadable, settings: Settings, folder: Path, shared: Shared | None = None, repeat: int = 1
+) -> Trial:
     """On a copy of the library: a recipe saved by one repeat would otherwise answer for the next."""
     if isinstance(task, Unreadable):
         return Trial(task.name, repeat, folder, error=task.reason)
     with tempfile.TemporaryDirectory(prefix="rowcall-skills-") as scratch:
         copy = Library(settings.library).copy_to(Path(scratch, "skills"))
-        return replace(await run_trial(task, replace(settings, skills=copy.folder), folder), repeat=repeat)
+        trial = await run_trial(task, replace(settings, skills=copy.folder), folder, shared)
+        return replace(trial, repeat=repeat)
+
+
+def hide_recipes(library: Library) -> Library:
+    """Deletes the site skills of a scratch copy."""
+    for skill in library.all("site", with_disabled=True):
+        shutil.rmtree(library.folder / skill.name)
+    return library
 
 
 async def run_trial(task: Task, settings: Settings, folder: Path, shared: Shared | None = None) -> Trial:

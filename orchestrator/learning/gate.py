@@ -1,6 +1,5 @@
 """Keep a change only if it measurably helps: re-run with it on a copy of the library, and compare."""
 
-import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
@@ -8,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 
-from orchestrator.learning.evaluate import run_trial
+from orchestrator.learning.evaluate import hide_recipes, run_trial
 from orchestrator.learning.evaluation import Trial
 from orchestrator.learning.score import Score
 from orchestrator.learning.tasks import Task
@@ -131,8 +130,8 @@ class Gate:
         """One run, and the scratch library as the run left it. Raises Spent."""
         with tempfile.TemporaryDirectory(prefix="rowcall-skills-") as scratch:
             library = Library(self.settings.library).copy_to(Path(scratch, "skills"))
-            for skill in library.all("site", with_disabled=True) if without_recipes else ():
-                shutil.rmtree(library.folder / skill.name)
+            if without_recipes:
+                hide_recipes(library)
             settings = replace(self.settings, skills=library.folder)
             folder = self._folder / name / str(1 + sum(trial.task == name for trial in self.trials))
             trial = await run_trial(

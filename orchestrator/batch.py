@@ -17,9 +17,10 @@ from orchestrator.run import run_job
 from orchestrator.settings import Settings, Shared
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
+from workboard.fieldfile import parse_json
 from workboard.files import EVIDENCE, SUMMARY, TABLES, write_atomically
 from workboard.job import Job
-from workboard.jobfile import load_job, make_job, parse_json
+from workboard.jobfile import load_job, make_job
 from workboard.userfile import as_text, read_bytes
 from workers.web.scope import Scope
 

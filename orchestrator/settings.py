@@ -1,19 +1,16 @@
 """How a job is run, as opposed to what it asks for."""
 
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
-import yaml
-from pydantic import ValidationError
-
 from skills.profile import Profile
 from workboard.errors import BadInput
+from workboard.fieldfile import fields_of, validated
 from workboard.job import suggest
-from workboard.userfile import as_text, read_bytes
+from workboard.userfile import default_home
 from workers.context import Crew
 from workers.matching.weights import WEIGHTS
 from workers.models.budget import Budget
@@ -26,20 +23,11 @@ from workers.web.settings import WebSettings
 def load_profile(path: Path | None) -> Profile:
     if path is None:
         return Profile()
-    try:
-        profile = Profile.model_validate(yaml.safe_load(as_text(read_bytes(path, 1), path)) or {})
-    except yaml.YAMLError as error:
-        raise BadInput(f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}") from None
-    except ValidationError as error:
-        problem = error.errors()[0]
-        raise BadInput(f"{path}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+    with fields_of(path, 1) as fields:
+        profile = validated(Profile, {} if fields is None else fields)
     for sign in profile.matching.weights.keys() - WEIGHTS.keys():
         raise BadInput(f"{path}: matching.weights: there is no sign {sign!r}. {suggest(sign, list(WEIGHTS))}")
     return profile
-
-
-def default_home() -> Path:
-    return Path(os.environ.get("ROWCALL_HOME") or "~/.rowcall").expanduser()
 
 
 @dataclass(frozen=True)

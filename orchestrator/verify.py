@@ -10,9 +10,9 @@ from orchestrator.checking.quotes import follows
 from orchestrator.checking.saved import USERS_OWN, by_page, copies_of, open_store
 from orchestrator.checking.seal import rebuild, sealed_pages
 from orchestrator.checking.verdict import Problem, Verdict, shown
-from orchestrator.settings import default_home
 from workboard.board import Board
 from workboard.merge import FILLING, Merged
+from workboard.userfile import default_home
 from workers.web.settings import WebSettings
 from workers.web.store import PageStore
 

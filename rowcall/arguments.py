@@ -18,7 +18,7 @@ from rowcall.cli import commands
 from rowcall.cli.options import run_options, settings_from
 from workboard.errors import BadInput
 from workboard.job import Job, suggest
-from workboard.jobfile import load_job, make_job
+from workboard.jobfile import load_job, make_job, names_job_file
 
 PathLike = str | os.PathLike[str]
 Columns = type[BaseModel] | Sequence[str | Mapping[str, Any]]
@@ -77,9 +77,7 @@ def job_of(
     job: PathLike | Mapping[str, Any], sources: Sequence[PathLike], columns: Columns, key: Sequence[str]
 ) -> Job:
     is_file = isinstance(job, os.PathLike) or (
-        isinstance(job, str)
-        and job.lower().endswith((".yaml", ".yml", ".json"))
-        and not (sources and " " in job)
+        isinstance(job, str) and names_job_file(job, has_sources=bool(sources))
     )
     if is_file and not isinstance(job, Mapping):
         if sources or columns or key:

@@ -13,11 +13,11 @@ from rich.text import Text
 
 from orchestrator.outcome import Outcome, Report
 from orchestrator.run import Progress
+from rowcall.wording import counted, printable
 from workers.matching.field import field_name
 
 FIRST_ROWS = 8
 LINE_SECONDS = 5.0
-_CONTROLS = dict.fromkeys([*range(32), *range(127, 160)], " ")
 _WHY = {
     "finished": "Finished.",
     "nothing_found": "No rows were found.",
@@ -34,7 +34,7 @@ _WHY = {
 def plain(value: object, limit: int | None = None, style: str = "") -> Text:
     """Text from a site must not reach the terminal as markup or escape codes."""
     text = "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-    text = text.translate(_CONTROLS)
+    text = printable(text)
     return Text(text if limit is None or len(text) <= limit else text[: limit - 1] + "…", style)
 
 
@@ -90,9 +90,8 @@ def print_outcome(outcome: Outcome, folder: Path | None) -> None:
         return
     total = outcome.findings.stated_total
     stated = f" (the site states {total:,})" if total else ""
-    counts = (
-        f"{table.height:,} rows{stated} from {outcome.stats.pages_fetched:,} pages in {outcome.seconds:.1f} s"
-    )
+    fetched = f"{counted(outcome.stats.pages_fetched, 'page')} fetched in {outcome.seconds:.1f} s"
+    counts = f"{counted(table.height, 'row')}{stated}, {fetched}"
     style = "" if outcome.is_complete else "bold yellow"
     out.print(
         plain(f"{_WHY[outcome.stop_reason]} {counts}: {folder / 'table.csv'}", style=style), soft_wrap=True
@@ -135,10 +134,11 @@ def _conditions(outcome: Outcome) -> Iterator[str]:
     findings = outcome.findings
     yield from (f"Applied: {line}" for line in findings.shaping.describe())
     if not findings.interpreted:
-        yield (
-            "The query only guided the search: conditions in its wording were not applied. "
-            "State them under 'where', or use --model."
-        )
+        if outcome.rows_read:
+            yield (
+                "The query only guided the search: conditions in its wording were not applied. "
+                "State them under 'where' in a job file, or use --model."
+            )
     elif not findings.shaping.describe():
         yield "No conditions were applied to the rows."
     if (usage := findings.usage).calls:

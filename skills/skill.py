@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from skills.recipe import Recipe
 from workboard.errors import BadInput
+from workboard.fieldfile import without_repeats
 from workboard.userfile import as_text, read_bytes
 
 TEXT, RECIPE, LESSONS = FILE_NAMES = ("SKILL.md", "recipe.json", "lessons.json")
@@ -155,17 +156,8 @@ class _TextLoader(yaml.BaseLoader):
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
-        _without_repeats((key.value, None) for key, _ in node.value)
+        without_repeats((key.value, None) for key, _ in node.value)
         return mapping
-
-
-def _without_repeats(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    mapping: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in mapping:
-            raise ValueError(f"{key[:80]!r} is given twice")
-        mapping[key] = value
-    return mapping
 
 
 def _parse_text(content: bytes, path: Path) -> tuple[_FrontMatter, str]:
@@ -186,6 +178,8 @@ def _parse_text(content: bytes, path: Path) -> tuple[_FrontMatter, str]:
         ) from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{path}: {str(error).splitlines()[0]}. Mend the front matter.") from None
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
     # Reported as a missing kind, which says more than a missing block.
     front = {"metadata": {}, **front} if isinstance(front, dict) else {}
     return _validated(_FrontMatter, front, path), parts[2].strip()
@@ -193,9 +187,11 @@ def _parse_text(content: bytes, path: Path) -> tuple[_FrontMatter, str]:
 
 def _parse_json(model: type[_Model], content: bytes, path: Path) -> _Model:
     try:
-        fields = json.loads(as_text(content, path), object_pairs_hook=_without_repeats)
+        fields = json.loads(as_text(content, path), object_pairs_hook=without_repeats)
     except (ValueError, RecursionError) as error:
         raise BadInput(f"{path}: not valid JSON ({error}). Mend the file or roll the skill back.") from None
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
     return _validated(model, fields, path)
 
 

@@ -66,7 +66,10 @@ class Board:
         """Open an existing run, whatever its job. Reading changes nothing in the folder."""
         board = cls(Path(folder))
         if not board._journal.path.is_file():
-            raise BadInput(f"{folder} is not a run folder. Name the --out folder of an earlier run.")
+            raise BadInput(
+                f"{folder} is not a run folder. Name the --out folder of an earlier run, "
+                "or one job's folder inside that of a batch."
+            )
         board.refresh()
         return board
 
@@ -141,9 +144,6 @@ class Board:
             lines.append(encode(record, checked.claims))
         if records:
             self._append(records, lines)
-
-    def has_read(self, subtask: str, url: str) -> bool:
-        return self._page(subtask, url) is not None
 
     def rows_read(self, subtask: str, url: str) -> int:
         page = self._page(subtask, url)

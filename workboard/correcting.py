@@ -34,7 +34,9 @@ def read_corrections(path: Path, job: Job) -> list[Correction]:
     names = [column.name for column in job.columns if column.name not in computed]
     for name in table.header:
         if name not in names:
-            raise BadInput(f"{path}: {name!r} is not a column that is read. {suggest(name, names)}")
+            raise BadInput(
+                f"{path}: {name!r} is not a column that is read. Remove or rename it. {suggest(name, names)}"
+            )
     if missing := [name for name in job.key if name not in table.header]:
         raise BadInput(f"{path}: has no column {missing[0]!r}, which is in the key. Add it.")
     rows = typed_rows(table, job.columns)

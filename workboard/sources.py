@@ -1,8 +1,24 @@
 """Which source an address belongs to, and how much the user trusts it."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
+
+_BARE_HOST = re.compile(
+    r"(?:(?P<machine>localhost|\d+(?:\.\d+){3}|\[[0-9a-fA-F:]+\])|(?:[\w-]+\.)+(?P<ending>[^\W\d_][\w-]+))"
+    r"(?::\d+)?(?:[/?#]\S*)?"
+)
+# "prices.csv" is a file that is not there, rather than a host.
+_FILE_ENDINGS = re.compile(r"x?html?|pdf|[ct]sv|xlsx?|jsonl?|xml|txt|md|ya?ml|parquet|docx?", re.IGNORECASE)
+
+
+def bare_host_url(text: str) -> str | None:
+    """The address meant by `shop.example/list` or `localhost:8000`, where no file has that name."""
+    host = _BARE_HOST.fullmatch(text)
+    if host is None or _FILE_ENDINGS.fullmatch(host["ending"] or ""):
+        return None
+    return f"{'http' if host['machine'] else 'https'}://{text}"
 
 
 def source_of(url: str, roots: Sequence[str]) -> str:

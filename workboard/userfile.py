@@ -1,9 +1,14 @@
-"""Opens a file that the user named."""
+"""Opens the user's own files."""
 
 import json
+import os
 from pathlib import Path
 
 from workboard.errors import BadInput
+
+
+def default_home() -> Path:
+    return Path(os.environ.get("ROWCALL_HOME") or "~/.rowcall").expanduser()
 
 
 def read_bytes(path: Path, limit_mb: int) -> bytes:

@@ -7,7 +7,7 @@ import click
 @click.argument("action", type=click.Choice(["size", "clear"]), default="size")
 def cache(action: str) -> None:
     """Show the size of the pages kept between runs, or clear them. Run folders and skills are left alone."""
-    from orchestrator.settings import default_home
+    from workboard.userfile import default_home
     from workers.web.cache import clear, size
     from workers.web.settings import MEGABYTE
 

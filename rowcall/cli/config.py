@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from workboard.errors import BadInput
-from workboard.userfile import as_text, read_bytes
+from workboard.userfile import as_text, default_home, read_bytes
 
 VERSION = 1
 MAX_CONFIG_MB = 1
@@ -16,7 +16,7 @@ MAX_CONFIG_MB = 1
 
 def _load(context: click.Context, _: click.Parameter, named: Path | None) -> None:
     # Never the working folder: a file among downloaded jobs could send keys and pages elsewhere.
-    path = named or Path(os.environ.get("ROWCALL_HOME") or "~/.rowcall").expanduser() / "config.toml"
+    path = named or default_home() / "config.toml"
     if named or os.path.exists(path):  # noqa: PTH110 (Path.exists raises where the home may not be read)
         context.default_map = _read(path, context)
 

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.run import PARTIAL
+from rowcall.wording import printable
 
 if TYPE_CHECKING:
     from orchestrator.learning.evaluation import Evaluation, Trial
 
-PARTIAL = 3
 _SHOWN = {"success": "Success", "row_f1": "Row F1", "item_f1": "Item F1"}
 
 
@@ -51,7 +52,11 @@ def evaluate(tasks: Path, repeats: int, out: Path | None, as_json: bool, **optio
     with ExitStack() as stack:
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rowcall-eval-")))
         evaluation = asyncio.run(evaluate_tasks(found, settings, folder, repeats, _show_progress))
-    click.echo(json.dumps(evaluation.summary(), indent=2) if as_json else _report(evaluation, out))
+    click.echo(
+        json.dumps(evaluation.summary(), indent=2)
+        if as_json
+        else printable(_report(evaluation, out), keep_lines=True)
+    )
     failed = [bool(trial.error) for trial in evaluation.trials]
     if evaluation.interrupted or any(failed):
         sys.exit(1 if all(failed) and not evaluation.interrupted else PARTIAL)

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.run import PARTIAL
+from rowcall.wording import printable
 
 if TYPE_CHECKING:
     from orchestrator.learning.evaluation import Trial
     from orchestrator.learning.learn import Learning, Studied
-
-PARTIAL = 3
 
 
 @click.command(short_help="Improve the skill library from tasks that have a gold table.")
@@ -44,7 +44,7 @@ def learn(tasks: Path, out: Path | None, as_json: bool, **options: Any) -> None:
         folder = out or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="rowcall-learn-")))
         learning = asyncio.run(learn_from(found, settings, folder, _show_progress))
     lines = _report(learning, settings.library)
-    click.echo(json.dumps(learning.summary(), indent=2) if as_json else "\n".join(map(_printable, lines)))
+    click.echo(json.dumps(learning.summary(), indent=2) if as_json else "\n".join(map(printable, lines)))
     failed = [bool(task.before.error) for task in learning.tasks.values()]
     if learning.stopped or any(failed):
         sys.exit(1 if all(failed) and not learning.stopped else PARTIAL)
@@ -53,11 +53,6 @@ def learn(tasks: Path, out: Path | None, as_json: bool, **options: Any) -> None:
 def _show_progress(trial: "Trial") -> None:
     result = "failed" if trial.error else f"Item F1 {trial.score.item_f1:.3f}"
     click.echo(f"{trial.task}, run {trial.folder.name}: {result}", err=True)
-
-
-def _printable(line: str) -> str:
-    """Notes quote sites, whose control characters must not reach the terminal."""
-    return "".join(c if c.isprintable() else " " for c in line)
 
 
 def _report(learning: "Learning", library: Path) -> Iterator[str]:

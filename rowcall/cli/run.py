@@ -1,5 +1,7 @@
 """`rowcall run`."""
 
+import os
+import re
 import signal
 import sys
 import tempfile
@@ -33,7 +35,7 @@ T = TypeVar("T")
     "columns",
     multiple=True,
     metavar="NAME[:TYPE]",
-    help="text, integer, number, date, boolean or url.",
+    help="Once for each column. TYPE is text, integer, number, date, boolean or url.",
 )
 @click.option("--key", multiple=True, metavar="NAME", help="A column that tells rows apart.")
 @click.option(
@@ -72,6 +74,8 @@ def run(
 
     if out is None and not preview:
         raise BadInput("Name a folder for the results with --out DIR, or look first with --preview.")
+    if not sources and not options["model"]:
+        _refuse_place_as_query(job_or_query)
     job = _job(job_or_query, sources, columns, key)
     settings = replace(settings_from(options), preview=preview, examples=examples, rows=rows)
     with ExitStack() as stack:
@@ -113,11 +117,25 @@ def until_stopped(work: Coroutine[Any, Any, T]) -> T:
                     signal.signal(number, handler)
 
 
-def _job(argument: str, sources: tuple[str, ...], columns: tuple[str, ...], key: tuple[str, ...]) -> "Job":
-    from workboard.jobfile import build_job, load_job
+def _refuse_place_as_query(argument: str) -> None:
+    if re.fullmatch(r"https?://\S+", argument):
+        raise BadInput(f'Say first what to look for, as in: rowcall run "Every product" --from {argument}')
+    if os.path.isdir(argument):  # noqa: PTH112 (Path.is_dir raises for a long query)
+        raise BadInput(
+            f"{argument} is a folder. Name a job file, run a folder of jobs with `rowcall batch`, "
+            f'or read its files with: rowcall run "QUERY" --from {argument}'
+        )
 
-    is_file_name = argument.lower().endswith((".yaml", ".yml", ".json"))
-    if not is_file_name or (sources and " " in argument):
+
+def _job(argument: str, sources: tuple[str, ...], columns: tuple[str, ...], key: tuple[str, ...]) -> "Job":
+    from workboard.jobfile import build_job, load_job, names_job_file
+
+    if len(columns) == 1 and "," in columns[0]:
+        raise BadInput(
+            "Give --column once for each column, as in --column name --column price:number. "
+            "A lone column with a comma in its name needs a job file."
+        )
+    if not names_job_file(argument, has_sources=bool(sources)):
         return build_job(argument, sources, columns, key)
     if sources or columns or key:
         raise BadInput(f"--from, --column and --key go with a query. Put them in {argument} instead.")

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
+
+from rowcall.cli.config import config_option
+from rowcall.wording import printable
+from workboard.userfile import default_home
 
 if TYPE_CHECKING:
     from skills.library import Kind, Library, Skill
 
-# Imported skills and sites' labels must not reach the terminal as escape codes.
-_CONTROLS = {code: " " for code in [*range(32), *range(127, 160)] if chr(code) not in "\n\t"}
 _FOLDER = click.Path(path_type=Path, file_okay=False)
 _LIBRARY_HELP = "The skill library (default: ROWCALL_HOME/skills)."
 _kind_option = click.option(
@@ -21,7 +24,7 @@ _kind_option = click.option(
 
 
 @click.group()
-@click.option("--skills", "folder", type=_FOLDER, envvar="ROWCALL_SKILLS", metavar="DIR", help=_LIBRARY_HELP)
+@click.option("--skills", "folder", type=_FOLDER, metavar="DIR", help=_LIBRARY_HELP)
 @click.pass_context
 def skills(context: click.Context, folder: Path | None) -> None:
     """Look through and curate what rowcall has learned.
@@ -39,13 +42,19 @@ def _command(name: str) -> Callable[[Callable[..., None]], click.Command]:
     def register(action: Callable[..., None]) -> click.Command:
         @wraps(action)
         def with_library(folder: Path | None, **arguments: Any) -> None:
-            from orchestrator.settings import Settings
             from skills.library import Library
 
-            action(Library(Settings(skills=folder or click.get_current_context().obj).library), **arguments)
+            context = click.get_current_context()
+            if context.get_parameter_source("folder") is not ParameterSource.COMMANDLINE:
+                folder = context.obj or folder
+            if folder and not folder.exists() and name != "import":
+                _say(f"There is no library in {folder} yet, so only the bundled skills are there.", err=True)
+            action(Library(folder or default_home() / "skills"), **arguments)
 
-        option = click.option("--skills", "folder", type=_FOLDER, metavar="DIR", help=_LIBRARY_HELP)
-        return skills.command(name)(option(with_library))
+        option = click.option(
+            "--skills", "folder", type=_FOLDER, envvar="ROWCALL_SKILLS", metavar="DIR", help=_LIBRARY_HELP
+        )
+        return skills.command(name)(option(config_option(with_library)))
 
     return register
 
@@ -187,8 +196,9 @@ def export(library: "Library", archive: Path, names: tuple[str, ...]) -> None:
 def import_(library: "Library", source: Path, replace: bool) -> None:
     """Add the skills in a zip file or a folder."""
     from skills.exchange import import_skills
+    from skills.skill import TEXT
 
-    imported = import_skills(library, source, replace=replace)
+    imported = import_skills(library, source.parent if source.name == TEXT else source, replace=replace)
     disabled = library.store.disabled()
     for name, outcome in imported.skills.items():
         _say(f"{name}: {outcome}{', and still disabled' * (name in disabled)}")
@@ -217,4 +227,4 @@ def _heading(skill: "Skill") -> str:
 
 
 def _say(text: str, err: bool = False) -> None:
-    click.echo(text.translate(_CONTROLS).encode(errors="replace").decode(), err=err)
+    click.echo(printable(text, keep_lines=True), err=err)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rowcall.wording import printable
+
 if TYPE_CHECKING:
     from orchestrator.tracing.compare import Comparison
     from orchestrator.tracing.perturb import Trial
@@ -199,9 +201,7 @@ def _step_line(step: "Step") -> str:
 
 
 def _print(lines: Iterable[str]) -> None:
-    from rowcall.console import plain
-
-    click.echo("\n".join(plain(line).plain for line in lines))
+    click.echo("\n".join(map(printable, lines)))
 
 
 def _print_json(value: object) -> None:

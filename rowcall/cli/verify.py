@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from rowcall.cli.options import web_options, web_settings
+from rowcall.wording import counted, printable
 
 if TYPE_CHECKING:
     from orchestrator.verify import Problem, Verdict
@@ -33,7 +34,6 @@ def verify(folder: Path, live: bool, as_json: bool, **options: Any) -> None:
     import asyncio
 
     from orchestrator import verify as checks
-    from rowcall.console import plain
 
     verdict = (
         asyncio.run(checks.verify_live(folder, web_settings(options))) if live else checks.verify(folder)
@@ -41,7 +41,7 @@ def verify(folder: Path, live: bool, as_json: bool, **options: Any) -> None:
     if as_json:
         click.echo(json.dumps(verdict.summary(), indent=2))
     else:
-        click.echo("\n".join(plain(line).plain for line in _lines(verdict, live)))
+        click.echo("\n".join(map(printable, _lines(verdict, live))))
     sys.exit(0 if verdict.ok else 1)
 
 
@@ -51,14 +51,14 @@ def _lines(verdict: "Verdict", live: bool) -> list[str]:
     if len(problems) > PROBLEMS_SHOWN:
         lines.append(f"... and {len(problems) - PROBLEMS_SHOWN:,} more, which --json lists.")
     lines += (f"Note: {note}" for note in verdict.notes)
-    scope = f"{_count(verdict.cells, 'cell')} in {_count(verdict.rows, 'row')}"
+    scope = f"{counted(verdict.cells, 'cell')} in {counted(verdict.rows, 'row')}"
     if problems:
-        return [*lines, f"NOT VERIFIED: {_count(len(problems), 'problem')}; checked {scope}."]
+        return [*lines, f"NOT VERIFIED: {counted(len(problems), 'problem')}; checked {scope}."]
     quoted = verdict.cells - verdict.computed - verdict.given
-    parts = [f"{quoted:,} quoted from {_count(verdict.pages, 'saved page')}"]
+    parts = [f"{quoted:,} quoted from {counted(verdict.pages, 'saved page')}"]
     parts += [f"{verdict.computed:,} computed"] * bool(verdict.computed)
     parts += [f"{verdict.given:,} from your own files"] * bool(verdict.given)
-    now = f" They still hold on {_count(verdict.live_pages, 'live page')}." if live else ""
+    now = f" They still hold on {counted(verdict.live_pages, 'live page')}." if live else ""
     return [*lines, f"Verified {scope}: {', '.join(parts)}.{now}"]
 
 
@@ -66,7 +66,3 @@ def _problem_text(problem: "Problem") -> str:
     row = "" if problem.row is None else f", row {problem.row}"
     column = "" if problem.column is None else f", {problem.column}"
     return f"{problem.where}{row}{column}: {problem.message}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -42,6 +42,20 @@ def test_a_person_curates_the_default_library(rowcall_home, tmp_path):
     assert not folder.exists()
 
 
+def test_the_library_is_the_flags_or_the_variables_or_the_config_files(rowcall_home, monkeypatch):
+    (rowcall_home / "config.toml").write_text('skills = "filed"\nmax-pages = 5')
+    assert skills("validate").strip().endswith("filed")
+    monkeypatch.setenv("ROWCALL_SKILLS", "variable")
+    assert skills("validate").strip().endswith("variable")
+    assert skills("--skills", "flag", "validate").strip().endswith("flag")
+    assert "no library in mistyped" in skills("list", "--skills", "mistyped")
+
+
+def test_a_skill_can_be_imported_by_its_text_file(library, tmp_path):
+    folder = library.put("look-up", "tactic", "When lost.", "Look up.")
+    assert "look-up: added" in skills("import", folder / "SKILL.md", "--skills", tmp_path / "other")
+
+
 def test_a_skills_text_cannot_steer_the_terminal(library):
     library.put("loud", "tactic", "When \x1b[2J.", "How \x1b]0;title\x07.", reason="\x1b[31m")
     for command in (["list"], ["show", "loud"], ["history", "loud"]):

@@ -30,7 +30,7 @@ def test_a_run_resumes_with_all_that_it_knew(tmp_path):
         assert view.slots() == [("w1", "s", 2, 2, 0, ("one table",)), ("w2", "s", 0, 0, 1, ())]
         assert view.failures() == [("w2", "s", B, "503")]
         assert (view.row_count, view.filled(), view.rows_read("s", A)) == (2, {"name": 2, "height": 1}, 2)
-        assert view.has_read("s", A + "empty") and not view.has_read("s", B) and not view.has_read("t", A)
+        assert [stored.url for stored in view.pages()] == [A, A + "empty"]
         assert (view.recall("total"), view.recall("other")) == ({"stated": 14}, None)
 
 

@@ -77,7 +77,7 @@ MISTAKES = [
     ("query: q\ncolumns: [{name: a, decimal: ','}]", "Set 'type: number'"),
     ("query: q\nquery: r", "'query' is given twice"),
     ("query: q\nversion: 2", "upgrade rowcall"),
-    ("query: q\nsources: shop.example", "write 'https://shop.example'"),
+    ("query: q\nsources: prices.csv", "there is no file or folder"),
     ("query: q\nsources: ftp://a.example", "cannot be fetched"),
     ("query: q\nkey: a: b", "line 2: not valid YAML"),
     ("", "holds no job"),
@@ -95,6 +95,13 @@ def test_a_mistake_gets_one_line_with_the_file_and_the_fix(tmp_path, content, me
     [line] = str(caught.value).splitlines()
     assert line.startswith(str(tmp_path / "job.yaml"))
     assert message in line
+
+
+def test_a_bare_host_is_a_site_unless_a_folder_has_that_name(tmp_path):
+    (tmp_path / "saved.example").mkdir()
+    job = load(tmp_path, "query: q\nsources: [shop.example/list, 'localhost:8000', saved.example]")
+    saved = str((tmp_path / "saved.example").resolve())
+    assert job.sources == ["https://shop.example/list", "http://localhost:8000", saved]
 
 
 def test_json_mistakes_and_missing_files_are_named(tmp_path):

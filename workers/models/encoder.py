@@ -117,6 +117,6 @@ def _download() -> Path:
         raise RowcallError(
             f"Cannot download the sentence encoder (23 MB, needed once): {type(error).__name__}. "
             f"Check the network and the disk, or put {TOKENIZER_FILE} and {WEIGHTS_FILE} from "
-            f"https://huggingface.co/{MODEL} in a folder and name it as the encoder folder."
+            f"https://huggingface.co/{MODEL} in a folder and name it with --encoder DIR."
         ) from error
     return folder

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from workboard.errors import BadInput
+from workboard.sources import bare_host_url
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _PARTS = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*://[^/?#]*)([^?#]*)(?:\?([^#]*))?")
@@ -19,12 +20,6 @@ _PATH_SESSION = re.compile(r";jsessionid=[^/;]*", re.IGNORECASE)
 _NEEDS_QUOTING = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?\[\]]")
 _ESCAPE = re.compile(r"%([0-9a-fA-F]{2})?")
 _UNRESERVED = re.compile(r"[A-Za-z0-9\-._~]")
-_BARE_HOST = re.compile(
-    r"(?:(?P<machine>localhost|\d+(?:\.\d+){3}|\[[0-9a-fA-F:]+\])|(?:[\w-]+\.)+(?P<ending>[^\W\d_][\w-]+))"
-    r"(?::\d+)?(?:[/?#]\S*)?"
-)
-# "prices.csv" is a file that is not there, rather than a host.
-_FILE_ENDINGS = re.compile(r"x?html?|pdf|[ct]sv|xlsx?|jsonl?|xml|txt|md|ya?ml|parquet|docx?", re.IGNORECASE)
 
 
 @lru_cache(maxsize=16_384)
@@ -76,11 +71,9 @@ def source_url(text: str) -> str:
         return _file_url(local_path(text), text)
     if _PARTS.match(text):
         return _web_url(text)
-    host = _BARE_HOST.fullmatch(text)
     path = Path(text).expanduser() if text.startswith("~/") else Path(text)
-    if host is None or _FILE_ENDINGS.fullmatch(host["ending"] or "") or _exists(path):
-        return _file_url(path, text)
-    return _web_url(f"{'http' if host['machine'] else 'https'}://{text}")
+    url = bare_host_url(text)
+    return _web_url(url) if url and not _exists(path) else _file_url(path, text)
 
 
 def local_path(url: str) -> Path:

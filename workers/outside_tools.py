@@ -28,7 +28,7 @@ MAX_CONFIG_MB = 1
 START_SECONDS = 60.0
 MAX_DESCRIPTION = 600
 MAX_SCHEMA = 2000
-NEEDS_EXTRA = "MCP needs an extra. Run: pip install 'rowcall[mcp]'"
+NEEDS_EXTRA = "MCP is not installed. Install rowcall with the extra 'mcp' or 'all'."
 
 HOW_TO_CALL = """One more `action` is open to you:
 - call: call one of the user's tools, with its address in `url` and its arguments as a JSON object in `text`.
@@ -58,7 +58,7 @@ def is_tool_address(url: str) -> bool:
     return url.strip().lower().startswith(SCHEME)
 
 
-def _read_config(path: Path) -> dict[str, _Server]:
+def read_config(path: Path) -> dict[str, _Server]:
     try:
         config = _Config.model_validate_json(as_text(read_bytes(path, MAX_CONFIG_MB), path))
     except ValidationError as error:
@@ -80,7 +80,7 @@ class OutsideTools:
 
     def __init__(self, web: Web, config: Path | None = None) -> None:
         self._web = web
-        self._servers = _read_config(config) if config else {}
+        self._servers = read_config(config) if config else {}
         self._tools: dict[str, tuple[Client, Tool]] = {}
         self._sessions: list[asyncio.Task[None]] = []
         self._to_repeat: set[str] = set()

@@ -148,7 +148,7 @@ def test_a_damaged_file_is_reported():
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "workers.documents.pdf", raising=False)
     monkeypatch.setitem(sys.modules, "pdfplumber", None)
-    with pytest.raises(FetchFailed, match=r"rowcall\[pdf\]"):
+    with pytest.raises(FetchFailed, match="extra 'pdf'"):
         opened(b"%PDF-1.4", "a.pdf")
 
 

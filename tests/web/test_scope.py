@@ -84,7 +84,7 @@ async def test_credentials_reach_only_their_site_and_no_file(
 
 async def test_with_several_sites_credentials_must_name_theirs(site, make_site, open_web):
     other = make_site()
-    with pytest.raises(BadInput, match="credentials_for"):
+    with pytest.raises(BadInput, match="--credentials-for"):
         open_web(site, other, cookies={"a": "1"})
     async with open_web(site, other, cookies={"a": "1"}, credentials_for=other.url()) as web:
         await web.get(site.serve("/", "one"))

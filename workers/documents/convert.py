@@ -57,5 +57,5 @@ def _convert(content: bytes | str, kind: str) -> Converted:
     try:
         from workers.documents.pdf import read_pdf
     except ModuleNotFoundError:
-        raise Unreadable("reading a PDF needs an extra. Run: pip install 'rowcall[pdf]'") from None
+        raise Unreadable("reading a PDF needs rowcall installed with the extra 'pdf' or 'all'") from None
     return read_pdf(content)

@@ -62,4 +62,4 @@ class OutOfPages(Exception):
 
 
 def too_large(url: str, limit: int) -> FetchFailed:
-    return FetchFailed(url, f"it is larger than the limit of {limit:,} bytes (max_body_bytes)", "too_large")
+    return FetchFailed(url, f"it is larger than the limit of {limit:,} bytes", "too_large")

@@ -96,9 +96,7 @@ class Scope:
             return set()
         sites = {origin(source_url(settings.credentials_for))} if settings.credentials_for else self._origins
         if len(sites) != 1:
-            raise BadInput(
-                "Headers and cookies go to one site only. Name it with --credentials-for (credentials_for)."
-            )
+            raise BadInput("Headers and cookies go to one site only. Name it with --credentials-for.")
         (site,) = sites
         return {site, site.replace("http://", "https://", 1)}
 

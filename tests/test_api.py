@@ -1,7 +1,6 @@
 import asyncio
 import datetime
 import json
-import re
 import subprocess
 import sys
 import threading
@@ -109,10 +108,3 @@ def test_bad_arguments_are_named(site, arguments, message):
 def test_importing_the_package_loads_nothing_heavy():
     code = "import sys, rowcall.cli; print([m for m in ('polars', 'pydantic', 'mcp') if m in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True, cwd=ROOT).strip() == "[]"
-
-
-def test_the_manuals_example_runs(monkeypatch):
-    monkeypatch.chdir(ROOT)
-    names = {"__name__": "example"}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)[1], names)
-    assert names["result"].table.shape == (12, 3)

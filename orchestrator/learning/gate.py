@@ -1,7 +1,7 @@
 """Keep a change only if it measurably helps: re-run with it on a copy of the library, and compare."""
 
 import tempfile
-from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from skills.library import Library
 from workboard.errors import RowcallError
 
 Apply = Callable[[Settings], Settings]
+Run = Callable[[Task, Settings, Path, Shared], Awaitable[Trial]]
 
 
 class Spent(RowcallError):
@@ -51,6 +52,7 @@ class Gate:
         folder: Path,
         shared: Shared,
         on_trial: Callable[[Trial], None] = lambda _: None,
+        run: Run = run_trial,
     ) -> None:
         self.tasks = {task.name: task for task in tasks}
         self.settings = settings
@@ -58,6 +60,7 @@ class Gate:
         self._folder = folder
         self._shared = shared
         self._on_trial = on_trial
+        self._run_trial = run
         self._standing: dict[tuple[str, bool], Trial] = {}  # by task, and whether recipes were hidden
         self._has_recipes = bool(Library(settings.library).all("site"))
 
@@ -134,12 +137,8 @@ class Gate:
                 hide_recipes(library)
             settings = replace(self.settings, skills=library.folder)
             folder = self._folder / name / str(1 + sum(trial.task == name for trial in self.trials))
-            trial = await run_trial(
-                self.tasks[name], apply(settings) if apply else settings, folder, self._shared
-            )
-            if (run := trial.outcome) and run.failures and not (run.stats.pages_fetched or run.rows_read):
-                lost = run.failures[0]
-                trial = replace(trial, error=f"No page could be opened. {lost.url}: {lost.reason}.")
+            settings = apply(settings) if apply else settings
+            trial = with_outage(await self._run_trial(self.tasks[name], settings, folder, self._shared))
             self.trials.append(trial)
             self._on_trial(trial)
             if trial.outcome and trial.outcome.stop_reason in ("model_budget", "page_budget"):
@@ -149,6 +148,14 @@ class Gate:
     async def _run(self, name: str, without_recipes: bool, apply: Apply | None = None) -> Trial:
         async with self.trying(name, without_recipes, apply) as (trial, _):
             return trial
+
+
+def with_outage(trial: Trial) -> Trial:
+    """A run that could open no page has failed, though it wrote a table."""
+    run = trial.outcome
+    if not (run and run.failures) or run.stats.pages_fetched or run.stats.from_store or run.rows_read:
+        return trial
+    return replace(trial, error=f"No page could be opened. {run.failures[0].url}: {run.failures[0].reason}.")
 
 
 def _figures(score: Score) -> tuple[float, float]:

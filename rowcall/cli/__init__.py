@@ -17,6 +17,7 @@ from rowcall.cli.run import run
 from rowcall.cli.score import score
 from rowcall.cli.skills import skills
 from rowcall.cli.trace import trace
+from rowcall.cli.tune import tune
 from rowcall.cli.verify import verify
 from workboard.errors import BadInput, RowcallError
 
@@ -37,6 +38,7 @@ commands.add_command(trace)
 commands.add_command(score)
 commands.add_command(evaluate)
 commands.add_command(learn)
+commands.add_command(tune)
 commands.add_command(skills)
 commands.add_command(cache)
 

@@ -1,0 +1,144 @@
+"""Each role's advice, rewritten by a chat model from traced errors and kept only if the gate agrees.
+
+Advice fills the guidance slot of a prompt. The task and the reply's format have slots that it cannot reach.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from pydantic import BaseModel, Field
+
+from orchestrator.learning.causes import Cause, Feedback, by_cause, trace_causes
+from orchestrator.learning.evaluation import Trial
+from orchestrator.learning.gate import Change, Gate
+from orchestrator.learning.gold import spread
+from orchestrator.learning.prose import CAUSES, ERRORS_SHOWN, TASKS_SHOWN, Refused, gold_value_in
+from orchestrator.learning.tasks import Task
+from orchestrator.learning.tuning.record import Rewrite
+from orchestrator.planning import describe_job
+from skills.profile import Profile
+from workers.models.chat import Chat
+from workers.models.usage import Tally
+
+ROLES: dict[str, tuple[str, tuple[Cause, ...]]] = {
+    "planner": ("splits a query into subtasks", CAUSES["strategy"]),
+    "worker": ("finds pages and writes recipes to read them", CAUSES["tactic"]),
+    "reviewer": (
+        "sees the table so far and orders subtasks for what is missing",
+        ("never planned", "page not found", "wrong record set"),
+    ),
+}
+REWRITE = """Runs that fill a table from web pages made the errors in the data.
+Rewrite the advice for the {role}, who {duty}.
+Give its whole new text: a few short instructions that would have prevented these errors, and that will help
+with other queries on other sites. Never state a value of any table. Say nothing of the form of replies,
+which is fixed. If no advice would help, leave it empty."""
+
+
+class NewAdvice(BaseModel):
+    advice: str = Field("", max_length=2000)
+
+
+def advised(profile: Profile, rewrites: Iterable[Rewrite]) -> Profile:
+    kept = {rewrite.role: rewrite.text for rewrite in rewrites if rewrite.kept}
+    return profile.model_copy(update={"advice": profile.advice.model_copy(update=kept)})
+
+
+async def improve_advice(
+    gate: Gate, chat: Chat, rounds: int, rewrites: list[Rewrite], on_rewrite: Callable[[Rewrite], None]
+) -> None:
+    """Goes on from `rewrites` and adds to them. The gate's profile already holds those that were kept."""
+    turns = [(number, role) for number in range(1, rounds + 1) for role in ROLES]
+    for number, role in turns[len(rewrites) :]:
+        try:
+            rewrite = await _rewrite(gate, chat, number, role, rewrites)
+        except Refused as refusal:
+            rewrite = Rewrite(round=number, role=role, reason=str(refusal))
+        rewrites.append(rewrite)
+        on_rewrite(rewrite)
+
+
+async def _rewrite(gate: Gate, chat: Chat, number: int, role: str, earlier: Sequence[Rewrite]) -> Rewrite:
+    tasks = list(gate.tasks.values())
+    if len(tasks) == 1:
+        raise Refused("there is no other task to test it on")
+    before = {task.name: await gate.standing(task.name) for task in tasks}
+    feedback = {
+        task.name: [each for each in trace_causes(task, before[task.name]) if each.cause in ROLES[role][1]]
+        for task in tasks
+    }
+    if not (erring := [task for task in tasks if feedback[task.name]]):
+        raise Refused("no error has a cause in this role")
+    # Each round shows other tasks, and at most half, so that the rest can test what is written.
+    first = (number - 1) % len(erring)
+    shown = (erring[first:] + erring[:first])[::2][:TASKS_SHOWN]
+    current = getattr(gate.settings.profile.advice, role)
+    text = await _ask(chat, role, _brief(role, current, shown, feedback, earlier), tasks)
+    if text in ("", current):
+        raise Refused("the model had no new advice")
+
+    rewrite = Rewrite(round=number, role=role, text=text, kept=True, reason="")
+    settings = replace(gate.settings, profile=advised(gate.settings.profile, [rewrite]))
+    change = Change(lambda scratch: replace(scratch, profile=settings.profile), [task.name for task in shown])
+    verdict = await gate.judge(change)
+    used = _usage(verdict.trials.values())
+    rewrite.kept, rewrite.reason = verdict.kept, verdict.reason
+    rewrite.control_replies, rewrite.invalid_replies = used.calls + used.replayed, used.invalid.total()
+    if verdict.kept and _misformed(used) > _misformed(_usage(before.values())):
+        rewrite.kept, rewrite.reason = False, "with it, more replies miss their format"
+    if rewrite.kept:
+        gate.adopt(verdict, settings)
+    return rewrite
+
+
+def _brief(
+    role: str,
+    current: str,
+    shown: Sequence[Task],
+    feedback: Mapping[str, Sequence[Feedback]],
+    earlier: Sequence[Rewrite],
+) -> str:
+    parts = [f"The advice now:\n{current or '(none)'}"]
+    parts += [
+        f"Tried in round {each.round} and rejected, because {each.reason}:\n{each.text}"
+        for each in earlier
+        if each.role == role and each.text and not each.kept
+    ]
+    for task in shown:
+        errors = [
+            f"- {cause}: {each}"
+            for cause, group in by_cause(feedback[task.name]).items()
+            for each in spread(group, ERRORS_SHOWN)
+        ]
+        parts.append("\n".join([describe_job(task.job, task.job.sources), "Errors:", *errors]))
+    return "\n\n".join(parts)
+
+
+async def _ask(chat: Chat, role: str, data: str, tasks: Sequence[Task]) -> str:
+    problem = "it did not fit the format"
+
+    def check(reply: NewAdvice) -> str:
+        nonlocal problem
+        if value := gold_value_in(reply.advice, tasks):
+            problem = f"it holds the gold value {value!r}, and advice must hold no answers"
+        return value and f"Refused: {problem}."
+
+    default, task = NewAdvice(), REWRITE.format(role=role, duty=ROLES[role][0])
+    reply = await chat.ask(
+        "optimiser", NewAdvice, task=task, data=data, default=default, strong=True, check=check
+    )
+    if reply is default:
+        raise Refused(f"the text was refused: {problem}")
+    return reply.advice.strip().encode(errors="replace").decode()
+
+
+def _usage(trials: Iterable[Trial]) -> Tally:
+    total = Tally()
+    for trial in trials:
+        if trial.outcome:
+            total.add(trial.outcome.findings.usage)
+    return total
+
+
+def _misformed(usage: Tally) -> int:
+    return usage.invalid["malformed"] + usage.invalid["refused"]

@@ -1,0 +1,94 @@
+"""The settings that are searched, each in a range around the profile that the study starts from."""
+
+from collections.abc import Mapping
+from typing import Any, get_args
+
+from optuna.distributions import (
+    BaseDistribution,
+    CategoricalDistribution,
+    FloatDistribution,
+    IntDistribution,
+)
+from pydantic import BaseModel
+
+from orchestrator.settings import Settings
+from skills.library import Library
+from skills.profile import Profile
+from workers.matching.weights import WEIGHTS
+
+Params = dict[str, Any]  # by dotted name, such as exploration.width
+
+MAIN_WEIGHTS = 12
+WEIGHT_REACH = 0.4  # the share by which a weight may move
+_WEIGHT = "matching.weights."
+_ALWAYS = ("exploration", "matching")
+_WITH_CHAT = ("retrieval", "memory", "style", "cascade", "output_tokens", "steps", "rounds")
+_ESCALATION = ("cascade.check_milestones", "cascade.stuck_after_errors", "cascade.stuck_after_steps")
+
+
+class Space:
+    def __init__(self, settings: Settings) -> None:
+        self.base = settings.profile
+        self.defaults: Params = {}
+        self.distributions: dict[str, BaseDistribution] = {}
+        for name in (*_ALWAYS, *(_WITH_CHAT if settings.chat else ())):
+            self._add(self.base, name, name)
+        if settings.chat and len(set(settings.chat.models)) == 1:
+            for name in _ESCALATION:
+                del self.defaults[name], self.distributions[name]
+        weights = WEIGHTS | self.base.matching.weights
+        if not (self.base.use_tactics and Library(settings.library).lessons()):
+            weights.pop("lesson", None)
+        for sign in sorted(filter(weights.get, weights), key=lambda sign: -abs(weights[sign]))[:MAIN_WEIGHTS]:
+            self.defaults[_WEIGHT + sign] = weights[sign]
+            self.distributions[_WEIGHT + sign] = _around(weights[sign], WEIGHT_REACH)
+
+    def _add(self, section: BaseModel, name: str, path: str) -> None:
+        value, field = getattr(section, name), type(section).model_fields[name]
+        if isinstance(value, BaseModel):
+            for inner in type(value).model_fields:
+                self._add(value, inner, f"{path}.{inner}")
+            return
+        if isinstance(value, dict):
+            return
+        self.defaults[path] = value
+        if isinstance(value, bool | str):
+            self.distributions[path] = CategoricalDistribution(get_args(field.annotation) or (False, True))
+        elif isinstance(value, float):
+            self.distributions[path] = _around(value, 0.7)
+        else:
+            least = max((getattr(bound, "ge", 0) for bound in field.metadata), default=0)
+            most = [bound.le for bound in field.metadata if hasattr(bound, "le")]
+            low = least if value < 4 else max(least, value // 3)
+            self.distributions[path] = IntDistribution(low, min([max(2 * value, 4), *most]))
+
+    def effective(self, params: Mapping[str, Any]) -> Params:
+        """Rounded, and without the settings that another one switches off."""
+        idle = {
+            "exploration.width": params["exploration.kind"] == "path",
+            "memory.tokens": params.get("memory.kind") == "none",
+            "retrieval.keep_original": params.get("retrieval.rewordings") == 0,
+        }
+        return {name: self._rounded(name, value) for name, value in params.items() if not idle.get(name)}
+
+    def _rounded(self, name: str, value: Any) -> Any:
+        distribution = self.distributions[name]
+        if not isinstance(distribution, FloatDistribution) or value == self.defaults[name]:
+            return value
+        return min(max(round(value, 3), distribution.low), distribution.high)
+
+    def profile(self, params: Mapping[str, Any]) -> Profile:
+        fields = self.base.model_dump()
+        for path, value in params.items():
+            if value != self.defaults[path]:
+                *sections, name = path.split(".")
+                section = fields
+                for inner in sections:
+                    section = section[inner]
+                section[name] = value
+        return Profile.model_validate(fields)
+
+
+def _around(value: float, share: float) -> FloatDistribution:
+    reach = max(abs(value) * share, 0.01)
+    return FloatDistribution(round(value - reach, 3), round(value + reach, 3))

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from orchestrator.settings import load_profile
 from rowcall.cli import commands
+from tests.run.running import command
 from workboard.errors import BadInput
 
 
@@ -38,3 +39,12 @@ def test_a_mistake_in_a_profile_is_named_with_its_fix(name, text, advice, tmp_pa
     (tmp_path / name).write_text(text)
     with pytest.raises(BadInput, match=advice):
         load_profile(tmp_path / name)
+
+
+def test_a_terminal_without_the_sites_letters_still_gets_the_table(site, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    rows = "".join(f"<tr><td>{city}<td>{n}00" for n, city in enumerate(["Zürich", "北京", "Oslo", "Lima"], 1))
+    url = site.serve("/", f"<table><tr><th>City<th>Parks{rows}</table>")
+    status, printed = command("Cities", "--from", url, "--out", tmp_path)
+    assert status == 0 and "Z\\xfcrich" in printed
+    assert "北京" in (tmp_path / "table.csv").read_text(encoding="utf-8")

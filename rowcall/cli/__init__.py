@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that --help is instant."""
 
 import gc
+import io
 import os
 import sys
 
@@ -48,6 +49,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A run makes millions of objects that die young and few cycles.
     gc.set_threshold(10_000)
+    # A terminal or pipe that cannot show a site's letters must not turn a finished run into a crash.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         commands(prog_name="rowcall")
     except RowcallError as error:

@@ -66,6 +66,21 @@ def test_a_trial_is_pruned_only_when_the_other_tasks_cannot_make_up_for_it():
     assert race.estimate(results(steady=0.6)) < best.total.item_f1
 
 
+def test_only_a_trial_that_leads_on_the_cheap_tasks_gets_the_dear_one():
+    def runs(last, page_reads=10):
+        scores = {"a": 1, "b": 1, "c": last}
+        return {name: Result(item_f1=f1, cpu_seconds=1, page_reads=page_reads) for name, f1 in scores.items()}
+
+    def race(seconds):
+        best = Candidate(number=0, params={}, results=runs(0.5) | {"dear": Result(cpu_seconds=seconds)})
+        return Race(best, [best])
+
+    assert race(40).is_hopeless(runs(0.5))
+    assert not race(40).is_hopeless(runs(0.6))
+    assert not race(40).is_hopeless(runs(0.5, page_reads=5))
+    assert not race(5).is_hopeless(runs(0.5))
+
+
 def test_the_search_homes_in_on_the_setting_that_matters_and_names_it():
     space, trials, name = Space(Settings()), [], "matching.leave_empty_below"
     for number in range(40):

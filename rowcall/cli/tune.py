@@ -26,6 +26,14 @@ def _count(*names: str, least: int = 0, default: int, help: str) -> Callable[[Co
 @click.option(
     "--seconds", type=click.FloatRange(0, min_open=True), metavar="S", help="Time for the whole study."
 )
+@click.option(
+    "--heat",
+    type=click.FloatRange(0, 1),
+    default=0.25,
+    show_default=True,
+    metavar="SHARE",
+    help="Prune a trial that is not ahead after this share of its cost. 1 is dearer and misses less.",
+)
 @_count("--random", "random_profiles", default=3, help="Random profiles to test beside default and best.")
 @_count("--advice-rounds", default=2, help="With --model: rewrites of each role's advice.")
 @_count("--seed", default=0, help="For the split and the sampler.")

@@ -71,13 +71,14 @@ def test_only_a_trial_that_leads_on_the_cheap_tasks_gets_the_dear_one():
         scores = {"a": 1, "b": 1, "c": last}
         return {name: Result(item_f1=f1, cpu_seconds=1, page_reads=page_reads) for name, f1 in scores.items()}
 
-    def race(seconds):
+    def race(seconds, heat=0.25):
         best = Candidate(number=0, params={}, results=runs(0.5) | {"dear": Result(cpu_seconds=seconds)})
-        return Race(best, [best])
+        return Race(best, [best], heat)
 
     assert race(40).is_hopeless(runs(0.5))
     assert not race(40).is_hopeless(runs(0.6))
     assert not race(40).is_hopeless(runs(0.5, page_reads=5))
+    assert not race(40, heat=1).is_hopeless(runs(0.5))
     assert not race(5).is_hopeless(runs(0.5))
 
 

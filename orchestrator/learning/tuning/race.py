@@ -13,7 +13,8 @@ _TIE = 1e-9
 
 
 class Race:
-    def __init__(self, best: Candidate, earlier: Sequence[Candidate]) -> None:
+    def __init__(self, best: Candidate, earlier: Sequence[Candidate], heat: float = HEAT) -> None:
+        self._heat = heat
         self._best = {name: result.item_f1 for name, result in best.results.items()}
         runs = {name: [t.results[name] for t in earlier if name in t.results] for name in self._best}
         self._seen = {name: [run.item_f1 for run in runs[name]] for name in runs}
@@ -55,7 +56,7 @@ class Race:
             return False
         if not self._by_tokens and sum(self._costs[name] for name in rest) < TRIFLING_SECONDS:
             return False
-        return sum(self._costs[name] for name in (*results, rest[0])) > HEAT * sum(self._costs.values())
+        return sum(self._costs[name] for name in rest[1:]) < (1 - self._heat) * sum(self._costs.values())
 
     def _is_cheaper(self, results: Results) -> bool:
         own, rival = (Result.of_tasks(each[name] for name in results) for each in (results, self._rival))

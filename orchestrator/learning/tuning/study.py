@@ -18,7 +18,7 @@ from orchestrator.learning.tasks import Task
 from orchestrator.learning.tuning import sampling
 from orchestrator.learning.tuning.advice import advised, improve_advice
 from orchestrator.learning.tuning.page import write_page
-from orchestrator.learning.tuning.race import Race
+from orchestrator.learning.tuning.race import HEAT, Race
 from orchestrator.learning.tuning.record import STUDY, Candidate, Record, Result, Results, Rewrite
 from orchestrator.learning.tuning.runner import Runner, TooSlow
 from orchestrator.learning.tuning.space import Space
@@ -43,6 +43,7 @@ class Plan:
 
     trials: int = 30  # the default profile is the first
     seconds: float | None = None
+    heat: float = HEAT
     random_profiles: int = 3
     advice_rounds: int = 2
     seed: int = 0
@@ -167,7 +168,9 @@ class _Study:
             if trials[-1].state != "running":
                 params = sampling.suggest(self._space, finished, self._plan.seed, len(trials))
                 trials.append(Candidate(number=len(trials), params=params))
-            if not await self._race(trials[-1], Race(self._record.best or trials[0], finished)):
+            if not await self._race(
+                trials[-1], Race(self._record.best or trials[0], finished, self._plan.heat)
+            ):
                 return
             self._report(trials[-1])
             failures = failures + 1 if trials[-1].state == "failed" else 0

@@ -59,6 +59,7 @@ def test_a_trial_is_pruned_only_when_the_other_tasks_cannot_make_up_for_it():
     other = Candidate(number=1, params={}, results=results(open=0.8, steady=1))
     race = Race(best, [best, other])
     assert race.order == ["open", "steady", "slow"]
+    assert not race.is_hopeless({})
     assert not race.is_hopeless(results(steady=0.7))
     assert race.is_hopeless(results(steady=0.6))
     assert not race.is_hopeless(results(open=0.5, steady=1))

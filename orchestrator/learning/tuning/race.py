@@ -42,7 +42,7 @@ class Race:
     def is_hopeless(self, results: Results) -> bool:
         lead = sum(result.item_f1 - self._best[name] for name, result in results.items())
         rest = [name for name in self.order if name not in results]
-        if not rest:
+        if not (results and rest):
             return False
         # Behind even with more than the best score ever seen on each other task.
         if lead + sum(map(self._hope, rest)) < -_TIE:

@@ -1,213 +1,187 @@
-"""Fits the embedded matcher's weights, and measures them on sites that the fit did not see.
+"""Fits the embedded matcher's weights, and measures them and its doubts on sites that the fit did not see.
 
     python -m benchmarks.fit_matcher FOLDER... [--cache DIR] [--write]
 
-Each FOLDER holds gold.csv, and in out/ a run that found the right pages (--examples helps).
-On those pages and a few others, each field of each record set is a case, which gold decides.
+benchmarks/matcher_cases.py says what a FOLDER holds. Folders whose site/ is one directory count as one site.
 """
 
 import argparse
-import csv
-import json
 import pickle
+from dataclasses import dataclass, replace
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import numpy as np
 
-from skills.recipe import Recipe
-from workboard.board import Board
-from workboard.values import is_blank, read_column
+from benchmarks.matcher_cases import accuracy, plain, record_sets
+from skills.profile import Matching
 from workers.matching import weights as shipped
-from workers.matching.draft import Sample, records_of
+from workers.matching.assignment import Option, assign, chance_of, rivals_of
 from workers.matching.evidence import Judge
-from workers.matching.examples import agrees, folded
 from workers.matching.matcher import Matcher
-from workers.matching.record_sets import PAGE, record_rules
-from workers.matching.survey import SAMPLE, survey
-from workers.matching.wants import wants_of
+from workers.matching.wants import Want, wants_of
 from workers.models.encoder import Encoder
-from workers.pages import document_of
-from workers.reading.replay import read_record
-from workers.web.store import PageStore
 
-SHARPNESS = 7.0  # turns a difference of scores into log odds
-NO_FIELD = 0.3  # the score of leaving a column empty
-# Too rare in any set of tasks to be fitted, or (name_words) kept out of test tasks on purpose.
-FIXED = ("lesson", "mistyped", "name_words", "same_name", "elsewhere_on_page", "in_entry")
-RIGHT = 0.75
 NAMES = list(shipped.WEIGHTS)
+# Too rare in any set of tasks to be fitted, or (the names) kept out of test tasks on purpose.
+FIXED = ("lesson", "mistyped", "name_words", "same_name", "own_address", "is_a_label", "counter")
+OFFSETS = ("text", "typed", "has_examples", "whole_page")
+RIGHT = 0.7
+FOLDS = 5
 
 
-def surveys(folder):
-    """The fields of the right record set, each sampled record's gold row, and the fields of wrong sets."""
-    board, store = Board.read(folder / "out"), PageStore.open(folder / "out")
-    job = board.job
-    steps = [json.loads(line) for line in (folder / "out/trace.jsonl").read_text().splitlines()]
-    recipe = [step["details"]["recipe"] for step in steps if step["action"] == "use recipe"][-1]
-    layout = Recipe.model_validate(recipe).layouts[0]
-    gold = {key_of(row, job): row for row in csv.DictReader((folder / "gold.csv").open(encoding="utf-8-sig"))}
+@dataclass
+class Case:
+    """One column in one record set."""
 
-    def gold_row(record):
-        return gold.get(
-            key_of({name: c.text for name, c in read_record(record, layout.readings).items()}, job)
-        )
-
-    def sample_at(url):
-        return Sample(document_of(store.get(url)))
-
-    read = [page.url for page in board.pages() if page.rows]
-    samples = [sample_at(url) for url in read[:: max(len(read) // 14, 1)]]
-    samples = [each for each in samples if any(map(gold_row, records_of(layout.records, [each])))][:8]
-    matcher = Matcher(job, Judge(Encoder()))
-    records = records_of(layout.records, samples)
-    sample = matcher.sample_of(records, SAMPLE)
-    right = (survey(sample, records), [gold_row(record) for record in sample]) if sample else ([], [])
-    tried = [step["details"]["url"] for step in steps if step["action"] == "try page"]
-    wrong = []
-    for pages, limit in [(samples[:3], 5), *(([sample_at(url)], 2) for url in tried[:6] if url not in read)]:
-        for rule in [*record_rules(pages[0].document, limit)[-limit:], PAGE] if pages else ():
-            others = records_of(rule, pages)
-            if others and not 0.5 < len(others) / max(len(records_of(layout.records, pages)), 0.1) < 2:
-                wrong.append(survey(matcher.sample_of(others, SAMPLE), others))
-    return job, list(gold.values()), right, wrong
+    want: Want
+    fields: list
+    signs: np.ndarray
+    accuracy: np.ndarray
+    right: np.ndarray
+    share: float  # of its column's weight in the fit
 
 
-def key_of(row, job):
-    return tuple(folded(row.get(name, "")).rstrip(".") for name in job.key)
+def cases_of(job, gold, sets, judge):
+    """For each record set: whether it is a right one, and its cases."""
+    matcher, wants = Matcher(job, judge), wants_of(job)
+    listed = [[matcher.candidates(w, s.fields, limit=24 if any(s.rows) else 8) for w in wants] for s in sets]
+    marks = [
+        [
+            np.array([accuracy(field, w.column, s.rows) for field, _ in found])
+            for w, found in zip(wants, each, strict=True)
+        ]
+        for s, each in zip(sets, listed, strict=True)
+    ]
+    quality = np.array([np.mean([column.max(initial=0) for column in each]) for each in marks])
+    share = np.array([len({id(row) for row in s.rows if row}) / len(s.rows) for s in sets])
+    rows = share * [s.records / s.pages for s in sets]
+    best = np.array([s.on_row_page for s in sets]) & (quality >= max(0.9 * quality.max(), 0.5))
+    if not best.any():
+        return []
+    # A wrapper's first item has right values, but the wrapper is no record.
+    whole = (rows >= 0.3 * rows[best].max()) & (share >= 0.4 * share[best].max())
+    right = best & whole
+    found = []
+    for index, each in enumerate(listed):
+        cases = []
+        for want, candidates, mark in zip(wants, each, marks[index], strict=True):
+            if candidates:
+                known = {plain(row[want.column.name]) for row in gold}
+                # A right value on another page is not the field's fault, so it teaches little.
+                stray = not share[index] and any(plain(field.values[0]) in known for field, _ in candidates)
+                weight = 1 / right.sum() if right[index] else (0.1 if stray else 0.7) / (~right).sum()
+                signs = np.array([[signs.get(name, 0.0) for name in NAMES] for _, signs in candidates])
+                fields = [replace(field, variants={}) for field, _ in candidates]
+                is_right = (mark >= max(RIGHT, mark.max() - 0.06)) & whole[index]
+                cases.append(Case(want, fields, signs, mark, is_right, weight))
+        found.append((right[index], cases))
+    for field in (field for each in sets for field in each.fields):
+        field.variants.clear()
+    return found
 
 
-def same(text, wanted, column):
-    if not text or not wanted:
-        return text == wanted or (not wanted and is_blank(text, column))
-    if column.type == "url":
-        return text.endswith(wanted.rpartition("}")[2])
-    return agrees(text, read_column([wanted], column)[0].value, column)
-
-
-def cases(job, gold, right, wrong, judge):
-    """For each column, and each record set: the signs of its candidate fields, and which are right."""
-    matcher = Matcher(job, judge)
-    fields, rows = right
-    for want in wants_of(job):
-        column = want.column
-        wanted = [(index, row[column.name]) for index, row in enumerate(rows) if row]
-        if column.type == "boolean" or not any(value for _, value in wanted):
-            continue
-        listed = matcher.candidates(want, fields, limit=40)
-        marks = np.array(
-            [
-                np.mean([same(f.values[i], v, column) for i, v in wanted if v or f.values[i]])
-                for f, _ in listed
-            ]
-        )
-        groups = [(listed, marks >= max(RIGHT, marks.max(initial=0) - 0.01), True)]
-        known = {folded(row[column.name]) for row in gold}
-        for others in wrong:
-            # A right value in a wrong set of records is not the field's fault, so it teaches nothing.
-            listed = [
-                (f, s)
-                for f, s in matcher.candidates(want, others, limit=6)
-                if folded(f.values[0]) not in known
-            ]
-            groups.append((listed, np.zeros(len(listed), bool), False))
-        yield (
-            want,
-            [
-                (
-                    np.array([[signs.get(name, 0.0) for name in NAMES] for _, signs in listed]),
-                    y,
-                    is_set,
-                    [f for f, _ in listed],
-                )
-                for listed, y, is_set in groups
-                if listed
-            ],
-        )
-
-
-def fit(columns, start, pull):
-    """Softmax over each record set's fields and "none", and over all sets at once; drawn towards `start`."""
-    problems = []
-    for groups in columns:
-        wrong_sets = sum(not group[2] for group in groups) or 1
-        right_sets = sum(group[2] for group in groups) or 1
-        problems += [(x, y, 1 / right_sets if is_set else 0.3 / wrong_sets) for x, y, is_set, *_ in groups]
-        if any(group[1].any() for group in groups):
-            problems.append((np.vstack([g[0] for g in groups]), np.concatenate([g[1] for g in groups]), 0.7))
-    x = np.vstack([problem[0] for problem in problems])
-    y = np.concatenate([problem[1] for problem in problems])
-    owner = np.repeat(np.arange(len(problems)), [len(problem[1]) for problem in problems])
-    share = np.array([problem[2] for problem in problems])
+def fit(tasks, start, pull):
+    """Softmax over each case's fields and "none", drawn towards `start`."""
+    cases = [case for task in tasks for _, listed in task for case in listed]
+    x, y = np.vstack([case.signs for case in cases]), np.concatenate([case.right for case in cases])
+    owner = np.repeat(np.arange(len(cases)), [len(case.right) for case in cases])
+    share = np.array([case.share for case in cases])[owner]
     free = np.array([name not in FIXED for name in NAMES])
-    signed = np.array([name not in ("text", "typed") for name in NAMES])
-    weights, speed = start.copy(), 0.0
-    for _ in range(250):
-        odds = np.exp(SHARPNESS * (x @ weights - NO_FIELD))
-        all_odds = 1 + np.bincount(owner, odds)
-        right_odds = np.bincount(owner, odds * y) + 1e-30
-        slope = SHARPNESS * (share[owner] * (odds / all_odds[owner] - odds * y / right_odds[owner])) @ x
-        speed = 0.85 * speed + (slope + pull * (weights - start)) / len(columns)
-        weights -= 0.03 * speed * free
+    signed = np.array([name not in OFFSETS for name in NAMES])
+    stiffness = pull * signed * (x.std(0) + 0.15) ** 2 * shipped.SHARPNESS**2
+    weights, speed, size = start.copy(), 0.0, 0.0
+    for step in range(1, 121):
+        odds = np.exp(shipped.SHARPNESS * (x @ weights - shipped.NO_FIELD))
+        all_odds, right_odds = 1 + np.bincount(owner, odds), np.bincount(owner, odds * y) + 1e-30
+        slope = shipped.SHARPNESS * (share * odds * (1 / all_odds[owner] - y / right_odds[owner])) @ x
+        slope += stiffness * (weights - start)
+        speed, size = 0.8 * speed + 0.2 * slope, 0.95 * size + 0.05 * slope**2
+        weights -= 0.02 * (1 - step / 125) * free * speed / (np.sqrt(size) + 1e-9)
         # A sign that speaks for a field never comes to speak against it, however few the cases.
-        weights[(weights * start < 0) & signed] = 0.001 * np.sign(start[(weights * start < 0) & signed])
+        weights[(weights * start < 0) & signed] = 0.0
     return weights
 
 
-def measure(columns, weights):
-    """For each column: the best score, whether the choice is right, and whether any field was."""
+def measure(tasks, weights):
+    """For each column of each right set: its weight, accuracy, chance, score, and lead over any rival."""
     found = []
-    for groups in columns:
-        for x, y, *_ in sorted((g for g in groups if g[2]), key=lambda g: not g[1].any())[:1]:
-            scores = x @ weights
-            best = scores.argmax()
-            found.append(
-                (scores[best], bool(y[best]) if scores[best] >= NO_FIELD / 2 else not y.any(), y.any())
-            )
+    for cases in (listed for task in tasks for is_right, listed in task if is_right):
+        options = {
+            case.want: sorted(map(Option, case.signs @ weights, case.fields), key=lambda each: -each.score)
+            for case in cases
+        }
+        choices = assign(options, Matching().leave_empty_below)
+        for case in cases:
+            if choice := choices.get(case.want):
+                rivals = rivals_of(choice, options[case.want], choices)
+                others = [rival.score for rival in rivals if rival.field.origin is not choice.field.origin]
+                mark = case.accuracy[case.fields.index(choice.field)]
+                found.append(
+                    (
+                        case.share,
+                        mark,
+                        chance_of(choice, rivals),
+                        choice.score,
+                        choice.score - max(others, default=-1),
+                    )
+                )
+            else:
+                found.append((case.share, 0.0, np.nan, np.nan, np.nan))
+    return found
+
+
+def report(name, found):
+    share, mark, chance, score, lead = np.array(found).T
+    filled = ~np.isnan(chance)
+    wrong = filled & (mark < RIGHT)
+    print(
+        f"{name}: of {share.sum():.0f} columns, {share @ (mark >= RIGHT) / share.sum():.1%} right, "
+        f"{share @ wrong / share.sum():.1%} wrong, {share @ ~filled / share.sum():.1%} empty"
+    )
+    rules = {"score below 0.5, or a lead below 0.08": (score < 0.5) | (lead < 0.08)}
+    rules |= {f"chance below {limit}": chance < limit for limit in (0.3, 0.4, 0.5, 0.6, 0.7, 0.8)}
+    for rule, marked in rules.items():
+        caught = share @ (marked & wrong)
+        print(
+            f"  {rule}: marks {share @ marked / (share @ filled):.0%}, "
+            f"precision {caught / (share @ marked):.2f}, recall {caught / (share @ wrong):.2f}"
+        )
+
+
+def cached(path, work):
+    if path and path.exists():
+        return pickle.loads(path.read_bytes())
+    found = work()
+    if path:
+        path.write_bytes(pickle.dumps(found))
     return found
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--cache", type=Path, help="keep the surveys here, since they are the slow part")
-    parser.add_argument(
-        "--pull", type=float, default=40.0, help="how strongly the fit stays near today's weights"
-    )
+    parser.add_argument("--cache", type=Path, help="keep the cases here; empty it when the signs change")
+    parser.add_argument("--pull", type=float, default=50.0, help="how near the fit stays to today's weights")
     parser.add_argument("--write", action="store_true", help="replace the shipped weights")
     options = parser.parse_args()
-    encoder = Encoder()
-    by_site = {}
+    judge, by_site = Judge(Encoder()), {}
     for folder in options.folders:
         kept = options.cache and options.cache / f"{folder.name}.pickle"
-        found = pickle.loads(kept.read_bytes()) if kept and kept.exists() else surveys(folder)
-        if kept and not kept.exists():
-            kept.write_bytes(pickle.dumps(found))
-        columns = [groups for _, groups in cases(*found, Judge(encoder)) if groups]
-        by_site.setdefault(urlsplit(found[0].sources[0]).netloc, []).extend(columns)
-    report(by_site, options.pull, options.write)
-
-
-def report(by_site, pull, write):
+        task = cached(kept, lambda folder=folder: cases_of(*record_sets(folder, judge), judge))
+        by_site.setdefault((folder / "site").resolve(), []).append(task)
+    sites = list(by_site.values())
     start = np.array(list(shipped.WEIGHTS.values()))
-    sites = sorted(by_site)
     before, after = [], []
-    for fold in range(5):
-        held_out = [column for site in sites[fold::5] for column in by_site[site]]
-        rest = [column for site in sites if site not in sites[fold::5] for column in by_site[site]]
+    for fold in range(FOLDS):
+        held_out = [task for site in sites[fold::FOLDS] for task in site]
+        rest = [task for index, site in enumerate(sites) if index % FOLDS != fold for task in site]
         before += measure(held_out, start)
-        after += measure(held_out, fit(rest, start, pull))
-    for name, found in (("today's weights", before), ("fitted on other sites", after)):
-        print(f"{name}: {sum(right for _, right, _ in found)} of {len(found)} columns right", end="; ")
-        print(f"{sum(possible for *_, possible in found)} had a right field")
-        for limit in (0.4, 0.5, 0.6, 0.7):
-            flagged = [right for score, right, _ in found if score < limit]
-            wrong = sum(not right for _, right, _ in found)
-            print(
-                f"  doubt below {limit}: flags {len(flagged)}, with {flagged.count(False)} of {wrong} wrong"
-            )
-    if write:
-        weights = fit([column for columns in by_site.values() for column in columns], start, pull)
+        after += measure(held_out, fit(rest, start, options.pull))
+    print(f"{len(options.folders)} tasks on {len(sites)} sites")
+    report("today's weights", before)
+    report("fitted on other sites", after)
+    if options.write:
+        weights = fit([task for site in sites for task in site], start, options.pull)
         path = Path(shipped.__file__)
         lines = "".join(f'    "{name}": {value:.2f},\n' for name, value in zip(NAMES, weights, strict=True))
         path.write_text(f"{path.read_text().partition('WEIGHTS = ')[0]}WEIGHTS = {{\n{lines}}}\n")

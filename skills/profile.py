@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 
 class _Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Retrieval(_Section):
@@ -39,8 +39,7 @@ class Cascade(_Section):
 class Matching(_Section):
     weights: dict[str, float] = Field({}, description="Changes to the matcher's weights, by sign.")
     leave_empty_below: float = 0.15
-    doubt_below: float = 0.5
-    doubt_margin: float = 0.08
+    doubt_below: float = Field(0.55, description="A choice is doubtful below this chance of being right.")
 
 
 class Roles(_Section):

@@ -10,7 +10,6 @@ import regex
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
-RECIPE_VERSION = 1
 _EMPTY_PAGE = LexborHTMLParser("")
 
 
@@ -51,6 +50,13 @@ class Records(_Part):
     css: str = ""
     headers: tuple[str, ...] = ()
     transposed: bool = Field(False, description="The table's records run down its columns.")
+    arrangement: Literal["", "side_by_side", "cross"] = Field(
+        "",
+        description=(
+            "side_by_side: the table repeats its headers across, and each repeat is a record. "
+            "cross: each cell is a record, with the headers 'row heading', 'column heading' and 'value'."
+        ),
+    )
     path: str = ""
 
 

@@ -128,9 +128,7 @@ class FamilyFinder:
         )
 
     def _as_named(self, family: Family, listed: LinkList, own: Sample) -> Family:
-        named = named_beside(
-            self._query, listed.links, listed.links[self._atlas.index_in(listed, own.document)]
-        )
+        named = named_beside(self._query, listed, listed.links[self._atlas.index_in(listed, own.document)])
         if not named or family.draft.layout.entry_places:
             return family
         return replace(

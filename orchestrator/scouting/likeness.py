@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from orchestrator.scouting.atlas import LinkList
 from skills.recipe import Layout
 from workboard.claims import Claim
 from workers.matching.draft import Sample
@@ -48,14 +49,21 @@ def _values(rows: list[list[Claim]], column: str) -> list[str]:
     return [claim.text for row in rows for claim in row if claim.column == column]
 
 
-def named_beside(query: str, links: list[Link], own: Link) -> list[Link]:
+def named_beside(query: str, listed: LinkList, own: Link) -> list[Link]:
     """The links that the query picks out from their list, if it picks out `own`; otherwise none.
 
     A link is picked out if the query's first clause has every word that sets it apart.
     """
+    links = listed.links
     said = [{w for w in stems(link.text) if len(w) > 3 or (len(w) > 1 and w.isalpha())} for link in links]
     counts = Counter(word for each in said for word in each)
     apart = [{word for word in each if counts[word] <= max(len(links) / 2, 1)} for each in said]
     asked = set(opening_words(query))
-    named = [link for link, words in zip(links, apart, strict=True) if words and words <= asked]
+    # A query's first word is mostly a verb, and the site's name says nothing about any one of its pages.
+    by_chance = {*opening_words(query)[:1], *stems(listed.hub.title)}
+    named = [
+        link
+        for link, words in zip(links, apart, strict=True)
+        if words and words <= asked and (link == own or not words <= by_chance)
+    ]
     return named if own in named and len(named) < len(links) else []

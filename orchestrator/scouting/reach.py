@@ -127,7 +127,7 @@ class Reach:
             fruitful = [
                 await self._leads_to_rows(p.document, family.route, known, likeness) for p in probes if p
             ]
-            if named := named_beside(self._query, listed.links, listed.links[index]):
+            if named := named_beside(self._query, listed, listed.links[index]):
                 note = only_note(named, listed) if any(fruitful) else family.note
                 return replace(family, start=tuple(link.url for link in named), note=note), None
             if 2 * sum(fruitful) > len(fruitful):

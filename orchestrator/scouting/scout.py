@@ -9,12 +9,10 @@ from orchestrator.scouting.family import Family, FamilyFinder
 from orchestrator.scouting.frontier import Frontier, Lead
 from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.reach import Reach
-from skills.recipe import Place
+from orchestrator.scouting.worth import Appraisal, appraise
 from workboard.job import Job
 from workers.context import Context
-from workers.matching.draft import Author, Draft, Sample, records_of
-from workers.reading.places import read_place
-from workers.reading.records import Record
+from workers.matching.draft import Author, Draft, Sample
 
 SITEMAP_AFTER = 6
 WORTH_RUNNING = 0.25
@@ -31,7 +29,7 @@ class Scout:
         self._author = author
         self._encoder = context.encoder
         self._exploration = context.profile.exploration
-        self._tried: list[Family] = []
+        self._appraised: list[Appraisal] = []
         self._best: Family | None = None
         self._best_worth = 0.0
         self._sitemap: list[str] | None = None
@@ -74,6 +72,10 @@ class Scout:
         return await self._with_partner(best) if self._exploration.kind == "combine" else best
 
     @property
+    def _tried(self) -> list[Family]:
+        return [each.family for each in self._appraised]
+
+    @property
     def _to_beat(self) -> float:
         return self._best.draft.score if self._best else WORTH_RUNNING
 
@@ -90,9 +92,9 @@ class Scout:
             family = await self._finder.around(draft, sample, lead.depth == 0)
             if lead.depth and not lead.listed and not family.route and self._sitemap:
                 family = await self._over_sitemap(family, self._sitemap)
-            self._tried.append(family)
-            if (worth := self._worth(family, frontier, lead)) > self._best_worth:
-                self._best, self._best_worth = family, worth
+            self._appraised.append(found := self._appraise(family, frontier, lead))
+            if found.worth > self._best_worth:
+                self._best, self._best_worth = family, found.worth
                 listed = family.listed
                 if listed and family.draft.score >= SURE and family.pages > 0.7 * len(listed.links):
                     frontier.skip(listed.urls)
@@ -146,29 +148,18 @@ class Scout:
             return [draft for draft in drafts if draft in good + pages][:1]
         return sorted(good[: self._exploration.width] + pages, key=lambda draft: -draft.score)
 
-    def _worth(self, family: Family, frontier: Frontier, lead: Lead) -> float:
-        seed = family.samples[0]
-        titles = [seed.document.title, family.listed.hub.title if family.listed else ""]
-        first = [
-            r.entry if r.is_page and isinstance(r.entry, Record) else r
-            for r in records_of(family.draft.layout.records, [seed])[:1]
-        ]
-        if first:
-            above = (
-                read_place(first[0], Place(kind="heading", css=css)) for css in ("caption", "h1, h2, h3, h4")
-            )
-            titles += [found.text for found in above if found and not first[0].is_page]
-        topic = max((frontier.relevance(title) for title in titles if title), default=0.0)
-        size = math.log(max(min(family.rows, 1000), 1))
-        worth = family.draft.score + 0.025 * size + 0.2 * topic - 0.2 * (family.rows < 2)
-        # The user's own choice of page counts for something, and so does not having to fetch many.
-        worth += 0.08 * (lead.depth == 0 and len(family.recipe.columns) >= len(self._job.columns)) * min(
-            family.rows / 15, 1
-        ) - 0.05 * (family.draft.layout.records.kind == "page")
+    def _appraise(self, family: Family, frontier: Frontier, lead: Lead) -> Appraisal:
+        found = appraise(family, self._job, frontier.relevance, lead.depth == 0)
         self._context.trace.step(
-            "scout", "weigh family", url=lead.url, **family.outline, worth=round(worth, 3)
+            "scout",
+            "weigh family",
+            url=lead.url,
+            **family.outline,
+            keys=found.keys[:: max(len(found.keys) // 6, 1)][:8],
+            signs={name: round(value, 3) for name, value in found.signs.items() if value},
+            worth=round(found.worth, 3),
         )
-        return worth
+        return found
 
     def _patience(self, best: Family, source: str) -> int:
         """How many more pages to try in the hope of something better."""
@@ -176,6 +167,8 @@ class Scout:
         complete = len({reading.column for reading in readings}) >= len(self._job.columns)
         sure = complete and not any(reading.doubt for reading in readings) and best.rows >= 2
         patience = self._exploration.patience
+        if any(each.family is best and each.signs["lacks_known_key"] for each in self._appraised):
+            return patience
         if sure and best.draft.score >= SURE:
             # A few rows on the source itself may be only its featured ones.
             settled = best.rows >= 15 and (best.start == (source,) or best.draft.score >= VERY_SURE)

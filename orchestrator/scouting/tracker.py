@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections import defaultdict
 from dataclasses import replace
 
 from orchestrator.scouting.atlas import Atlas, LinkList
@@ -43,6 +44,7 @@ class Tracker:
         self._best: tuple[float, Family, list[Sample]] | None = None
         self._sightings: dict[Example, list[tuple[float, Sample]]] = {each: [] for each in teacher.examples}
         self._swept: set[tuple[tuple[str, ...], tuple[Hop, ...]]] = set()
+        self._held: dict[tuple[tuple[str, ...], tuple[Hop, ...]], set[Example]] = defaultdict(set)
         self._seen: set[str] = set()
 
     async def find(self, source: str) -> Family | None:
@@ -76,12 +78,27 @@ class Tracker:
         if self._best is None:
             return None
         _, family, self._teacher.located = self._best
-        if len(self._teacher.located) > 1 and len(family.route) < 2:
-            common = await self._reach.through_common_list(
-                family, [each.document for each in self._teacher.located]
-            )
+        if len(self._teacher.located) > 1 and len(family.route) < 2 and not family.note:
+            documents = [each.document for each in self._teacher.located]
+            await self._seek_list_of(documents)
+            common = await self._reach.through_common_list(family, documents)
             family = family if common is family else await self._reach.widen(common)
         return await self._covering(await self._finder.polish(family))
+
+    async def _seek_list_of(self, documents: list[Document]) -> None:
+        """Pages that were reached by cross-references have a list that names them all, somewhere."""
+        urls = {document.url for document in documents}
+        if len({self.atlas.start_of(document) for document in documents}) < 2:
+            return
+        for document in documents:
+            await self.atlas.look_upward(document)
+        for _ in range(TRIALS_PER_ROUND):
+            if any(urls <= set(each.urls) for each in self.atlas.lists) or not (
+                lead := self._frontier.next()
+            ):
+                return
+            if document_on_way := await self.atlas.open(lead.url):
+                self._frontier.add_page(document_on_way, self.atlas.lists_on(document_on_way), lead.depth)
 
     @property
     def _is_explained(self) -> bool:
@@ -131,24 +148,33 @@ class Tracker:
 
     async def _develop(self, draft: Draft, sample: Sample, is_source: bool) -> None:
         self._teacher.located = [sample]
-        # Only when all the examples are on one page can the query mean that page alone.
-        query = self._job.query if draft.examples == len(self._sightings) else ""
-        finder = FamilyFinder(self.atlas, self._teacher, query)
-        family = await Reach(self.atlas, query).widen(await finder.around(draft, sample, is_source))
+        finder = FamilyFinder(self.atlas, self._teacher, self._job.query)
+        family = await Reach(self.atlas, self._job.query).widen(await finder.around(draft, sample, is_source))
         if draft.examples < len(self._sightings):
-            for found in await self._sweep(family.start, family.route):
-                self._sight(found)
+            # The part of the site that the query names is enough only if it has every example.
+            if not await self._has_all(family, sample) and family.note:
+                family = await self._reach.widen(await self._finder.around(draft, sample, is_source))
+                await self._has_all(family, sample)
             self._teacher.located += self._companions(draft, sample)
             refitted = self._teacher.refit(draft.layout.records, family.samples)
             if refitted and not family.draft.layout.fits:
                 family = replace(family, draft=refitted)
         topic = self._frontier.relevance(sample.document.title or sample.document.url)
         worth = family.draft.score + 0.015 * math.log(max(min(family.rows, 1000), 1)) + 0.08 * topic
+        worth += 0.04 * bool(family.note)  # the query names these pages
         self._context.trace.step(
             "scout", "weigh family", url=sample.document.url, **family.outline, worth=round(worth, 3)
         )
         if self._best is None or worth > self._best[0]:
             self._best = (worth, family, self._teacher.located)
+
+    async def _has_all(self, family: Family, seed: Sample) -> bool:
+        """Looks through the family's pages, unless that was done before."""
+        way = (family.start, family.route)
+        for found in await self._sweep(*way):
+            self._sight(found)
+            self._held[way].update(self._teacher.on_page(found))
+        return len(self._held[way].union(self._teacher.on_page(seed))) == len(self._sightings)
 
     def _companions(self, draft: Draft, seed: Sample) -> list[Sample]:
         """For each example that is not on the seed page, the page most like it that has the example."""

@@ -72,7 +72,12 @@ def _record_sets(document: Document, asked: tuple[str, ...]) -> list[tuple[Recor
             said = " ".join(
                 [*rule.headers, rule.css, *(rough_text(each)[:200] for each in spread(records, 4))]
             )
-            worth = share_in(asked, stems(said)) + 0.1 * (rule.kind == "table") - 0.3 * rule.transposed
+            worth = (
+                share_in(asked, stems(said))
+                + 0.1 * (rule.kind == "table")
+                - 0.3 * rule.transposed
+                - 0.05 * (rule.arrangement == "cross")
+            )
             scored.append((worth + 0.03 * min(len(records).bit_length(), 6) - 0.004 * order, rule, records))
     kept: list[tuple[Records, list[Record]]] = []
     for _, rule, records in sorted(scored, key=lambda each: -each[0]):

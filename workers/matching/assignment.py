@@ -1,5 +1,6 @@
 """Giving each column its own field, and saying where the choice was close."""
 
+import math
 import re
 from itertools import combinations
 from typing import NamedTuple
@@ -8,9 +9,11 @@ from skills.profile import Matching
 from skills.recipe import Reading
 from workers.matching.field import Field, field_name
 from workers.matching.wants import Want
+from workers.matching.weights import NO_FIELD, SHARPNESS
 from workers.reading.cuts import WHOLE
 
-PINNED = 3.0
+PINNED = 5.0
+RIVALS = 12
 
 
 class Option(NamedTuple):
@@ -82,20 +85,37 @@ def reading_of(want: Want, field: Field, doubt: str) -> Reading:
     return Reading(column=want.column.name, place=field.place, cut=cut, doubt=doubt)
 
 
+def rivals_of(choice: Option, options: list[Option], choices: Choices) -> list[Option]:
+    """The options that would give other values, and that no other column has taken."""
+    taken = [held.field for held in choices.values() if held is not choice]
+    return [
+        option
+        for option in options[:RIVALS]
+        if not _agree(option.field, choice.field) and not any(_clash(option.field, field) for field in taken)
+    ]
+
+
+def _agree(field: Field, other: Field) -> bool:
+    pairs = [(a, b) for a, b in zip(field.values, other.values, strict=True) if a or b]
+    # "$5" and "5" are one number.
+    in_part = field.cut.span or other.cut.span
+    return sum(a == b or bool(in_part and a and b and (a in b or b in a)) for a, b in pairs) >= 0.85 * len(
+        pairs
+    )
+
+
+def chance_of(choice: Option, rivals: list[Option]) -> float:
+    """That the choice is right: its share of the odds, among its rivals and the column having no field."""
+    others = [NO_FIELD, *(rival.score for rival in rivals)]
+    return 1 / (1 + sum(math.exp(min(SHARPNESS * (score - choice.score), 50)) for score in others))
+
+
 def doubt_about(choice: Option, options: list[Option], choices: Choices, limits: Matching) -> str:
     if choice.score >= PINNED - 1:
         return ""
-    if choice.score < limits.doubt_below:
-        return "the field only loosely matches the column"
-    cut = choice.field.cut
-    if (
-        choice.field.tidies
-        and not cut.span
-        and (dropped := re.findall(r"[^\W\d_]+", f"{cut.after} {cut.before}"))
-    ):
-        return f"the wording {' '.join(dropped)!r}, which the values share, was cut off"
-    taken = [held.field for held in choices.values()]
-    rival = next((o for o in options if not any(_clash(o.field, field) for field in taken)), None)
-    if rival and choice.score - rival.score < limits.doubt_margin:
-        return f"the field {field_name(rival.field.place, rival.field.cut)} matches about as well"
-    return ""
+    rivals = rivals_of(choice, options, choices)
+    if chance_of(choice, rivals) >= limits.doubt_below:
+        return ""
+    if rivals and rivals[0].score > NO_FIELD:
+        return f"the field {field_name(rivals[0].field.place, rivals[0].field.cut)} matches about as well"
+    return "the field only loosely matches the column"

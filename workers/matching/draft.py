@@ -26,6 +26,7 @@ class Draft:
     columns: tuple[Column, ...] = ()  # proposed, for a job that names none
     examples: int = 0  # how many examples it was fitted to
     explained: float = 0.0  # the share of their cells that it gives
+    has_known_key: bool | None = None  # whether it gives a key that the job spells out, if the job does
 
 
 class Author(Protocol):
@@ -61,5 +62,5 @@ def rough_text(record: Record) -> str:
 
 def narrowed(rule: Records, layout_headers: Sequence[str]) -> Records:
     """A table rule that asks only for the headers in use, so that it fits its sister tables too."""
-    used = tuple(dict.fromkeys(layout_headers))
+    used = tuple(header for header in dict.fromkeys(layout_headers) if header in rule.headers)
     return rule.model_copy(update={"headers": used}) if rule.kind == "table" and len(used) > 1 else rule

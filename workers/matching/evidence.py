@@ -12,6 +12,7 @@ from workboard.values import is_blank, rejection
 from workers.matching.field import Field
 from workers.matching.kinds import PROSE, kind_shares
 from workers.matching.meaning import Meanings
+from workers.matching.setting import NOWHERE
 from workers.matching.wants import Want, likeness, share_in, stems
 from workers.matching.weights import WEIGHTS
 from workers.models.encoder import Encoder
@@ -21,6 +22,9 @@ Signs = dict[str, float]
 
 _NUMBER = re.compile(r"[\W\d]+")
 _COUNT = re.compile(r"(?<=[^\W\d] )\d{1,4}$")
+_OPENING_LABEL = re.compile(r"[^\W\d][\w ]{1,25}: ")
+_UNCUT = ("whole", "full", "complete", "as it is shown", "as it is listed", "as written", "with all of them")
+_RELATED = ("name_meaning", "description_meaning", "name_words", "description_words", "lesson")
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -37,7 +41,7 @@ class Judge:
         return sum(self.weights[name] * value for name, value in signs.items())
 
     def signs(self, want: Want, field: Field, trusted: bool = False) -> Signs | None:
-        """All but `value_meaning`, which costs more. None when the field cannot hold the column's type.
+        """All but `value_signs`, which cost more. None when the field cannot hold the column's type.
 
         A `trusted` field has already given known values.
         """
@@ -65,10 +69,16 @@ class Judge:
             **_place_signs(want, field),
             **_value_signs(want, field, filled),
             **_cut_signs(want, field, filled, asked),
+            **_setting_signs(want, field),
+            "prose": kinds.get(PROSE, 0.0),
+            "opens_with_label": sum(bool(_OPENING_LABEL.match(value)) for value in filled) / len(filled),
+            "expected_form": self._meanings.of_form(want, filled),
+            "cut_unwanted": (field.cut != WHOLE or bool(field.place.inner) or field.place.part == "own")
+            * self._meanings.asks_for(want, _UNCUT),
             "mistyped": mistyped,
             "prose_key": want.is_key * kinds.get(PROSE, 0.0),
             "unrelated_label": (field.place.kind in ("cell", "label") and not want.is_key)
-            * max(1 - max(naming.values()) / 0.15, 0.0),
+            * max(1 - max(naming[sign] for sign in _RELATED) / 0.15, 0.0),
             "kind_meaning": sum(share * self._meanings.of_kind(want, kind) for kind, share in kinds.items()),
         }
 
@@ -88,23 +98,23 @@ class Judge:
         named = self.weigh(self._naming(want, field))
         return named + 0.2 * (said + field.prominence - flaws - constant) + 0.5 * holds_example
 
-    def value_meaning(self, want: Want, field: Field) -> float:
+    def value_signs(self, want: Want, field: Field) -> Signs:
         """Whether the values read like the thing that the column describes."""
         if want.column.type != "text":
-            return 0.0
+            return {}
         # A heading about parameters is not a parameter, so the column's own words do not count.
         own = stems(f"{want.name} {want.meaning}")
         shown = [
             " ".join(w for w in value[:50].split() if " " not in value or share_in(stems(w), own) < 1)
             for value in list(dict.fromkeys(field.filled))[:3]
         ]
-        about = f"{want.name}: {want.meaning} {', '.join(want.examples)}".strip()
-        return self._meanings.closeness(about, ", ".join(shown)) - 0.15
+        plain, expected = self._meanings.of_values(want, shown)
+        return {"value_meaning": plain, "expected_text": expected}
 
     def _naming(self, want: Want, field: Field) -> Signs:
         own = self._meanings.of_names(want, field.names)
         cut = self._meanings.of_names(want, field.cut_names)
-        name, description, name_words, description_words, exact = map(max, own, cut)
+        name, description, name_words, description_words, exact, expected = map(max, own, cut)
         lessons = (
             self._lessons.get((stems(want.name), stems(each)), 0.0) for each in field.names if self._lessons
         )
@@ -114,8 +124,7 @@ class Judge:
             "name_words": name_words,
             "description_words": description_words,
             "same_name": exact,
-            "cut_name_meaning": max(cut[:2]),
-            "cut_name_words": max(cut[2:]),
+            "expected_label": expected,
             "lesson": max(lessons, key=abs, default=0.0),
         }
 
@@ -137,11 +146,30 @@ def _place_signs(want: Want, field: Field) -> Signs:
             place.kind == "address" and want.column.type == "url" and place.scope == "record"
         ),
         "unseen": float(bool(place.attribute) and want.column.type != "url"),
+        "titled_key": names_the_row * field.of_page * field.in_title,
         "prominent_key": names_the_row * field.prominence,
         "prominent_other": (is_text and not names_the_row) * field.prominence,
         "fragile": field.fragility,
         "crowded": field.crowding,
         "composite": field.composite * (field.cut == WHOLE),
+    }
+
+
+def _setting_signs(want: Want, field: Field) -> Signs:
+    setting, place = field.setting, field.place
+    in_record = place.scope == "record" and not field.of_page and field.setting is not NOWHERE
+    return {
+        "has_examples": float(bool(want.examples)),
+        "whole_page": float(field.of_page),
+        "out_of_order": abs(setting.order - 0.85 * want.order) - 0.3 if in_record else 0.0,
+        "far_from_heading": setting.distance / 7,
+        "in_margin": float(setting.in_margin),
+        "copies": math.log(field.copies),
+        "own_text": float(place.part == "own"),
+        "struck": float(place.part == "struck"),
+        "narrowed": float(bool(place.inner)),
+        "whole_record": float(place.kind == "element" and not place.css),
+        "json": float(place.kind == "json"),
     }
 
 
@@ -201,6 +229,9 @@ def _cut_signs(want: Want, field: Field, filled: list[str], asked: float) -> Sig
         "text_cut": float(is_text),
         "typed_cut": float(not is_text),
         "cut_tidies": float(field.tidies),
+        "cut_by_line": float(cut.line is not None),
+        "cut_is_idle": sum(v == w for v, w in zip(field.values, whole.values, strict=True) if v)
+        / len(filled),
         "cut_asked_for": asked,
         "cut_of_long_text": min(math.log(max(length / 40, 1)), 2),
         "cut_of_labelled": float(
@@ -234,18 +265,29 @@ def _mistyped(column: Column, field: Field, filled: list[str]) -> float:
 
 def _example_signs(want: Want, filled: list[str]) -> Signs:
     description = want.column.description
-    mentioned = any(
-        len(value) > 2
-        and value in description
-        and re.search(rf"(?<=\W){re.escape(value)}(?!\w)", description)
+    mentioned = [
+        value
         for value in filled
-    )
-    signs = {"value_mentioned": float(mentioned and len(set(filled)) > 1)}
+        if len(value) > 2
+        and value in description
+        and re.search(rf"(?<!\w){re.escape(value)}(?!\w)", description)
+    ]
+    signs = {
+        "value_mentioned": float(bool(mentioned) and len(set(filled)) > 1),
+        # A description may list all the values that there are.
+        "values_listed": len(mentioned) / len(filled) * (len(set(mentioned)) > 1 or want.may_be_empty),
+    }
     if want.examples:
         folded = {value.casefold() for value in filled}
         alike = [likeness(want.examples, value) for value in filled]
         signs["example_found"] = float(any(example.casefold() in folded for example in want.examples))
         signs["example_shape"] = (sum(alike) / len(alike) + max(alike)) / 2 - 0.5
+        # Where a value is the example with more around it, or only a part of it, the cut is wrong.
+        signs["example_missed"] = (not signs["example_found"]) * any(
+            len(example) > 3 and len(value) > 3 and (example in value or value in example)
+            for example in want.examples
+            for value in filled
+        )
         openings = tuple(example[:3] for example in want.examples if len(example) > 3)
         signs["example_opening"] = sum(value.startswith(openings) for value in filled) / len(filled)
     return signs

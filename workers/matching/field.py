@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from skills.recipe import Cut, Place
+from workers.matching.setting import NOWHERE, Setting
 from workers.reading.cuts import WHOLE
 
 Names = dict[str, float]  # each with how far it can be trusted to name the content
@@ -18,6 +20,10 @@ class Field:
     prominence: float = 0.0  # headings and the first text of a record tend to say what the record is
     crowding: float = 0.0  # how often the place has look-alikes in its record, as an item of some list has
     composite: float = 0.0  # towards 1 when its text is made up of other fields
+    setting: Setting = NOWHERE
+    in_title: float = 0.0  # the share of its values that their page's title repeats
+    of_page: bool = False  # its records are whole pages
+    copies: int = 1  # how many kinds of place give these same values
     untidy: bool = False  # every value has the same wording around it
     cut: Cut = WHOLE
     cut_names: Names = field(default_factory=dict)  # the words next to the part that is cut out
@@ -34,6 +40,16 @@ class Field:
     @property
     def origin(self) -> "Field":
         return self.whole or self
+
+
+class Trim(NamedTuple):
+    """A cut worth trying, with what a field needs to know about it."""
+
+    cut: Cut
+    gloss: tuple[str, ...] = ()
+    names: Names = {}  # noqa: RUF012
+    tidies: bool = False
+    fragility: float = 0.0
 
 
 def place_name(place: Place) -> str:

@@ -13,10 +13,11 @@ from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_te
 from workers.matching.evidence import Judge, Signs
 from workers.matching.field import Field, field_name, place_name
 from workers.matching.record_sets import PAGE, record_rules
-from workers.matching.sections import section_test
+from workers.matching.subsets import fragments, headings_in, opening_test, section_test
 from workers.matching.survey import SAMPLE, spread, survey
-from workers.matching.trims import variants
-from workers.matching.wants import Want, key_words, wants_of
+from workers.matching.trims import tailored, variants
+from workers.matching.wants import Want, key_examples, key_words, wants_of
+from workers.matching.weights import NO_FIELD
 from workers.reading.cuts import WHOLE
 from workers.reading.records import Record
 from workers.reading.replay import read_record
@@ -33,20 +34,20 @@ class Matcher:
         self._wants = wants_of(job)
         self._judge = judge
         self._limits = judge.matching
+        self._openings = tuple(fragments(job.query, key_examples(self._wants)))
+        self._known_keys = [*key_examples(self._wants), *self._openings]
 
     @property
     def clues(self) -> list[str]:
-        return [clue for want in self._wants for clue in (want.name, *want.examples)]
+        return [*(clue for want in self._wants for clue in (want.name, *want.examples)), *self._openings]
 
     def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
         page = self._fit(PAGE, [sample], thorough=False)
         to_beat = max(to_beat, page.score - 0.1) if page else to_beat
-        rules = record_rules(sample.document, 18, key_words(self._wants))
-        glances = [self._fit(rule, [sample], thorough=False) for rule in rules]
-        ranked = sorted(filter(None, glances), key=lambda draft: -draft.score - 0.02 * math.log(draft.rows))
+        rules, ranked = self.glance(sample)
         # A glance sees no cuts, so it scores lower than a close look would.
         close = [draft for draft in ranked if draft.score >= max(to_beat - 0.3, ranked[0].score - 0.2)]
-        finalists = [draft.layout.records for draft in _unlike(close)[:FINALISTS]]
+        finalists = [draft.layout.records for draft in close[:FINALISTS]]
         # What holds a description's example, or is the page's most regular structure, may show only when cut.
         blocks = [rule for rule in rules if rule.kind != "table"]
         finalists += [rule for rule in blocks if self._holds_an_example(rule, sample)][:3]
@@ -56,10 +57,14 @@ class Matcher:
         drafts = (self.refit(rule, [sample]) for rule in dict.fromkeys(finalists))
         return sorted(filter(None, drafts), key=lambda draft: -draft.score)
 
+    def glance(self, sample: Sample) -> tuple[list[Records], list[Draft]]:
+        """The page's record sets, and rough drafts of the distinct ones, best first."""
+        rules = record_rules(sample.document, 18, key_words(self._wants), self._known_keys)
+        glances = filter(None, (self._fit(rule, [sample], thorough=False) for rule in rules))
+        return rules, _unlike(sorted(glances, key=lambda draft: -draft.score - 0.02 * math.log(draft.rows)))
+
     def _holds_an_example(self, rule: Records, sample: Sample) -> bool:
-        examples = [
-            example for want in self._wants if want.is_key for example in want.examples if len(example) > 3
-        ]
+        examples = [example for example in self._known_keys if len(example) > 3]
         records = records_of(rule, [sample]) if examples else []
         openings = (" ".join(record.nodes[0].text().split())[:80] for record in records if record.nodes)
         return any(example in opening for opening in openings for example in examples)
@@ -92,10 +97,7 @@ class Matcher:
                     want, fields, only=[name not in claims[record] for record in sample]
                 )
                 if _adds_to(option.field, name, [claims[record] for record in sample])
-                and (
-                    not known
-                    or _is_stand_in(option, self._judge.signs(want, option.field), self._limits.doubt_below)
-                )
+                and (not known or _is_stand_in(option, self._judge.signs(want, option.field)))
             ]
         choices = assign(options, self._limits.leave_empty_below)
         return layout.model_copy(update={"readings": layout.readings + self._readings(choices, options)})
@@ -119,7 +121,10 @@ class Matcher:
         found = []
         for field in self._shortlist(want, fields, thorough):
             plain = not thorough and want.column.type == "text"
-            for variant in [field] if plain else variants(field, want.column.type):
+            cut = [field] if plain else variants(field, want.column.type)
+            if thorough and want.examples and want.column.type == "text":
+                cut = [*cut, *tailored(field, want.examples)]
+            for variant in cut:
                 if (signs := self._judge.signs(want, variant)) is not None:
                     found.append((variant, signs))
         # Where a record offers few fields of the type, each is likelier to be the one.
@@ -132,14 +137,16 @@ class Matcher:
             and not signs.get("cut_of_long_text")
         }
         to_be_cut = {field.origin for field, signs in found if signs.get("cut_asked_for", 0) > 0.7}
+        elements = {field.values for field in fields}
         for field, signs in found:
+            signs["cut_is_element"] = float(field.values != field.origin.values and field.values in elements)
             signs["cut_left_out"] = float(field.cut == WHOLE and field.origin in to_be_cut)
             signs["few_rivals" if want.column.type == "text" else "few_typed_rivals"] = (
                 field.origin in rivals and field.place.kind not in ("cell", "label")
             ) / max(len(rivals), 1)
         found = sorted(found, key=lambda pair: -self._judge.weigh(pair[1]))[:limit]
         for variant, signs in found if thorough else ():
-            signs["value_meaning"] = self._judge.value_meaning(want, variant)
+            signs.update(self._judge.value_signs(want, variant))
         return found
 
     def _shortlist(self, want: Want, fields: Sequence[Field], thorough: bool) -> Sequence[Field]:
@@ -174,7 +181,8 @@ class Matcher:
         records = records_of(rule, samples)
         if not records:
             return None
-        sample = self.sample_of(records, SAMPLE if thorough else GLANCE)
+        named = [record for record in records if _mentions(record, self._openings)] if self._openings else []
+        sample = self.sample_of(named or records, SAMPLE if thorough else GLANCE)
         fields = survey(sample, records, glance=not thorough)
         options = {want: self.options(want, fields, thorough) for want in self._wants}
         choices = assign(options, self._limits.leave_empty_below)
@@ -185,13 +193,30 @@ class Matcher:
         readings = self._readings(choices, options)
         headers = [r.place.name for r in readings if r.place.kind == "cell" and r.place.scope == "record"]
         required = tuple(want.column.name for want in choices if want.is_key)
-        layout = Layout(
-            records=narrowed(rule, headers),
-            readings=readings,
-            required=required,
-            only=section_test(self._job.query, records) if thorough else (),
+        keys = {want: option.field for want, option in choices.items() if want.is_key}
+        opened = [
+            want for want, field in keys.items() if any(v.startswith(self._openings) for v in field.filled)
+        ]
+        tests = [
+            opening_test(r, self._openings) for r in readings if opened and r.column == opened[0].column.name
+        ]
+        wider = narrowed(rule, headers)
+        known = [
+            record
+            for want, field in keys.items()
+            for record, value in zip(sample, field.values, strict=True)
+            if value in want.examples
+        ]
+        if thorough:
+            everything = records if wider == rule else records_of(wider, samples)
+            tests += section_test(self._job.query, everything, known[:2], headings_in(readings))
+        layout = Layout(records=wider, readings=readings, required=required, only=tuple(tests))
+        return Draft(
+            layout,
+            self._score(choices, sample),
+            len(named if opened and named else records),
+            has_known_key=bool(opened or known) if self._known_keys else None,
         )
-        return Draft(layout, self._score(choices, sample), len(records))
 
     def _readings(self, choices: Choices, options: dict[Want, list[Option]]) -> tuple[Reading, ...]:
         return tuple(
@@ -229,6 +254,10 @@ class Matcher:
         return total * (0.7 + 0.3 * len(set(rows)) / len(sample)) if keys else total
 
 
+def _mentions(record: Record, openings: tuple[str, ...]) -> bool:
+    return record.is_page or any(word.startswith(openings) for word in rough_text(record)[:120].split()[:4])
+
+
 def _misses_its_example(want: Want, field: Field, sample: list[Record]) -> bool:
     """Whether the one page shows a key's example, and these records do not give it."""
     document = sample[0].document
@@ -258,8 +287,10 @@ def _adds_to(field: Field, column: str, rows: list[dict[str, Claim]]) -> bool:
     return 2 * sum(any(value == claim.text for claim in row.values()) for value, row in added) < len(added)
 
 
-def _is_stand_in(option: Option, signs: Signs | None, sure: float) -> bool:
+def _is_stand_in(option: Option, signs: Signs | None) -> bool:
     """An empty cell is often right, so a second place for a column must plainly carry the column's name."""
     if option.field.cut.span and not option.field.cut.after:
         return False  # with the value gone, the nth number is some other
-    return signs is not None and option.score >= sure and signs["name_meaning"] + signs["name_words"] >= 1.0
+    return (
+        signs is not None and option.score >= NO_FIELD and signs["name_meaning"] + signs["name_words"] >= 1.0
+    )

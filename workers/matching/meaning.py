@@ -1,14 +1,17 @@
 """How close a column's words are to a page's, by the encoder and by spelling. Answers are remembered."""
 
 import re
+from collections.abc import Sequence
 
+from workers.matching.expectation import Expectation, as_asked, as_shown
 from workers.matching.field import Names
 from workers.matching.kinds import KINDS
 from workers.matching.wants import Want, share_in, stems
 from workers.models.encoder import Encoder
 
 _UNKNOWN_SCRIPT = re.compile("[\u3040-\u30ff\u4e00-\u9fff\uac00-\ud7a3]")
-_NO_NAME = (0.0,) * 5
+_FIGURES = re.compile(r"\d(?:[\d,.]*\d)?")
+_NO_NAME = (0.0,) * 6
 
 
 class Meanings:
@@ -16,6 +19,7 @@ class Meanings:
         self._encoder = encoder
         self._names: dict[tuple[str, str], tuple[float, ...]] = {}
         self._kinds: dict[str, dict[str, float]] = {}
+        self._expectations: dict[str, Expectation] = {}
         self._asked: dict[tuple[str, tuple[str, ...]], float] = {}
 
     def closeness(self, text: str, other: str) -> float:
@@ -44,8 +48,34 @@ class Meanings:
                 2 * recall * precision / (recall + precision or 1),
                 share_in(theirs, ours + stems(want.meaning)),
                 float(recall == precision == 1),
+                self._expected_label(want, name),
             )
         return self._names[key]
+
+    def _expected(self, want: Want) -> Expectation:
+        if want.column.name not in self._expectations:
+            asked = self._encoder.embed([as_asked(want.name, want.meaning)])[0]
+            self._expectations[want.column.name] = Expectation(asked)
+        return self._expectations[want.column.name]
+
+    def _expected_label(self, want: Want, name: str) -> float:
+        odds = self._expected(want).of_label(self._encoder.embed([name])[0])
+        return min(max(odds + 2.5, 0.0) / 7, 1.2)
+
+    def of_form(self, want: Want, values: Sequence[str]) -> float:
+        """From -1 to about 1: whether the values look as the column's should."""
+        if want.column.type in ("integer", "number"):
+            values = [number[0] for value in values[:8] if (number := _FIGURES.search(value))]
+        elif want.column.type != "text":
+            return 0.0
+        return max(self._expected(want).of_form(values[:8]) / 4, -1.0) if values else 0.0
+
+    def of_values(self, want: Want, values: Sequence[str]) -> tuple[float, float]:
+        """Whether the values read like the column's: by plain likeness, and as expected."""
+        about = f"{want.name}: {want.meaning} {', '.join(want.examples)}".strip()
+        shown = as_shown(values)
+        expected = self._expected(want).of_text(self._encoder.embed([shown])[0])
+        return self.closeness(about, shown) - 0.15, min(max(expected / 5, -1.0), 1.0)
 
     def of_kind(self, want: Want, kind: str) -> float:
         """How much closer the column is to this kind of value than to the others."""

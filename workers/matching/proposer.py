@@ -11,6 +11,7 @@ from workers.matching.draft import Draft, Sample, records_of
 from workers.matching.field import Field
 from workers.matching.record_sets import PAGE, record_rules
 from workers.matching.survey import SAMPLE, spread, survey
+from workers.reading.records import Record
 
 MAX_COLUMNS = 40
 # Only what is plainly a quantity: "007" is a code, and "Room 4" a name.
@@ -43,10 +44,20 @@ class Proposer:
         )
         named = sum(1.0 if field.place.kind in ("cell", "label", "json") else 0.5 for field in fields)
         score = 0.9 * math.tanh(named / 3) * (1.0 if rule == PAGE else min(len(records) / 4, 1.0))
+        if rule != PAGE and len(samples) > 1 and _are_labels(records, len(samples)):
+            score *= 0.5
         return Draft(Layout(records=rule, readings=readings), score, len(records), tuple(columns.values()))
 
     def fill_gaps(self, layout: Layout, samples: Sequence[Sample]) -> Layout:
         return layout
+
+
+def _are_labels(records: list[Record], pages: int) -> bool:
+    """Records that open with the same words on every page are the facts of their page, not things."""
+    openings = {
+        record.document.text(record.nodes[:1]).partition("\n")[0].partition(":")[0] for record in records
+    }
+    return len(openings) <= 1.3 * len(records) / pages
 
 
 def _distinct(fields: list[Field], rule: Records) -> list[Field]:

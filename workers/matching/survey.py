@@ -1,11 +1,12 @@
 """All the distinct fields of some sample records."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from skills.recipe import Place
 from workers.matching.field import Field, add_names
 from workers.matching.ideas import Idea, ideas_around, ideas_in
+from workers.matching.setting import NOWHERE, Surroundings
 from workers.reading.document import Node
 from workers.reading.embedded import items_at
 from workers.reading.labels import labels_in
@@ -40,6 +41,8 @@ def survey(
         for place, idea in reversed(found.items()):
             ideas.setdefault(place, idea)
     fields: dict[object, Field] = {}
+    kinds: dict[Field, set[tuple[str, str, str]]] = defaultdict(set)
+    surroundings = Surroundings(sample)
     for place, idea in sorted(ideas.items(), key=lambda pair: _rank(pair[1])):
         inside = place.scope == "record" and place.kind in ("element", "label")
         rare = glance or (len(sample) > 8 and idea.fragility >= 0.3)
@@ -55,6 +58,9 @@ def survey(
         field = fields.get(values)
         if field is None or (named and field.place.name != place.name):
             field = Field(place, values, fragility=idea.fragility, crowding=_crowding(sample, place))
+            field.of_page = sample[0].is_page
+            titled = sum(len(v) > 1 and v in r.document.title for v, r in zip(values, sample, strict=True))
+            field.in_title = titled / len(sample)
             fields[(place, values) if values in fields else values] = field
         elif (
             field.crowding > 0.1
@@ -64,6 +70,10 @@ def survey(
             crowding = _crowding(sample, place)
             if crowding + idea.fragility < field.crowding + field.fragility:
                 field.place, field.crowding, field.fragility = place, crowding, idea.fragility
+        if field.setting is NOWHERE and idea.node is not None:
+            field.setting = surroundings.of(idea.node)
+        kinds[field].add((place.kind, place.scope, place.attribute))
+        field.copies = len(kinds[field])
         add_names(field.names, idea.names, 1.0 if place.scope == field.place.scope else 0.8)
         field.prominence = max(field.prominence, idea.prominence)
     # The first of many on a page belongs to the first record, not to them all.
@@ -187,6 +197,8 @@ def _idea_groups(
     for record in spread(sample[first:], 2 if first else 3 if is_page or glance else 12):
         yield ideas_in(record, glance=glance)
     yield ideas_around(sample[0])
+    if not glance and not is_page:
+        yield ideas_around(sample[-1])
     if glance:
         return
     for record in spread(sample, 3):

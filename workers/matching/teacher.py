@@ -14,9 +14,10 @@ from workers.matching.explaining import Explanation, Known, explain
 from workers.matching.field import Field
 from workers.matching.matcher import Matcher
 from workers.matching.record_sets import PAGE, record_rules
-from workers.matching.sections import section_test
+from workers.matching.subsets import fragments, headings_in, opening_test, section_test
 from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.wants import Want, key_words, likeness, wants_of
+from workers.matching.weights import NO_FIELD
 from workers.reading.records import Record
 from workers.reading.replay import read_record
 from workers.reading.selectors import same_template
@@ -24,6 +25,8 @@ from workers.reading.selectors import same_template
 PRESENT = 0.55  # of an example, for a page to be worth a closer look
 MAX_TAUGHT = 12
 CONTRIVED = "the examples come out only with a contrived cut"
+
+UNMET = "the field gives no more than half of the examples"
 
 _WORDS = re.compile(r"[\w.-]*\w")
 
@@ -57,7 +60,10 @@ class Teacher:
         if not present:
             return []
         ranked = []
-        for order, rule in enumerate(record_rules(sample.document, 40, key_words(self._wants))):
+        keys = [
+            str(value) for example in present for value in example.cells.values() if isinstance(value, str)
+        ]
+        for order, rule in enumerate(record_rules(sample.document, 40, key_words(self._wants), keys)):
             records = records_of(rule, [sample])
             if pairs := self._pairs(records, list(present)):
                 held = sum(self._fit(example, record, _text(record))[0] for example, record in pairs)
@@ -102,11 +108,15 @@ class Teacher:
             return None
         headers = [r.place.name for r in readings if r.place.kind == "cell" and r.place.scope == "record"]
         required = tuple(name for name in self._job.key if any(r.column == name for r in readings))
+        wider = narrowed(rule, headers)
+        if wider != rule:
+            everything = records_of(wider, [*samples, *others])
         layout = Layout(
-            records=narrowed(rule, headers),
+            records=wider,
             readings=tuple(readings),
             required=required,
-            only=self._tests(readings) + section_test(self._job.query, everything, taught),
+            only=self._tests(readings)
+            + section_test(self._job.query, everything, taught, headings_in(readings)),
         )
         return self._draft(
             layout, pairs, sample, len(records), {name: trust for name, (_, trust) in found.items()}
@@ -114,12 +124,10 @@ class Teacher:
 
     def _tests(self, readings: list[Reading]) -> tuple[Test, ...]:
         """An opening that the examples' keys share, if the query spells it out, says which rows belong."""
-        said = set(re.findall(r"\w{3,}", self._job.query))
-        for reading in readings if len(self.examples) > 2 else ():
+        for reading in readings:
             keys = [str(example.cells.get(reading.column)) for example in self.examples]
-            shared = [word for word in said if all(key.startswith(word) and key != word for key in keys)]
-            if shared and reading.column in self._job.key and len(set(keys)) > 1:
-                return (Test(place=reading.place, matches=rf"(?<!\w){max(shared, key=len)}"),)
+            if reading.column in self._job.key and (openings := fragments(self._job.query, keys)):
+                return (opening_test(reading, openings),)
         return ()
 
     def holds(self, layout: Layout, sample: Sample, example: Example) -> float:
@@ -204,13 +212,15 @@ class Teacher:
             options = [
                 o for o in self._matcher.options(want, fields) if not any(o.field.values[i] for i in known)
             ]
-            if not options or options[0].score < self._judge.matching.doubt_below:
+            if not options or options[0].score < NO_FIELD:
                 return [], 0.8
             field = options[0].field
             return [
                 Reading(column=name, place=field.place, cut=field.cut, doubt="no example shows this column")
             ], 1.0
-        readings = [reading_of(want, each.field, CONTRIVED if each.trust < 0.7 else "") for each in found]
+        right = sum(any(agrees(e.field.values[i], v, want.column) for e in found) for i, v in known.items())
+        doubt = UNMET if 2 * right <= len(known) and want.column.type != "boolean" else ""
+        readings = [reading_of(want, each.field, CONTRIVED if each.trust < 0.7 else doubt) for each in found]
         if not found:
             return [], 0.0
         trust = min(each.trust for each in found) - 0.1 * (len(found) > 1)

@@ -2,33 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise, takewhile
-from typing import NamedTuple
+from itertools import islice, pairwise, takewhile
+from typing import Literal
 
 from skills.recipe import Cut
 from workboard.job import Column
-from workboard.values import find_dates, find_numbers, rejection
-from workers.matching.field import Field, Names, add_names
+from workboard.values import rejection
+from workers.matching.field import Field, Trim, add_names
+from workers.matching.spans import YEAR, date_trims, number_trims
+from workers.matching.tailoring import cuts_to
 from workers.reading.cuts import WHOLE, apply_cut
 
 MAX_CUT_TEXT = 250
 _TOKEN = re.compile(r"\w+|\W")
-_WORDS_BEFORE = re.compile(r"([^\W\d_]+(?: [^\W\d_]+)?)[\s:：=#.$€£¥]{0,3}$")
-_WORDS_AFTER = re.compile(r"\s?([^\W\d_]+(?: [^\W\d_]+)?)")
-_YEAR = r"(?:1[5-9]|20)\d\d"
-_MONEY = re.compile(r"[$€£¥₹₽]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
-_SOME_NUMBER = Column(name="number", type="number")
+_LINE_LABEL = re.compile(r"[^\W\d][\w /.-]{1,30}: ")
+_DASHES = ("-", "--", "–", "—")
 _SOME_BOOLEAN = Column(name="boolean", type="boolean")
-
-
-class Trim(NamedTuple):
-    cut: Cut
-    gloss: tuple[str, ...] = ()
-    names: Names = {}  # noqa: RUF012
-    tidies: bool = False
-    fragility: float = 0.0
 
 
 _FIRST = ("the first only", "first-named only", "first-listed", "the first if several")
@@ -41,7 +32,7 @@ _COMMON_TRIMS = (
         tidies=True,
     ),
     Trim(
-        Cut(pattern=r"^(?:\(?(?:[A-Z]\.)?\d[\d.]*[.):]\s+)?(.+)"),
+        Cut(pattern=r"^(?:\(?(?:[A-Z]\.)?\d[\d.]*[.):]\s+(?!\d{3}-))?(.+)"),
         ("without the number", "without numbering"),
         tidies=True,
     ),
@@ -49,8 +40,8 @@ _COMMON_TRIMS = (
         _UNNUMBERED,
         ("without the number", "without the section number"),
     ),
-    Trim(Cut(pattern=r"^(?:[•·▪◦*–-]\s+)?(.+)"), ("without the bullet",), tidies=True),
-    Trim(Cut(pattern=rf"^(?:{_YEAR}\s+)?(.+?)(?:\s*\({_YEAR}\).*)?$"), ("without the year",)),
+    Trim(Cut(pattern=r"^(?:[•·▪◦*–—-]\s+)?(.+)"), ("without the bullet",), tidies=True),
+    Trim(Cut(pattern=rf"^(?:{YEAR}\s+)?(.+?)(?:\s*\({YEAR}\).*)?$"), ("without the year",)),
     Trim(Cut(before="("), ("without parentheses", "without the note in brackets")),
     Trim(Cut(before="["), ("without square brackets", "without array size")),
     Trim(Cut(before=":"), ("stop at the colon", "without the subtitle")),
@@ -66,6 +57,11 @@ _COMMON_TRIMS = (
     Trim(Cut(pattern=r"\(([^()]+)\)\W*$"), ("the part in the last parentheses",)),
     Trim(Cut(pattern=r"^(.+?)\s*(?:\([^()]*\))?$"), ("without the last parentheses",)),
     Trim(Cut(line=0), ("the first line only",)),
+    Trim(Cut(before="<"), ("without the e-mail address",)),
+    Trim(
+        Cut(pattern=r"^(?:[\w:]+\.|\w+::)*([\w-]+)(?:\(.*)?$|^(.*)$"),
+        ("without the package", "without the module"),
+    ),
     Trim(Cut(after="(", before=")"), ("the part in parentheses",)),
 )
 
@@ -81,9 +77,9 @@ def variants(field: Field, column_type: str) -> list[Field]:
 def _variants(field: Field, column_type: str) -> list[Field]:
     texts = [value.replace("\n", " ") for value in field.filled if len(value) <= MAX_CUT_TEXT]
     if column_type == "number":
-        trims = list(_number_trims(texts))
+        trims = list(number_trims(texts))
     elif column_type == "date":
-        trims = list(_date_trims(texts))
+        trims = list(date_trims(texts))
     elif column_type == "boolean":
         return [replace(field, cut=Cut(mark=True), whole=field) if _is_mark(field) else field]
     elif column_type == "text" and texts and field.place.attribute not in ("href", "src"):
@@ -102,6 +98,8 @@ def _variants(field: Field, column_type: str) -> list[Field]:
             trims.append(Trim(_UNNUMBERED, tidies=True))
     else:
         trims = []
+    if column_type in ("text", "number", "date"):
+        trims = [*(trims or [Trim(WHOLE)]), *_line_trims(field.filled, column_type)]
     found: dict[tuple[str, ...], Field] = {}
     idle = []
     for trim in trims or [Trim(WHOLE)]:
@@ -137,6 +135,47 @@ def _variants(field: Field, column_type: str) -> list[Field]:
         )
         whole.untidy = max(changed, default=0) >= 0.8 * len(whole.filled)
     return [*found.values(), *idle]
+
+
+def _line_trims(values: list[str], column_type: str) -> Iterator[Trim]:
+    """In a text of several lines, each line may be a value: under its own label, or by its position."""
+    texts = [value.split("\n") for value in values if "\n" in value]
+    if 2 * len(texts) <= len(values):
+        return
+    span: Literal["", "number", "date"] = (
+        "number" if column_type == "number" else "date" if column_type == "date" else ""
+    )
+    labels = Counter(pair[0] for lines in texts for line in lines[:20] if (pair := _LINE_LABEL.match(line)))
+    for label, count in labels.most_common(10):
+        if count >= 0.25 * len(texts):
+            yield Trim(
+                Cut(line_with=label, after=label, span=span), (), {label.rstrip(": "): 1.0}, True, 0.05
+            )
+    if max(map(len, texts)) <= 5:
+        yield from (Trim(Cut(line=line, span=span), fragility=0.2) for line in (1, -1))
+
+
+def tailored(field: Field, examples: Sequence[str]) -> Iterator[Field]:
+    """The field, cut so that a value which holds one of the examples gives just that."""
+    found = {variant.values for variant in variants(field, "text")}
+    pairs = ((example, value) for example in examples for value in field.filled if len(value) < 400)
+    for example, value in islice((pair for pair in pairs if pair[0] in pair[1] and pair[0] != pair[1]), 2):
+        for cut in islice(dict.fromkeys(cuts_to(example, value)), 40):
+            if apply_cut(value, cut, timed=False) == example:
+                values = tuple(each and apply_cut(each, cut, timed=False) for each in field.values)
+                if values not in found:
+                    found.add(values)
+                    said = " ".join(re.findall(r"[^\W\d_]+", cut.after)[-2:])
+                    names = {said: 0.85} if said else {}
+                    yield replace(
+                        field,
+                        values=values,
+                        cut=cut,
+                        cut_names=names,
+                        whole=field,
+                        variants={},
+                        fragility=field.fragility + 0.1,
+                    )
 
 
 def _is_mark(field: Field) -> bool:
@@ -178,6 +217,16 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
                     add_names(names, {" ".join(re.findall(r"[^\W\d_]+", right)[:2]): 0.8})
                 if said[-1:] == ["by"]:
                     names = {"author": 0.7, "maker": 0.7}
+                if (left, right) == ("", "."):
+                    continue  # it would only cut prose short
+                if left.strip() in _DASHES and not right:
+                    # A name, a dash, and what the thing is.
+                    yield Trim(
+                        Cut(after=left),
+                        ("after the name", "follows the name"),
+                        {"summary": 0.8, "short description": 0.8},
+                    )
+                    continue
                 everywhere = sum(left in text and right in text for text in texts) >= 0.8 * len(texts)
                 dropped = " ".join(re.findall(r"[^\W\d_]+", f"{left} {right}"))
                 gloss = (f"without {dropped}",) if dropped and only_gap else ()
@@ -209,67 +258,3 @@ def _separators(tokens: list[str], fixed: set[str]) -> list[str]:
             stretches.append(pending)
         pending = ""
     return [*stretches, pending] if in_gap else []
-
-
-def _number_names(text: str, start: int, end: int) -> Names:
-    names: Names = {}
-    if before := _WORDS_BEFORE.search(text[:start]):
-        names[before[1]] = names[before[1].split()[-1]] = 0.85
-    if after := _WORDS_AFTER.match(text[end:]):
-        names[after[1].split()[0]] = 0.8
-    if _MONEY.search(text[max(start - 4, 0) : end + 4]):
-        names["price"] = 0.65
-    if re.fullmatch(_YEAR, text[start:end]):
-        names["year"] = 0.75
-    return names
-
-
-def _shared(names: list[Names]) -> Names:
-    counts = Counter(name for each in names for name in each)
-    return {name: trust for each in names for name, trust in each.items() if counts[name] >= 0.6 * len(names)}
-
-
-def _number_trims(texts: list[str]) -> Iterator[Trim]:
-    spans = [(text, found) for text in texts if (found := find_numbers(text))]
-    if not spans:
-        return
-    most = max(len(found) for _, found in spans)
-    if most == 1:
-        names = _shared([_number_names(text, *found[0]) for text, found in spans])
-        yield Trim(WHOLE, (), names)
-        if not any(rejection(text, _SOME_NUMBER) for text, _ in spans):
-            return
-    else:
-        yield Trim(WHOLE)
-    leads = Counter(
-        text[lead.end(1) - len(lead[1].split()[-1]) : start].rstrip("$€£¥")
-        for text, found in spans
-        for start, _ in found[:6]
-        if (lead := _WORDS_BEFORE.search(text[:start]))
-    )
-    for lead_in, count in leads.most_common(4):
-        if count >= 0.4 * len(spans) and most > 1:
-            yield Trim(
-                Cut(after=lead_in, span="number"), (), {re.sub(r"\W+$", "", lead_in): 0.9}, tidies=True
-            )
-    is_range = any(re.search(r"\d\s*(?:[-–—]|to)\s*\D?\d", text) for text in texts)
-    # Where some values have fewer numbers than others, counting may pick the wrong one.
-    shifting = 0.8 * (len({len(found) for _, found in spans}) > 1 and bool(leads) and not is_range)
-    for nth in (0, -1) if most == 2 else range(min(most, 4)):
-        names = _shared([_number_names(text, *found[nth]) for text, found in spans if nth < len(found)])
-        ends = ("lowest", "from", "minimum") if nth == 0 else ("highest", "to", "maximum")
-        yield Trim(
-            Cut(span="number", nth=nth), ends if is_range and most == 2 else (), names, nth == 0, shifting
-        )
-    if sum(bool(re.search(rf"\b{_YEAR}\b", text)) for text in texts) >= 0.5 * len(texts):
-        yield Trim(Cut(pattern=rf"(?r)\b({_YEAR})\b"), (), {"year": 0.75})
-
-
-def _date_trims(texts: list[str]) -> Iterator[Trim]:
-    spans = [(text, find_dates(text)) for text in texts if any(map(str.isdigit, text))]
-    yield Trim(WHOLE, (), {"date": 0.6})
-    for nth in range(min(max((len(found) for _, found in spans), default=0), 3)):
-        names = _shared([_number_names(text, *found[nth]) for text, found in spans if nth < len(found)])
-        yield Trim(
-            Cut(span="date", nth=nth), (("start", "from"), ("end", "to"), ())[nth], {"date": 0.6, **names}
-        )

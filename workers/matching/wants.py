@@ -15,11 +15,12 @@ _EXAMPLES = re.compile(
     re.IGNORECASE,
 )
 _QUOTED = re.compile(r"""(?<!\w)['"“‘«](.+?)['"”’»](?!\w)""")
+# The comma in "Oct. 9, 2010" parts no examples.
+_LISTED = re.compile(r"(?<!\d),\s+|,\s+(?!\d{4}\b)|\s+(?:or|ou|oder)\s+|[、，]")
 _EMPTY = re.compile(r"\b(?:empty|blank|if any|optional|vide|leer|vac[ií][oa]|vuot[oa])\b|空", re.IGNORECASE)
-_CLAUSE_END = re.compile(
-    r"[.?!;]\s|[。（(\"“]|\b(?:without|not?|except|excluding|but"
-    r"|other than|ohne|außer|nicht|sans|sauf|hors|sin)\b",
-    re.IGNORECASE,
+_WANTED_END = re.compile(
+    r"[.?!]\s(?![a-z])|[;。]|\b(?i:without|not?|except|excluding|but"
+    r"|other than|ohne|außer|nicht|sans|sauf|hors|sin)\b"
 )
 _FILLER = frozenset(
     "a an and any are as at be by each for from has if in is it its of on or that the this to was which with "  # noqa: SIM905
@@ -36,12 +37,21 @@ class Want:
     examples: tuple[str, ...]
     is_key: bool
     is_whole_key: bool
-    is_first: bool
+    order: float  # from 0 for the job's first column to 1 for its last
     may_be_empty: bool
+
+    @property
+    def is_first(self) -> bool:
+        return self.order == 0
+
+    def __hash__(self) -> int:
+        return hash(self.column.name)
 
 
 def wants_of(job: Job) -> list[Want]:
-    return [_want(column, job, index == 0) for index, column in enumerate(job.columns)]
+    return [
+        _want(column, job, index / max(len(job.columns) - 1, 1)) for index, column in enumerate(job.columns)
+    ]
 
 
 def key_words(wants: list[Want]) -> list[str]:
@@ -49,17 +59,19 @@ def key_words(wants: list[Want]) -> list[str]:
     return [word for want in wants if want.is_key for word in stems(want.name) if len(word) > 3]
 
 
-def _want(column: Column, job: Job, is_first: bool) -> Want:
+def key_examples(wants: list[Want]) -> list[str]:
+    return [example for want in wants if want.is_key for example in want.examples]
+
+
+def _want(column: Column, job: Job, order: float) -> Want:
     name = " ".join(words(column.name)) if column.name.isascii() else column.name.replace("_", " ")
     examples: list[str] = []
     for listed in _EXAMPLES.findall(column.description):
-        pieces = _QUOTED.findall(listed) or re.split(
-            r",\s+|\s+(?:or|ou|oder)\s+|[、，]", listed.rstrip(".。 ")
-        )
+        pieces = _QUOTED.findall(listed) or _LISTED.split(listed.rstrip(".。 "))
         examples += [piece.rstrip(")") if "(" not in piece else piece for piece in map(str.strip, pieces)]
     plain = _EXAMPLES.sub("", column.description)
     clauses = tuple(filter(None, (part.strip(" .(") for part in re.split(r"[;；,，:]", plain))))
-    meaning = re.split(r"[;；]", plain)[0].strip(" ,.(") or name
+    meaning = wanted_part(re.split(r"[;；]", plain)[0]).strip(" ,.(") or name
     is_key = column.name in job.key
     examples = [example for example in examples if example and example != "etc"]
     return Want(
@@ -70,7 +82,7 @@ def _want(column: Column, job: Job, is_first: bool) -> Want:
         tuple(examples),
         is_key,
         is_key and len(job.key) == 1,
-        is_first,
+        order,
         bool(_EMPTY.search(plain)),
     )
 
@@ -89,9 +101,14 @@ def stems(text: str) -> tuple[str, ...]:
     )
 
 
+def wanted_part(query: str) -> str:
+    """The first clause. What follows it tends to name what is to be left out."""
+    return _WANTED_END.split(query)[0]
+
+
 def opening_words(query: str) -> tuple[str, ...]:
-    """Those of the first clause. What follows it tends to name what is to be left out."""
-    return stems(_CLAUSE_END.split(query)[0])
+    """Those of the first clause, without its asides."""
+    return stems(wanted_part(re.sub(r"\([^()]*\)|（[^（）]*）", " ", query)))
 
 
 def share_in(some: tuple[str, ...], others: tuple[str, ...]) -> float:

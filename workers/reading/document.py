@@ -1,6 +1,7 @@
 """A parsed page, and the text that a person sees on it."""
 
 import re
+import sys
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -179,14 +180,18 @@ class Document:
         pending: list[Node | None] = [*nodes]
         pending.reverse()
         only = pending[0] if len(pending) == 1 else None
+        preformatted = sys.maxsize  # how deep in `pending` the inside of a <pre> begins
         while pending:
             node = pending.pop()
             if node is None:
                 pieces.append(_BREAK)
+                if len(pending) < preformatted:
+                    preformatted = sys.maxsize
                 continue
             tag = node.tag
             if tag == TEXT:
-                pieces.append(node.text_content or "")
+                text = node.text_content or ""
+                pieces.append(text.replace("\n", _BREAK) if len(pending) >= preformatted else text)
                 continue
             if tag in NEVER_SHOWN:
                 continue
@@ -203,6 +208,8 @@ class Document:
             if tag in BLOCKS or effects & OWN_LINE:
                 pieces.append(_BREAK)
                 pending.append(None)
+                if tag == "pre":
+                    preformatted = min(preformatted, len(pending))
             child = node.last_child
             while child is not None:
                 pending.append(child)

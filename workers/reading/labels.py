@@ -7,11 +7,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from workers.reading.document import BLOCKS, TEXT, Document, Node, squash
-from workers.reading.records import Record
+from workers.reading.records import HEADINGS, Record
 
 MAX_LABEL = 60
 _WHOLE_LABELS = ("th", "dt")
 _NEVER_LEFT = frozenset(["li", "tr", "dd", "body", "html"])
+_NUMBERING = re.compile(r"^\d+(?:\.\d+)*\.? (?=\D)")
+_PLURAL = re.compile(r"(?<=[a-z]{2}[a-rt-z])(?:s|\(s\))$")
 _LABELLED = re.compile(rf"([^:：\n]{{1,{MAX_LABEL}}}?)\s*(?::(?!//|(?<=\d:)\d|:)|：)\s*(.*)", re.DOTALL)
 
 
@@ -20,10 +22,6 @@ class Label(NamedTuple):
     node: Node  # the value starts in or after this node
     rest: str  # the part of the value that shares a text node with the label
     marked: bool  # a colon or the markup says that this is a label
-
-
-def label_key(text: str) -> str:
-    return squash(text).casefold().rstrip(":： ")
 
 
 def labels_in(document: Document, element: Node) -> Iterator[Label]:
@@ -38,7 +36,8 @@ def labels_in(document: Document, element: Node) -> Iterator[Label]:
             if pair := _LABELLED.fullmatch(text):
                 yield Label(squash(pair[1]), node, pair[2], True)
             elif len(text := squash(text)) <= MAX_LABEL and text:
-                yield Label(text, node, "", False)
+                # A heading's number differs from page to page.
+                yield Label(_NUMBERING.sub("", text) if element.tag in HEADINGS else text, node, "", False)
 
 
 def find_label(record: Record, css: str, name: str) -> Label | None:
@@ -49,12 +48,16 @@ def find_label(record: Record, css: str, name: str) -> Label | None:
         pending = chain.from_iterable(map(partial(labels_in, record.document), record.select(css or "*")))
         record.memo[key] = ({}, pending)
     known, pending = record.memo[key]
-    wanted = label_key(name)
+    wanted = squash(name).casefold().rstrip(":： ")
     if wanted not in known:
         for label in pending:
             known.setdefault(label.text.casefold(), label)
             if wanted in known:
                 break
+    if wanted not in known:
+        # Sites choose between a label's singular and its plural by the number of values.
+        singular = _PLURAL.sub("", wanted)
+        wanted = next((form for form in (singular, f"{singular}s", f"{singular}(s)") if form in known), "")
     found: Label | None = known.get(wanted)
     return found
 
@@ -73,7 +76,7 @@ def value_nodes(record: Record, label: Label) -> list[Node]:
                 if started:
                     return nodes
                 if sibling.tag in ("td", "dd"):
-                    return _definitions(sibling)
+                    return _definitions(_past_spacer(sibling) if label.marked else sibling)
                 if sibling.tag != "br" and document.text([sibling]):
                     return [] if _is_next_label(document, node, sibling) else [sibling]
             elif _is_next_label(document, node, sibling) and (started or sibling.tag != TEXT):
@@ -87,6 +90,26 @@ def value_nodes(record: Record, label: Label) -> list[Node]:
             return nodes
         node = parent
     return []
+
+
+def _past_spacer(cell: Node) -> Node:
+    """An empty cell between a label and the last cell of its row only makes room."""
+    if (
+        cell.tag != "td"
+        or cell.parent is None
+        or cell.text(strip=True).strip(":\xa0")
+        or cell.css_first("img[alt]")
+    ):
+        return cell
+    cells = [each for each in cell.parent.iter() if each.tag in ("td", "th")]
+    is_spacer = len(cells) == 3 and cells[1].mem_id == cell.mem_id and cells[2].tag == "td"
+    headed = (
+        cell.parent.parent is not None
+        and len((cell.parent.parent.parent or cell).css("tr:first-child > th")) > 1
+    )
+    return (
+        cells[2] if is_spacer and not headed and not _LABELLED.fullmatch(cells[2].text(strip=True)) else cell
+    )
 
 
 def _definitions(first: Node) -> list[Node]:

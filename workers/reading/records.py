@@ -5,9 +5,10 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from skills.recipe import Place, Records
+from workers.reading.arrangements import arranged
 from workers.reading.document import TEXT, Document, Node
 from workers.reading.embedded import items_at
-from workers.reading.tables import Row, Table, header_key, tables
+from workers.reading.tables import Row, Table, header_key
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 
@@ -70,7 +71,7 @@ def find_records(document: Document, rule: Records) -> list[Record]:
         within = {node.mem_id for node in document.select(rule.css)} if rule.css else None
         return [
             row_record(document, table, row)
-            for table in tables(document, rule.transposed)
+            for table in arranged(document, rule)
             if _has_headers(table, rule.headers) and (within is None or table.node.mem_id in within)
             for row in table.rows
         ]
@@ -90,7 +91,7 @@ def near_misses(document: Document, rule: Records) -> list[Table]:
     """Tables that have most of the rule's headers, but too few to be read."""
     return [
         table
-        for table in (tables(document, rule.transposed) if rule.kind == "table" else ())
+        for table in (arranged(document, rule) if rule.kind == "table" else ())
         if _shared(table, rule.headers) > max(len(rule.headers) / 2, 1)
         and not _has_headers(table, rule.headers)
     ]

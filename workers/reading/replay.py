@@ -9,6 +9,7 @@ from workers.reading.cuts import apply_cut, search
 from workers.reading.document import Document
 from workers.reading.places import read_place
 from workers.reading.records import Found, Record, find_records
+from workers.reading.tables import Table, header_key
 
 MAX_QUOTE = 400
 UNLIKE = "the page lacks most of what the others have"
@@ -52,6 +53,8 @@ def read_layout(document: Document, layout: Layout, entry: Entry = None) -> Page
         found = len(own & claims.keys())
         if not claims or (own and not found and not record.is_page):
             continue
+        if record.table and claims:
+            claims = _checked_row(record, record.table, layout, claims)
         if all(column in claims for column in layout.required):
             # A page that gives only half of the values is more likely of another template than sparse.
             fitted = not record.is_page or not own or 2 * found > len(own)
@@ -69,6 +72,29 @@ def read_layout(document: Document, layout: Layout, entry: Entry = None) -> Page
         ):
             incomplete.append(list(claims.values()))
     return PageReading(rows, incomplete, fitted)
+
+
+def _checked_row(record: Record, table: Table, layout: Layout, claims: dict[str, Claim]) -> dict[str, Claim]:
+    """Without its key if the row is a remark or a total, and in doubt if its table is unlike the others."""
+    key = (id(table), id(layout))
+    memo = record.document.memo
+    if key not in memo:
+        read = [r for r in layout.readings if r.place.kind == "cell" and r.place.scope == "record"]
+        indexes = {r.column: table.columns.get(header_key(r.place.name)) for r in reversed(read)}
+        absent = [header for header in layout.records.headers if header_key(header) not in table.columns]
+        memo[key] = (layout, indexes, absent)  # the layout is kept so that its id stays its own
+    _, indexes, absent = memo[key]
+    cells = record.row.cells if record.row else []
+    for name in layout.required:
+        own = indexes.get(name)
+        if own is not None and (cell := cells[own]) is not None and "colspan" in cell.attributes:
+            others = (cells[index] for index in indexes.values() if index is not None and index != own)
+            if any(other is not None and other.mem_id == cell.mem_id for other in others):
+                return {column: claim for column, claim in claims.items() if column != name}
+    if absent:
+        doubt = f"its table has no column {absent[0]!r}, and may be about something else"
+        return {name: claim._replace(doubt=claim.doubt or doubt) for name, claim in claims.items()}
+    return claims
 
 
 def _is_context(reading: Reading) -> bool:

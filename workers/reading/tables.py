@@ -29,6 +29,7 @@ class Table:
     node: Node
     headers: list[str]
     rows: list[Row] = field(default_factory=list)
+    head: Line = field(default_factory=list)  # the lowest line of header cells
 
     def __post_init__(self) -> None:
         self.columns = {header_key(header): index for index, header in enumerate(self.headers)}
@@ -122,7 +123,7 @@ def _stretches(document: Document, node: Node, lines: Lines) -> Iterator[tuple[T
                 ):
                     if table and table.rows:
                         yield table, head
-                    table, head = Table(node, headers), stacked
+                    table, head = Table(node, headers, [], stacked[-1]), stacked
                     repeats = [[_plain(cell) for cell in each] for each in head]
                 stacked = []
             if table:
@@ -193,7 +194,8 @@ def _without_spacers(document: Document, table: Table, head: list[Line]) -> Tabl
     if len(kept) == len(tops):
         return table
     rows = [row._replace(cells=[row.cells[index] for index in kept]) for row in table.rows]
-    return Table(table.node, _stack(document, [[line[index] for index in kept] for line in head]), rows)
+    head = [[line[index] for index in kept] for line in head]
+    return Table(table.node, _stack(document, head), rows, head[-1])
 
 
 def _plain(cell: Node | None) -> str:

@@ -19,8 +19,8 @@ _CONTROLS = (
 )
 _HOLDERS = "tbody, table, main, #root, #app, #__next, #__nuxt, [role=tabpanel], .tab-pane, [aria-busy=true]"
 _SCROLL_MARKS = (
-    "[class*=infinite-scroll i], [id*=infinite i], [data-infinite-scroll], [id*=sentinel i],"
-    " [class*=sentinel i], [hx-trigger*=revealed]"
+    "[class*=infinite-scroll i], [id*=infinite i]:empty, [id*=infinite i][id*=scroll i],"
+    " [data-infinite-scroll], :is([id*=sentinel i], [class*=sentinel i]):not(section), [hx-trigger*=revealed]"
 )
 _MORE, _NEXT, _LOADING, _NOT_A_LIST = (
     re.compile(pattern, re.IGNORECASE)

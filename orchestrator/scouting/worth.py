@@ -1,0 +1,88 @@
+"""How likely a family of pages is to be the one that the job means."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+from orchestrator.scouting.family import Family
+from skills.recipe import Place
+from workboard.job import Job
+from workers.matching.draft import records_of
+from workers.matching.wants import key_examples, wants_of
+from workers.reading.places import read_place
+from workers.reading.records import Record
+from workers.reading.replay import read_layout
+
+WEIGHTS = {
+    "fit": 1.0,
+    "size": 0.025,
+    "topic": 0.2,
+    "section_topic": 0.0,
+    "lone_row": -0.2,
+    "on_source": 0.08,
+    "page_each": -0.05,
+    "known_key": 0.12,
+    "lacks_known_key": -0.12,
+    "columns": 0.0,
+    "named": 0.0,
+    "repeats": 0.0,
+}
+
+
+class Appraisal(NamedTuple):
+    family: Family
+    signs: dict[str, float]
+    keys: tuple[tuple[str, ...], ...]  # of the rows on its first page
+
+    @property
+    def worth(self) -> float:
+        return sum(WEIGHTS[name] * value for name, value in self.signs.items())
+
+
+def appraise(family: Family, job: Job, relevance: Callable[[str], float], on_source: bool) -> Appraisal:
+    seed, layout = family.samples[0], family.draft.layout
+    rows = read_layout(seed.document, layout, seed.entry).rows
+    names = job.key or family.recipe.columns[:1]
+    keys = tuple(tuple(claim.text for claim in row if claim.column in names) for row in rows)
+    titles = (seed.document.title, family.listed.hub.title if family.listed else "")
+    page_topic = max(map(relevance, filter(None, titles)), default=0.0)
+    section_topic = max(map(relevance, _headings(family)), default=0.0)
+    known = _has_known_key(family, job)
+    columns = len(family.recipe.columns) / len(job.columns) if job.columns else 1.0
+    signs = {
+        "fit": family.draft.score,
+        "size": math.log(max(min(family.rows, 1000), 1)),
+        "topic": max(page_topic, section_topic),
+        "section_topic": section_topic,
+        "lone_row": float(family.rows < 2),
+        # The user's own choice of page counts for something, and so does not having to fetch many.
+        "on_source": (on_source and columns >= 1) * min(family.rows / 15, 1),
+        "page_each": float(layout.records.kind == "page"),
+        "known_key": float(known is True),
+        "lacks_known_key": float(known is False),
+        "columns": columns,
+        "named": float(bool(family.note or layout.only)),
+        "repeats": 1 - len(set(keys)) / len(keys) if keys else 0.0,
+    }
+    return Appraisal(family, signs, keys)
+
+
+def _headings(family: Family) -> list[str]:
+    """What stands over a record or, if that is a page, over its entry."""
+    records = records_of(family.draft.layout.records, family.samples[:1])
+    record = records[len(records) // 2] if records else None
+    if record and record.is_page:
+        record = record.entry if isinstance(record.entry, Record) else None
+    places = (Place(kind="heading", css=css) for css in ("caption", "h1, h2, h3, h4", "h2"))
+    return [found.text for place in places if record and (found := read_place(record, place)) and found.text]
+
+
+def _has_known_key(family: Family, job: Job) -> bool | None:
+    """Whether the family gives a key that the job spells out; None while that is open."""
+    if family.draft.has_known_key is not False:
+        return family.draft.has_known_key
+    if family.listed and family.draft.layout.records.kind == "page":
+        examples = key_examples(wants_of(job))
+        if any(example in link.text.split() for link in family.listed.links for example in examples):
+            return True
+    return False if family.pages <= len(family.samples) else None

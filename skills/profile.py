@@ -38,8 +38,8 @@ class Cascade(_Section):
 
 class Matching(_Section):
     weights: dict[str, float] = Field({}, description="Changes to the matcher's weights, by sign.")
-    leave_empty_below: float = 0.15
-    doubt_below: float = Field(0.55, description="A choice is doubtful below this chance of being right.")
+    leave_empty_below: float = 0.08
+    doubt_below: float = Field(0.5, description="A choice is doubtful below this chance of being right.")
 
 
 class Roles(_Section):

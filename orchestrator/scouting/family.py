@@ -31,6 +31,13 @@ class Family:
         return self.draft.rows / len(self.samples) * self.pages
 
     @property
+    def is_aside(self) -> bool:
+        """A short list on a page of the same kind is no index: it only points to a few related ones."""
+        if self.listed is None or self.draft.layout.records.kind != "page" or len(self.listed.links) > 15:
+            return False
+        return same_template(self.listed.hub, self.samples[0].document) >= 0.6
+
+    @property
     def outline(self) -> dict[str, Any]:
         """For the trace."""
         return {
@@ -86,6 +93,10 @@ class FamilyFinder:
         index = self._atlas.index_in(listed, seed.document)
         own, *probes = await self._atlas.samples(listed, [index, *spots_to_probe(index, len(listed.links))])
         assert own is not None
+        if draft.layout.entry_places and own.entry is not seed.entry:
+            # What the entries of one list hold, those of another may not.
+            draft = self._author.refit(draft.layout.records, [own]) or draft
+            likeness = Likeness(draft.layout, own)
         hits = [
             probe
             for probe in probes
@@ -131,8 +142,15 @@ class FamilyFinder:
         named = named_beside(self._query, listed, listed.links[self._atlas.index_in(listed, own.document)])
         if not named or family.draft.layout.entry_places:
             return family
+        # What differs only between the other pages says nothing about these.
+        kept = [
+            each for each in family.samples if each is own or any(each.document.url == k.url for k in named)
+        ]
+        samples = [Sample(each.document) for each in kept]
         return replace(
             family,
+            draft=self._author.refit(family.draft.layout.records, samples) or family.draft,
+            samples=samples,
             start=tuple(link.url for link in named),
             route=(),
             pages=len(named),
@@ -157,12 +175,16 @@ class FamilyFinder:
     async def polish(self, family: Family) -> Family:
         """Fit the layout again on more pages: a few are enough to compare families, but hide rare forms."""
         listed = family.listed
-        if listed is None or family.draft.rows > 150 or family.draft.layout.fits:
+        in_doubt = any(reading.doubt for reading in family.draft.layout.readings)
+        if listed is None or family.draft.rows > (1000 if in_doubt else 150) or family.draft.layout.fits:
             return family
         likeness = Likeness(family.draft.layout, family.samples[0])
-        more = await self._atlas.samples(
-            listed, range(0, len(listed.links), max(len(listed.links) // POLISH_PAGES, 1))
-        )
+        clues = [clue for clue in self._author.clues if len(clue) > 3]
+        described = [
+            i for i, link in enumerate(listed.links) if any(link.text.endswith(clue) for clue in clues)
+        ]
+        evenly = range(0, len(listed.links), max(len(listed.links) // POLISH_PAGES, 1))
+        more = await self._atlas.samples(listed, dict.fromkeys([*described[:3], *evenly]))
         known = {sample.document.url for sample in family.samples}
         fresh = [s for s in more if s and s.document.url not in known and likeness.holds_for(s)][
             :POLISH_PAGES
@@ -178,7 +200,9 @@ def only_note(named: list[Link], listed: LinkList) -> str:
 
 def _yield(family: Family) -> float:
     assert family.listed is not None
-    return float(family.pages * (family.pages / len(family.listed.links)) ** 2)
+    return float(family.pages * (family.pages / len(family.listed.links)) ** 2) * (
+        0.2 if family.is_aside else 1.0
+    )
 
 
 def spots_to_probe(index: int, length: int) -> list[int]:

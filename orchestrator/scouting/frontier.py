@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote, urlsplit
 
 from orchestrator.scouting.atlas import LinkList
-from workers.matching.wants import share_in, stems
+from workers.matching.wants import share_in, stems, wanted_part
 from workers.models.encoder import Encoder
 from workers.models.fulltext import TextIndex
 from workers.reading.document import Document
@@ -37,9 +37,10 @@ class Frontier:
     def __init__(self, query: str, clues: list[str], source: str, encoder: Encoder) -> None:
         """`clues` are texts that the wanted pages should hold: column names and example values."""
         self._encoder = encoder
-        self._query = query
+        # What a query goes on to say is often what it does not want, and would draw the search there.
+        self._query = wanted_part(query) if len(wanted_part(query).split()) >= 8 else query
         self._clues = clues
-        self._query_words = stems(query)
+        self._query_words = stems(self._query)
         self._clue_words = stems(" ".join(clues))
         self._home = source[: source.rfind("/") + 1]
         self._leads: dict[str, Lead] = {}

@@ -1,5 +1,6 @@
 """Whether a page belongs with one that is known to hold rows."""
 
+import re
 from collections import Counter
 
 from orchestrator.scouting.atlas import LinkList
@@ -29,7 +30,8 @@ class Likeness:
         if self._layout.records.kind == "page":
             # A layout from one page may be too narrow for its sisters, so a close likeness is enough.
             alike = same_template(self._seed, sample.document)
-            return alike >= 0.8 or (reading.fitted and alike >= 0.3)
+            are_numbered_alike = _numbered(self._seed.url) == _numbered(sample.document.url) != ""
+            return alike >= (0.5 if are_numbered_alike else 0.8) or (reading.fitted and alike >= 0.3)
         if not rows or self._layout.records.kind == "table":
             return bool(rows)
         # A selector such as "h3" finds something on any page, so the values must look right as well.
@@ -43,6 +45,13 @@ class Likeness:
             return False
         alike = [likeness(known[:60], value) for value in values[:20]]
         return sum(alike) / len(alike) >= 0.5
+
+
+def _numbered(url: str) -> str:
+    """What the addresses of a series share, as /item/0 for /item/1234-red-hat; "" with no serial number."""
+    path = url.partition("//")[2].partition("/")[2]
+    serial = re.search(r"\d{4,}", path)
+    return path[: serial.start()].rpartition("/")[0] + "/0" if serial else ""
 
 
 def _values(rows: list[list[Claim]], column: str) -> list[str]:

@@ -9,11 +9,12 @@ from orchestrator.scouting.family import Family, FamilyFinder
 from orchestrator.scouting.frontier import Frontier, Lead
 from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.reach import Reach
-from orchestrator.scouting.worth import Appraisal, appraise
+from orchestrator.scouting.worth import Appraisal, appraise, close_rival
 from workboard.job import Job
 from workers.context import Context
 from workers.matching.draft import Author, Draft, Sample
 
+OTHER_ROWS = "other records match the job about as well"
 SITEMAP_AFTER = 6
 WORTH_RUNNING = 0.25
 SURE = 0.7
@@ -69,6 +70,8 @@ class Scout:
         if self._best is None or not self._is_worth_running(self._best):
             return None
         best = await self._reach.widen(await self._finder.polish(self._best))
+        if rival := close_rival(max(self._appraised, key=lambda each: each.worth), self._appraised):
+            best = _in_doubt(best, rival)
         return await self._with_partner(best) if self._exploration.kind == "combine" else best
 
     @property
@@ -191,6 +194,15 @@ class Scout:
             return family
         draft = self._author.refit(family.draft.layout.records, [seed, *hits]) or family.draft
         return replace(family, draft=draft, samples=[seed, *hits], start=tuple(urls), pages=len(urls))
+
+
+def _in_doubt(family: Family, rival: Family) -> Family:
+    """Every cell is doubtful where the rows themselves may be the wrong ones."""
+    layout = family.draft.layout
+    readings = tuple(r.model_copy(update={"doubt": r.doubt or OTHER_ROWS}) for r in layout.readings)
+    note = f"Other records, such as those on {rival.samples[0].document.url}, match the job about as well."
+    draft = replace(family.draft, layout=layout.model_copy(update={"readings": readings}))
+    return replace(family, draft=draft, note=f"{family.note} {note}".strip())
 
 
 def _address_form(url: str) -> str:

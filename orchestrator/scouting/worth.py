@@ -1,7 +1,7 @@
 """How likely a family of pages is to be the one that the job means."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from orchestrator.scouting.family import Family
@@ -13,26 +13,29 @@ from workers.reading.places import read_place
 from workers.reading.records import Record
 from workers.reading.replay import read_layout
 
+CLOSE = 0.1
 WEIGHTS = {
     "fit": 1.0,
-    "size": 0.025,
-    "topic": 0.2,
-    "section_topic": 0.0,
-    "lone_row": -0.2,
-    "on_source": 0.08,
-    "page_each": -0.05,
-    "known_key": 0.12,
-    "lacks_known_key": -0.12,
-    "columns": 0.0,
-    "named": 0.0,
-    "repeats": 0.0,
+    "columns": 0.25,
+    "size": 0.015,
+    "topic": 0.3,
+    "lone_row": -0.25,
+    "on_source": 0.1,
+    "page_each": 0.08,
+    "known_key": 0.18,
+    "lacks_known_key": -0.14,
+    "named": 0.04,
+    "repeats": -0.15,
+    "borrowed": -0.18,
+    "picky": -0.04,
+    "aside": -0.25,
 }
 
 
 class Appraisal(NamedTuple):
     family: Family
     signs: dict[str, float]
-    keys: tuple[tuple[str, ...], ...]  # of the rows on its first page
+    keys: tuple[tuple[str, ...], ...]  # of the rows on its first pages
 
     @property
     def worth(self) -> float:
@@ -41,7 +44,7 @@ class Appraisal(NamedTuple):
 
 def appraise(family: Family, job: Job, relevance: Callable[[str], float], on_source: bool) -> Appraisal:
     seed, layout = family.samples[0], family.draft.layout
-    rows = read_layout(seed.document, layout, seed.entry).rows
+    rows = [row for each in family.samples[:2] for row in read_layout(each.document, layout, each.entry).rows]
     names = job.key or family.recipe.columns[:1]
     keys = tuple(tuple(claim.text for claim in row if claim.column in names) for row in rows)
     titles = (seed.document.title, family.listed.hub.title if family.listed else "")
@@ -53,18 +56,40 @@ def appraise(family: Family, job: Job, relevance: Callable[[str], float], on_sou
         "fit": family.draft.score,
         "size": math.log(max(min(family.rows, 1000), 1)),
         "topic": max(page_topic, section_topic),
-        "section_topic": section_topic,
         "lone_row": float(family.rows < 2),
         # The user's own choice of page counts for something, and so does not having to fetch many.
         "on_source": (on_source and columns >= 1) * min(family.rows / 15, 1),
         "page_each": float(layout.records.kind == "page"),
+        "aside": float(family.is_aside),
         "known_key": float(known is True),
         "lacks_known_key": float(known is False),
         "columns": columns,
         "named": float(bool(family.note or layout.only)),
         "repeats": 1 - len(set(keys)) / len(keys) if keys else 0.0,
+        # Records that take most values from their page may be the trimmings of a page that is one record.
+        "borrowed": sum(r.place.scope != "record" for r in layout.readings)
+        / len(layout.readings)
+        * (layout.records.kind != "page"),
+        # Chosen by how many parts they have, the records may be just the fullest of their kind.
+        "picky": float(":nth-child" in layout.records.css),
     }
     return Appraisal(family, signs, keys)
+
+
+def close_rival(best: Appraisal, others: Sequence[Appraisal]) -> Family | None:
+    """A family with other rows that is worth about as much."""
+
+    def differs(other: Appraisal) -> bool:
+        ours, theirs = best.family, other.family
+        same_list = (ours.start, ours.route) == (theirs.start, theirs.route) and 0.8 < theirs.rows / max(
+            ours.rows, 1
+        ) < 1.25
+        return not same_list and set(best.keys).isdisjoint(other.keys)
+
+    close = [
+        other for other in others if other.worth > best.worth - CLOSE and other is not best and differs(other)
+    ]
+    return max(close, key=lambda other: other.worth).family if close else None
 
 
 def _headings(family: Family) -> list[str]:

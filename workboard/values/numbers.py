@@ -30,7 +30,9 @@ _FRACTIONS = "¼½¾⅓⅔⅛⅜⅝⅞"
 _NUMBER = re.compile(
     # A hyphen after a word or number joins ("F-16", "10-20"); elsewhere it is a minus.
     rf"(?:(?<![{_LETTERS}\d%)-])(?<!\d\S)(?P<minus>-)(?P<currency>{_CURRENCY} ?)?)?"
-    r"(?P<digits>\d{1,3}(?: \d{3}(?!\d))+(?:[.,]\d+)?|\d+(?:[.,']\d+)*|(?<![\w.,)])[.,]\d+)"
+    # The digits that end a name, as in "KEY_F7 296", open no group of thousands.
+    r"(?P<digits>(?<![_\d])(?<!_[A-Z])\d{1,3}(?: \d{3}(?!\d))+(?:[.,]\d+)?"
+    r"|\d+(?:[.,']\d+)*|(?<![\w.,)])[.,]\d+)"
     rf"(?:[eE](?P<exponent>[-+]?\d{{1,3}})\b| ?(?P<fraction>[{_FRACTIONS}]))?"
     # 千克, 千米, 千瓦, 千卡 and 千字节 are units, as "kg" is.
     rf"(?: ?(?P<signs>[{''.join(_SCALE_SIGNS)}]{{1,3}})(?![克米瓦卡字])"

@@ -62,7 +62,8 @@ def _clash(field: Field, other: Field) -> bool:
         return True
     names = {field.place.name, other.place.name}
     is_link = {"href" in each.place.attribute for each in (field, other)}
-    if (len(names) == 2 and "" not in names) or len(is_link) == 2:
+    are_peers = (field.place.kind, field.place.scope) == (other.place.kind, other.place.scope)
+    if (len(names) == 2 and "" not in names and are_peers) or len(is_link) == 2:
         return False
     pairs = [(a, b) for a, b in zip(field.values, other.values, strict=True) if a and b]
     if field.origin is other.origin and field.cut.span and other.cut.span:
@@ -73,6 +74,8 @@ def _clash(field: Field, other: Field) -> bool:
             same = max(same, sum(b in a for a, b in zip(outer.values, inner.values, strict=True) if a and b))
     if field.origin is other.origin and WHOLE not in (field.cut, other.cut):
         same = sum(a in b or b in a for a, b in pairs)
+    elif field.origin is other.origin:
+        same = sum(min(len(a), len(b)) > 0.75 * max(len(a), len(b)) for a, b in pairs)
     return bool(pairs) and same >= 0.8 * len(pairs)
 
 

@@ -1,10 +1,10 @@
 """A layout under consideration, and what every author of layouts offers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from skills.recipe import Layout, Records
+from skills.recipe import Layout, Reading, Records
 from workboard.job import Column
 from workers.reading.document import Document
 from workers.reading.records import Record, find_records
@@ -60,7 +60,13 @@ def rough_text(record: Record) -> str:
     )
 
 
-def narrowed(rule: Records, layout_headers: Sequence[str]) -> Records:
-    """A table rule that asks only for the headers in use, so that it fits its sister tables too."""
-    used = tuple(header for header in dict.fromkeys(layout_headers) if header in rule.headers)
+def narrowed(rule: Records, readings: Sequence[Reading], optional: Collection[str]) -> Records:
+    """A table rule that asks only for the headers in use, so that it fits its sister tables too.
+
+    A header that only some tables of a series have is not asked for, if its column is `optional`.
+    """
+    cells = (r for r in readings if r.place.kind == "cell" and r.place.scope == "record")
+    used = tuple(
+        dict.fromkeys(r.place.name for r in cells if r.place.name in rule.headers or r.column not in optional)
+    )
     return rule.model_copy(update={"headers": used}) if rule.kind == "table" and len(used) > 1 else rule

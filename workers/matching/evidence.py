@@ -22,9 +22,19 @@ Signs = dict[str, float]
 
 _NUMBER = re.compile(r"[\W\d]+")
 _COUNT = re.compile(r"(?<=[^\W\d] )\d{1,4}$")
-_OPENING_LABEL = re.compile(r"[^\W\d][\w ]{1,25}: ")
-_UNCUT = ("whole", "full", "complete", "as it is shown", "as it is listed", "as written", "with all of them")
+_LABEL = re.compile(r"[^\W\d]{2}: ")
+_UNCUT = (
+    "whole",
+    "full",
+    "complete",
+    "as it is shown",
+    "as it is listed",
+    "as written",
+    "exactly as given",
+    "with all of them",
+)
 _RELATED = ("name_meaning", "description_meaning", "name_words", "description_words", "lesson")
+_TITLE = {"title": 1.0, "name": 1.0}
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -71,14 +81,17 @@ class Judge:
             **_cut_signs(want, field, filled, asked),
             **_setting_signs(want, field),
             "prose": kinds.get(PROSE, 0.0),
-            "opens_with_label": sum(bool(_OPENING_LABEL.match(value)) for value in filled) / len(filled),
-            "expected_form": self._meanings.of_form(want, filled),
+            "holds_a_label": sum(bool(_LABEL.search(value[:40])) for value in filled) / len(filled),
+            "expected_form": self._meanings.of_form(want, filled) * _guesswork(want),
+            "prominent_title": field.prominence
+            * self._meanings.of_names(want, _TITLE)[-1]
+            * (column.type == "text"),
             "cut_unwanted": (field.cut != WHOLE or bool(field.place.inner) or field.place.part == "own")
             * self._meanings.asks_for(want, _UNCUT),
             "mistyped": mistyped,
             "prose_key": want.is_key * kinds.get(PROSE, 0.0),
             "unrelated_label": (field.place.kind in ("cell", "label") and not want.is_key)
-            * max(1 - max(naming[sign] for sign in _RELATED) / 0.15, 0.0),
+            * max(1 - max(naming["expected_label"] - 0.2, *(naming[sign] for sign in _RELATED)) / 0.15, 0.0),
             "kind_meaning": sum(share * self._meanings.of_kind(want, kind) for kind, share in kinds.items()),
         }
 
@@ -109,7 +122,7 @@ class Judge:
             for value in list(dict.fromkeys(field.filled))[:3]
         ]
         plain, expected = self._meanings.of_values(want, shown)
-        return {"value_meaning": plain, "expected_text": expected}
+        return {"value_meaning": plain, "expected_text": expected * _guesswork(want)}
 
     def _naming(self, want: Want, field: Field) -> Signs:
         own = self._meanings.of_names(want, field.names)
@@ -127,6 +140,11 @@ class Judge:
             "expected_label": expected,
             "lesson": max(lessons, key=abs, default=0.0),
         }
+
+
+def _guesswork(want: Want) -> float:
+    """What values are expected to look like matters little where the job shows some."""
+    return 0.4 if want.examples else 1.0
 
 
 def _place_signs(want: Want, field: Field) -> Signs:
@@ -178,6 +196,8 @@ def _value_signs(want: Want, field: Field, filled: list[str]) -> Signs:
     empty = 1 - len(filled) / len(field.values)
     is_outside = field.place.scope == "page" or field.place.kind == "heading"
     length = sum(map(len, filled)) / len(filled)
+    is_shown = filled[0].rstrip(".") in want.examples and not want.is_key
+    is_wordy = want.column.type == "text" and not want.is_key and length > 15
     return {
         "numbers_as_text": (want.column.type == "text")
         * sum(bool(_NUMBER.fullmatch(v)) for v in filled)
@@ -185,7 +205,11 @@ def _value_signs(want: Want, field: Field, filled: list[str]) -> Signs:
         "empty": empty * (not want.may_be_empty),
         "empty_as_allowed": empty * want.may_be_empty,
         "empty_key": empty * want.is_key,
-        "constant": float(distinct == 1 and len(filled) > 2 and not field.cut.mark and not is_outside),
+        "constant": float(
+            distinct == 1 and len(filled) > 2 and not (field.cut.mark or is_outside or is_shown)
+        ),
+        "repeated_wording": float(is_wordy and not is_outside and len(filled) > 4)
+        * (1 - distinct / len(filled)),
         "constant_outside": float(distinct == 1 and len(filled) > 2 and is_outside),
         "counter": float(
             want.column.type == "text"
@@ -225,14 +249,15 @@ def _cut_signs(want: Want, field: Field, filled: list[str], asked: float) -> Sig
         return {"cut_asked_for": 0.03 * asked, "composite": field.composite}
     length = sum(map(len, whole.filled)) / max(len(whole.filled), 1)
     is_text = want.column.type == "text"
+    pairs = [(value, uncut) for value, uncut in zip(field.values, whole.values, strict=True) if value]
     return {
         "text_cut": float(is_text),
         "typed_cut": float(not is_text),
         "cut_tidies": float(field.tidies),
         "cut_by_line": float(cut.line is not None),
-        "cut_is_idle": sum(v == w for v, w in zip(field.values, whole.values, strict=True) if v)
-        / len(filled),
-        "cut_asked_for": asked,
+        "cut_is_idle": sum(v == w for v, w in pairs) / len(pairs),
+        # That a cut is asked for speaks for a field only as far as it leaves a value of ordinary length.
+        "cut_asked_for": asked * sum(len(v) < max(len(w), 60) for v, w in pairs) / len(pairs),
         "cut_of_long_text": min(math.log(max(length / 40, 1)), 2),
         "cut_of_labelled": float(
             is_text and not field.tidies and not asked and field.place.kind in ("cell", "label")
@@ -278,9 +303,11 @@ def _example_signs(want: Want, filled: list[str]) -> Signs:
         "values_listed": len(mentioned) / len(filled) * (len(set(mentioned)) > 1 or want.may_be_empty),
     }
     if want.examples:
-        folded = {value.casefold() for value in filled}
+        folded = {value.casefold().rstrip(".") for value in filled}
         alike = [likeness(want.examples, value) for value in filled]
-        signs["example_found"] = float(any(example.casefold() in folded for example in want.examples))
+        signs["example_found"] = float(
+            any(example.casefold().rstrip(".") in folded for example in want.examples)
+        )
         signs["example_shape"] = (sum(alike) / len(alike) + max(alike)) / 2 - 0.5
         # Where a value is the example with more around it, or only a part of it, the cut is wrong.
         signs["example_missed"] = (not signs["example_found"]) * any(

@@ -16,7 +16,7 @@ from workers.matching.markup import (
     selectors_for,
 )
 from workers.models.fulltext import words
-from workers.reading.document import NEVER_SHOWN, Node
+from workers.reading.document import BLOCKS, NEVER_SHOWN, Node
 from workers.reading.embedded import paths
 from workers.reading.labels import labels_in, value_nodes
 from workers.reading.records import HEADINGS, Record
@@ -73,7 +73,9 @@ def ideas_around(record: Record) -> Iterator[Idea]:
     yield Idea(Place(kind="heading", css=", ".join(HEADINGS)), dict(section), 0.15)
     for node in _titles_before(record.row.anchor if record.row else record.nodes[0]):
         css = step(node) if step(node) != node.tag else context(node, reach=2) + step(node)
-        yield Idea(Place(kind="heading", css=css), section | markup_names(node, 0.7), 0.35)
+        matches = record.document.select(css)
+        if not record.select(css) and all(map(_stands_alone, matches[:: max(len(matches) // 12, 1)])):
+            yield Idea(Place(kind="heading", css=css), section | markup_names(node, 0.7), 0.35)
     if record.nodes[0].tag in ("li", "a"):
         yield Idea(Place(kind="parent", css="li:has(li)"), {"parent": 0.5, "category": 0.5}, 0.3)
 
@@ -91,6 +93,17 @@ def _titles_before(node: Node | None) -> Iterator[Node]:
             if before.tag not in HEADINGS:
                 yield from islice(inside, 2)
         node = node.parent
+
+
+def _stands_alone(node: Node) -> bool:
+    """Whether it is on a short line of its own, and in no list or table of records."""
+    line: Node | None = node
+    while line is not None and line.tag not in BLOCKS:
+        line = line.parent
+    in_list = line is not None and any(
+        each and each.tag in ("li", "dt", "dd", "td") for each in (line, line.parent)
+    )
+    return line is not None and not in_list and len(line.text(strip=True)) < 100
 
 
 def _json_ideas(data: Any) -> Iterator[Idea]:

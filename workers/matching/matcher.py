@@ -54,8 +54,17 @@ class Matcher:
         finalists += blocks[:1] if ranked and ranked[0].score >= to_beat - 0.3 else []
         if page and page.score >= max(to_beat - 0.3, ranked[0].score - 0.2 if ranked else 0.0):
             finalists.append(PAGE)
-        drafts = (self.refit(rule, [sample]) for rule in dict.fromkeys(finalists))
-        return sorted(filter(None, drafts), key=lambda draft: -draft.score)
+        tried = {rule: self.refit(rule, [sample]) for rule in dict.fromkeys(finalists)}
+        best = max(filter(None, tried.values()), key=lambda draft: draft.score, default=None)
+        if best and best.score >= to_beat - 0.2 and self._is_wanting(best):
+            # What the records lack may stand just outside them.
+            tried |= {
+                r: self.refit(r, [sample]) for r in _roomiest(blocks, sample, best.rows) if r not in tried
+            }
+        return sorted(filter(None, tried.values()), key=lambda draft: -draft.score)
+
+    def _is_wanting(self, draft: Draft) -> bool:
+        return sum(not reading.doubt for reading in draft.layout.readings) < len(self._wants)
 
     def glance(self, sample: Sample) -> tuple[list[Records], list[Draft]]:
         """The page's record sets, and rough drafts of the distinct ones, best first."""
@@ -191,7 +200,6 @@ class Matcher:
         ):
             return None
         readings = self._readings(choices, options)
-        headers = [r.place.name for r in readings if r.place.kind == "cell" and r.place.scope == "record"]
         required = tuple(want.column.name for want in choices if want.is_key)
         keys = {want: option.field for want, option in choices.items() if want.is_key}
         opened = [
@@ -200,16 +208,19 @@ class Matcher:
         tests = [
             opening_test(r, self._openings) for r in readings if opened and r.column == opened[0].column.name
         ]
-        wider = narrowed(rule, headers)
+        wider = narrowed(rule, readings, [want.column.name for want in self._wants if want.may_be_empty])
         known = [
             record
             for want, field in keys.items()
             for record, value in zip(sample, field.values, strict=True)
             if value in want.examples
         ]
+        if thorough and wider != rule:
+            if len(everything := records_of(wider, samples)) < len(records):
+                return self._fit(wider, samples, thorough)
+            records = everything
         if thorough:
-            everything = records if wider == rule else records_of(wider, samples)
-            tests += section_test(self._job.query, everything, known[:2], headings_in(readings))
+            tests += section_test(self._job.query, records, known[:2], headings_in(readings))
         layout = Layout(records=wider, readings=readings, required=required, only=tuple(tests))
         return Draft(
             layout,
@@ -252,6 +263,16 @@ class Matcher:
             return total * 0.6
         rows = [row for row in zip(*(key.field.values for key in keys if key), strict=True) if all(row)]
         return total * (0.7 + 0.3 * len(set(rows)) / len(sample)) if keys else total
+
+
+def _roomiest(rules: list[Records], sample: Sample, rows: int) -> list[Records]:
+    """Of the rules that give about so many records, the one whose records hold the most text."""
+    sizes = {}
+    for rule in rules if rows > 2 else ():
+        records = records_of(rule, [sample])
+        if 0.9 * rows <= len(records) <= 1.15 * rows + 1:
+            sizes[rule] = sum(len(rough_text(record)) for record in spread(records[:-1], 4))
+    return sorted(sizes, key=lambda rule: -sizes[rule])[:1]
 
 
 def _mentions(record: Record, openings: tuple[str, ...]) -> bool:

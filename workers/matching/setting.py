@@ -52,7 +52,7 @@ def _is_margin(node: Node) -> bool:
         return True
     said = f"{node.attributes.get('class') or ''} {node.id or ''}"
     # A wrapper around the whole page is often named after the side bar that it has.
-    return bool(_MARGINS.search(said)) and node.css_first("h1") is None
+    return bool(_MARGINS.search(said)) and node.css_first("h1") is None and len(node.css("*")) < 600
 
 
 def _main_heading(document: Document) -> int:

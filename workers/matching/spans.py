@@ -12,6 +12,7 @@ from workers.reading.cuts import WHOLE
 
 _WORDS_BEFORE = re.compile(r"([^\W\d_]+(?: [^\W\d_]+)?)[\s:：=#.$€£¥]{0,3}$")
 _WORDS_AFTER = re.compile(r"\s?([^\W\d_]+(?: [^\W\d_]+)?)")
+_UNIT = re.compile(r" ?[^\W\d_]{1,3} [^\W\d_]{3,}| ?[^\W\d_]{2,}")
 YEAR = r"(?:1[5-9]|20)\d\d"
 _MONEY = re.compile(r"[$€£¥₹₽]|\b(?:USD|EUR|GBP|CHF|kr|zł)\b")
 _SOME_NUMBER = Column(name="number", type="number")
@@ -58,6 +59,17 @@ def number_trims(texts: list[str]) -> Iterator[Trim]:
             yield Trim(
                 Cut(after=lead_in, span="number"), (), {re.sub(r"\W+$", "", lead_in): 0.9}, tidies=True
             )
+    units = Counter(
+        unit[0]
+        for text, found in spans
+        if len(found) > 1
+        for _, end in found[:8]
+        if (unit := _UNIT.match(text, end))
+    )
+    for said, count in units.most_common(4):
+        if count >= 0.5 * len(spans):
+            names = dict.fromkeys([said.strip(), *said.split()[-1:]], 0.85)
+            yield Trim(Cut(pattern=rf"(\d[\d.,]*){re.escape(said)}"), (), names, tidies=True)
     is_range = any(re.search(r"\d\s*(?:[-–—]|to)\s*\D?\d", text) for text in texts)
     # Where some values have fewer numbers than others, counting may pick the wrong one.
     shifting = 0.8 * (len({len(found) for _, found in spans}) > 1 and bool(leads) and not is_range)

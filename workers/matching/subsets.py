@@ -34,7 +34,7 @@ def section_test(
 
     `known` records are sure to be wanted. `also` are places that head records, beside the usual headings.
     """
-    if not records or len(records) > 5000 or records[0].is_page:
+    if not records or len(records) > 5000 or records[0].is_page or not records[0].nodes:
         return ()
     one_page = len({record.document.url for record in records}) == 1
     asked = set(opening_words(query))

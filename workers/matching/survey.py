@@ -62,7 +62,7 @@ def survey(
             titled = sum(len(v) > 1 and v in r.document.title for v, r in zip(values, sample, strict=True))
             field.in_title = titled / len(sample)
             fields[(place, values) if values in fields else values] = field
-        elif (
+        elif (field.crowding > 0.4 and place.scope == "entry") or (
             field.crowding > 0.1
             and place.kind == field.place.kind == "element"
             and place.scope == field.place.scope

@@ -106,9 +106,9 @@ class Teacher:
             reading.place.scope == "record" and reading.place.kind != "heading" for reading in readings
         ):
             return None
-        headers = [r.place.name for r in readings if r.place.kind == "cell" and r.place.scope == "record"]
         required = tuple(name for name in self._job.key if any(r.column == name for r in readings))
-        wider = narrowed(rule, headers)
+        optional = [w.column.name for w in self._wants if w.may_be_empty or None in knowns[w].values()]
+        wider = narrowed(rule, readings, optional)
         if wider != rule:
             everything = records_of(wider, [*samples, *others])
         layout = Layout(

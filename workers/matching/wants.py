@@ -69,6 +69,8 @@ def _want(column: Column, job: Job, order: float) -> Want:
     for listed in _EXAMPLES.findall(column.description):
         pieces = _QUOTED.findall(listed) or _LISTED.split(listed.rstrip(".。 "))
         examples += [piece.rstrip(")") if "(" not in piece else piece for piece in map(str.strip, pieces)]
+        if len(pieces) == 2 and pieces[0] + ", " + pieces[1] == listed.rstrip(". "):
+            examples.append(listed.rstrip(". "))  # it may be one value
     plain = _EXAMPLES.sub("", column.description)
     clauses = tuple(filter(None, (part.strip(" .(") for part in re.split(r"[;；,，:]", plain))))
     meaning = wanted_part(re.split(r"[;；]", plain)[0]).strip(" ,.(") or name

@@ -4,10 +4,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from orchestrator.scouting.atlas import Atlas, LinkList
-from orchestrator.scouting.likeness import Likeness, named_beside
+from orchestrator.scouting.likeness import Likeness, is_named_by_title, named_beside
 from skills.recipe import Hop, Recipe
 from workers.matching.draft import Author, Draft, Sample
-from workers.reading.links import Link
+from workers.matching.subsets import section_test
+from workers.reading.links import Link, entries
 from workers.reading.selectors import landmark, same_template
 
 LISTS_TRIED = 4
@@ -33,7 +34,7 @@ class Family:
     @property
     def is_aside(self) -> bool:
         """A short list on a page of the same kind is no index: it only points to a few related ones."""
-        if self.listed is None or self.draft.layout.records.kind != "page" or len(self.listed.links) > 15:
+        if self.listed is None or self.draft.layout.records.kind != "page" or self.pages > 15:
             return False
         return same_template(self.listed.hub, self.samples[0].document) >= 0.6
 
@@ -139,7 +140,12 @@ class FamilyFinder:
         )
 
     def _as_named(self, family: Family, listed: LinkList, own: Sample) -> Family:
-        named = named_beside(self._query, listed, listed.links[self._atlas.index_in(listed, own.document)])
+        link = listed.links[self._atlas.index_in(listed, own.document)]
+        named = named_beside(self._query, listed, link)
+        if not named and is_named_by_title(
+            self._query, own.document, [s.document for s in family.samples[1:]]
+        ):
+            named = [link]
         if not named or family.draft.layout.entry_places:
             return family
         # What differs only between the other pages says nothing about these.
@@ -191,6 +197,22 @@ class FamilyFinder:
         ]
         draft = self._author.refit(family.draft.layout.records, family.samples + fresh) if fresh else None
         return replace(family, draft=draft, samples=family.samples + fresh) if draft else family
+
+
+def within_sections(family: Family, query: str, known: list[Sample]) -> Family:
+    """Of pages that are one record each, only those listed under the headings that the query names."""
+    listed, layout = family.listed, family.draft.layout
+    if listed is None or layout.records.kind != "page" or len(family.route) > 1:
+        return family
+    everything = entries(listed.hub, listed.links)
+    urls = {sample.document.url for sample in known}
+    sure = [entry for entry, link in zip(everything, listed.links, strict=True) if link.url in urls]
+    tests = tuple(
+        test.model_copy(update={"place": test.place.model_copy(update={"scope": "entry"})})
+        for test in section_test(query, everything, sure)
+    )
+    layout = layout.model_copy(update={"only": layout.only + tests})
+    return replace(family, draft=replace(family.draft, layout=layout))
 
 
 def only_note(named: list[Link], listed: LinkList) -> str:

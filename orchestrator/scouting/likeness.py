@@ -8,6 +8,7 @@ from skills.recipe import Layout
 from workboard.claims import Claim
 from workers.matching.draft import Sample
 from workers.matching.wants import likeness, opening_words, stems
+from workers.reading.document import Document
 from workers.reading.links import Link
 from workers.reading.replay import read_layout
 from workers.reading.selectors import same_template
@@ -76,3 +77,13 @@ def named_beside(query: str, listed: LinkList, own: Link) -> list[Link]:
         if words and words <= asked and (link == own or not words <= by_chance)
     ]
     return named if own in named and len(named) < len(links) else []
+
+
+def is_named_by_title(query: str, own: Document, sisters: list[Document]) -> bool:
+    """Whether the query has every word that sets this page's title apart, and no sister's."""
+    said = [{word for word in stems(each.title) if not word.isdigit()} for each in (own, *sisters)]
+    shared = set.intersection(*said)
+    counts = Counter(word for each in said for word in each)
+    asked = set(opening_words(query))
+    named = [each > shared and each - shared <= asked for each in said]
+    return len(sisters) > 1 and named[0] and not any(named[1:]) and any(counts[word] == 1 for word in said[0])

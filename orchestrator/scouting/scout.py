@@ -5,11 +5,11 @@ import re
 from dataclasses import replace
 
 from orchestrator.scouting.atlas import Atlas
-from orchestrator.scouting.family import Family, FamilyFinder
+from orchestrator.scouting.family import Family, FamilyFinder, within_sections
 from orchestrator.scouting.frontier import Frontier, Lead
 from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.reach import Reach
-from orchestrator.scouting.worth import Appraisal, appraise, close_rival
+from orchestrator.scouting.worth import Appraisal, appraise, close_rival, fullest
 from workboard.job import Job
 from workers.context import Context
 from workers.matching.draft import Author, Draft, Sample
@@ -69,8 +69,10 @@ class Scout:
             await self._catch_up(put_off, frontier)
         if self._best is None or not self._is_worth_running(self._best):
             return None
-        best = await self._reach.widen(await self._finder.polish(self._best))
-        if rival := close_rival(max(self._appraised, key=lambda each: each.worth), self._appraised):
+        chosen = fullest(max(self._appraised, key=lambda each: each.worth), self._appraised)
+        best = await self._reach.widen(await self._finder.polish(chosen.family))
+        best = within_sections(best, self._job.query, best.samples[:1])
+        if rival := close_rival(chosen, self._appraised):
             best = _in_doubt(best, rival)
         return await self._with_partner(best) if self._exploration.kind == "combine" else best
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from orchestrator.scouting.atlas import Atlas, LinkList
-from orchestrator.scouting.family import Family, FamilyFinder
+from orchestrator.scouting.family import Family, FamilyFinder, within_sections
 from orchestrator.scouting.frontier import Frontier, Lead
 from orchestrator.scouting.reach import Reach
 from skills.recipe import Hop, Place, Recipe
@@ -83,7 +83,9 @@ class Tracker:
             await self._seek_list_of(documents)
             common = await self._reach.through_common_list(family, documents)
             family = family if common is family else await self._reach.widen(common)
-        return await self._covering(await self._finder.polish(family))
+        family = await self._covering(await self._finder.polish(family))
+        is_whole = len(self._teacher.located) >= len(self._sightings)
+        return within_sections(family, self._job.query, self._teacher.located) if is_whole else family
 
     async def _seek_list_of(self, documents: list[Document]) -> None:
         """Pages that were reached by cross-references have a list that names them all, somewhere."""

@@ -76,6 +76,19 @@ def appraise(family: Family, job: Job, relevance: Callable[[str], float], on_sou
     return Appraisal(family, signs, keys)
 
 
+def fullest(best: Appraisal, others: Sequence[Appraisal]) -> Appraisal:
+    """Lost rows do more harm than spare ones, so a close family that has these rows and more wins."""
+    wider = [
+        other
+        for other in others
+        if other.worth > best.worth - CLOSE / 2
+        and other.family.start == best.family.start
+        and len(set(other.keys)) > 1.3 * len(best.keys) > 0
+        and set(other.keys) >= set(best.keys)
+    ]
+    return max(wider, key=lambda other: other.worth) if wider and not best.family.draft.layout.only else best
+
+
 def close_rival(best: Appraisal, others: Sequence[Appraisal]) -> Family | None:
     """A family with other rows that is worth about as much."""
 

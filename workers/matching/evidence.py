@@ -89,7 +89,7 @@ class Judge:
             "cut_unwanted": (field.cut != WHOLE or bool(field.place.inner) or field.place.part == "own")
             * self._meanings.asks_for(want, _UNCUT),
             "mistyped": mistyped,
-            "prose_key": want.is_key * kinds.get(PROSE, 0.0),
+            "prose_key": _naming_share(want) * kinds.get(PROSE, 0.0),
             "unrelated_label": (field.place.kind in ("cell", "label") and not want.is_key)
             * max(1 - max(naming["expected_label"] - 0.2, *(naming[sign] for sign in _RELATED)) / 0.15, 0.0),
             "kind_meaning": sum(share * self._meanings.of_kind(want, kind) for kind, share in kinds.items()),
@@ -140,6 +140,11 @@ class Judge:
             "expected_label": expected,
             "lesson": max(lessons, key=abs, default=0.0),
         }
+
+
+def _naming_share(want: Want) -> float:
+    """A key is mostly a short name. Of several key columns, a later one may be any text."""
+    return 1.0 if want.is_whole_key or (want.is_key and want.is_first) else 0.4 * want.is_key
 
 
 def _guesswork(want: Want) -> float:
@@ -227,7 +232,7 @@ def _value_signs(want: Want, field: Field, filled: list[str]) -> Signs:
         * (1 - distinct / len(filled)),
         "lone_value": float(len(filled) == 1 < len(field.values)),
         "long": min(math.log(max(length / 40, 1)), 2),
-        "long_key": want.is_key * min(math.log(max(length / 25, 1)), 2),
+        "long_key": _naming_share(want) * min(math.log(max(length / 25, 1)), 2),
         "many_lines": sum(
             value not in whole for value, whole in zip(field.values, field.origin.values, strict=True)
         )

@@ -42,6 +42,11 @@ class Meanings:
         if key not in self._names:
             theirs, ours = stems(name), stems(want.name)
             recall, precision = share_in(ours, theirs), share_in(theirs, ours)
+            # Narrow tables head a column with its initials.
+            initials = "".join(word[0] for word in want.name.upper().split())
+            if name.isupper() and name.split()[-1].replace(".", "") == initials:
+                recall = precision = 1.0
+                theirs = ours
             self._names[key] = (
                 _above_chance(self.closeness(want.name, name)),
                 _above_chance(self.closeness(want.meaning, name)),

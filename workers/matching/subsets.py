@@ -38,8 +38,10 @@ def section_test(
         return ()
     one_page = len({record.document.url for record in records}) == 1
     asked = set(opening_words(query))
-    for place in dict.fromkeys([*_HEADINGS, *also]):
-        sizes = Counter(_heading(record, place) for record in records)
+    sections = {
+        place: Counter(_heading(record, place) for record in records) for place in [*_HEADINGS, *also]
+    }
+    for place, sizes in sorted(sections.items(), key=lambda pair: not _in_full(asked, pair[1])):
         shared = {_heading(record, place) for record in known}
         # Examples from one section may be just the user's first three; not so from several of one name.
         apart = len({(r.document.url, node.mem_id) for r in known for node in locate(r, place)})

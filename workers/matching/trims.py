@@ -18,7 +18,7 @@ from workers.reading.cuts import WHOLE, apply_cut
 MAX_CUT_TEXT = 250
 _TOKEN = re.compile(r"\w+|\W")
 _LINE_LABEL = re.compile(r"[^\W\d][\w /.-]{1,30}: ")
-_DASHES = ("-", "--", "–", "—")
+_DASHES = ("-", "--", "–", "—", ":")
 _SOME_BOOLEAN = Column(name="boolean", type="boolean")
 
 
@@ -219,7 +219,7 @@ def _template_trims(texts: list[str]) -> Iterator[Trim]:
                     names = {"author": 0.7, "maker": 0.7}
                 if (left, right) == ("", "."):
                     continue  # it would only cut prose short
-                if left.strip() in _DASHES and not right:
+                if left.strip() in _DASHES and right in ("", "."):
                     # A name, a dash, and what the thing is.
                     yield Trim(
                         Cut(after=left),

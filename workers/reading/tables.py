@@ -13,6 +13,7 @@ HEADER_JOIN = " > "
 _DITTO_MARK = r"""[-–— ]*(?:["〃″”“„»]|''|,,)[-–— ]*|ditto|do\.|idem|同上"""
 _DITTO = re.compile(_DITTO_MARK, re.IGNORECASE)
 _ANY_DITTO = re.compile(rf"\n(?:{_DITTO_MARK})\n", re.IGNORECASE)
+_TICKS = {"", "X", "x", "✓", "✔"}
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
 
 
@@ -233,7 +234,11 @@ def _is_header(document: Document, row: Node, line: Line, first: bool, below: Li
         return False
     if all(_is_bold(cell) for cell in filled):
         return True
-    # Words over a column of figures are a header, however they are marked up.
+    # Words over a column of figures or of ticks are a header, however they are marked up.
+    for index, top in enumerate(line if len(below) > 2 and len(filled) == len(cells) else ()):
+        marks = {_plain(other[index]) for _, other in below}
+        if len(_plain(top)) > 3 and any(marks) and marks <= _TICKS:
+            return True
     return len(below) > 1 and any(
         top is not None
         and not any(map(str.isdigit, top.text()))

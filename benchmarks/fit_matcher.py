@@ -22,8 +22,18 @@ from workers.matching.wants import Want, wants_of
 from workers.models.encoder import Encoder
 
 NAMES = list(shipped.WEIGHTS)
-# Too rare in any set of tasks to be fitted, or (the names) kept out of test tasks on purpose.
-FIXED = ("lesson", "mistyped", "name_words", "same_name", "own_address", "is_a_label", "counter")
+# Too rare in any set of tasks to be fitted. Tasks also avoid the pages' own words, and columns with no field.
+FIXED = (
+    "lesson",
+    "mistyped",
+    "own_address",
+    "is_a_label",
+    "counter",
+    "site_name",
+    "name_words",
+    "same_name",
+    "unrelated_label",
+)
 OFFSETS = ("text", "typed", "has_examples", "whole_page")
 RIGHT = 0.7
 FOLDS = 5

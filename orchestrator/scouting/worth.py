@@ -84,7 +84,7 @@ def fullest(best: Appraisal, others: Sequence[Appraisal]) -> Appraisal:
         if other.worth > best.worth - CLOSE / 2
         and other.family.start == best.family.start
         and len(set(other.keys)) > 1.3 * len(best.keys) > 0
-        and set(other.keys) >= set(best.keys)
+        and {key[:1] for key in other.keys} >= {key[:1] for key in best.keys}
     ]
     return max(wider, key=lambda other: other.worth) if wider and not best.family.draft.layout.only else best
 

@@ -209,3 +209,8 @@ def test_any_text_is_a_value_a_blank_or_a_problem(text, column):
     [reading] = read_column([text], column)
     assert [reading.value is not None, is_blank(text, column), bool(reading.problem)].count(True) == 1
     assert bool(rejection(text, column)) == bool(reading.problem)
+
+
+def test_the_digits_that_end_a_name_open_no_group_of_thousands():
+    text = "KEY_F7 296"
+    assert [text[start:end] for start, end in find_numbers(text)][-1] == "296"

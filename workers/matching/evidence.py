@@ -248,7 +248,13 @@ def _only_count(values: list[str]) -> bool:
 def _cut_signs(want: Want, field: Field, filled: list[str], asked: float) -> Signs:
     cut, whole = field.cut, field.origin
     if cut == WHOLE or cut.mark:
-        return {"untidy": float(field.untidy)}
+        # What every page's title repeats is the name of the site.
+        return {
+            "untidy": float(field.untidy),
+            "site_name": float(
+                field.untidy and field.place.css.endswith("title") and "." not in field.place.css
+            ),
+        }
     if field.only_if_asked and field.values == tuple(value.replace("\n", " ") for value in whole.values):
         # It changes nothing here, so it says nothing about the field; it only guards the records not seen.
         return {"cut_asked_for": 0.03 * asked, "composite": field.composite}

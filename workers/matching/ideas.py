@@ -101,7 +101,7 @@ def _stands_alone(node: Node) -> bool:
     while line is not None and line.tag not in BLOCKS:
         line = line.parent
     in_list = line is not None and any(
-        each and each.tag in ("li", "dt", "dd", "td") for each in (line, line.parent)
+        each and each.tag in ("li", "dt", "dd", "td", "th") for each in (line, line.parent)
     )
     return line is not None and not in_list and len(line.text(strip=True)) < 100
 

@@ -5,43 +5,22 @@ python benchmarks/learning.py TASKS [run options]
 
 import asyncio
 import tempfile
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 import click
 
 from orchestrator.learning.evaluate import evaluate
 from orchestrator.learning.learn import learn
 from orchestrator.learning.tasks import Task, load_tasks
+from orchestrator.learning.tuning.split import split
 from orchestrator.settings import Settings
 from rowcall.cli.options import run_options, settings_from
 from skills.library import Library
 from workboard.errors import BadInput, RowcallError
 
 FIGURES = {"success": "Success", "row_f1": "Row F1", "item_f1": "Item F1"}
-
-
-def sites_of(task: Task, depth: int) -> set[str]:
-    parts = map(urlsplit, task.job.sources)
-    sites = {"/".join([p.netloc, *p.path.split("/")[1 : 1 + depth]]) if p.netloc else p.path for p in parts}
-    return sites or {task.name}
-
-
-def split_by_site(tasks: Sequence[Task], depth: int) -> tuple[list[Task], list[Task]]:
-    """Two halves that share no site."""
-    groups: list[set[str]] = []
-    for task in tasks:
-        sites = sites_of(task, depth)
-        touching = [group for group in groups if group & sites]
-        groups = [group for group in groups if group not in touching] + [sites.union(*touching)]
-    if len(groups) < 2:
-        raise BadInput("The tasks are all on one site. If sites share a host, give --site-depth.")
-    taught = set().union(*sorted(groups, key=min)[::2])
-    first = [task for task in tasks if sites_of(task, depth) & taught]
-    return first, [task for task in tasks if task not in first]
 
 
 async def measure(taught: list[Task], others: list[Task], settings: Settings, folder: Path) -> None:
@@ -75,7 +54,9 @@ async def measure(taught: list[Task], others: list[Task], settings: Settings, fo
 def main(tasks: Path, site_depth: int, **options: Any) -> None:
     """Starts from the bundled skills, or from a copy of --skills. No library of yours is changed."""
     try:
-        taught, others = split_by_site(load_tasks(tasks), site_depth)
+        taught, others, by = split(load_tasks(tasks), depth=site_depth)
+        if by != "site":
+            raise BadInput("The tasks are all on one site. If sites share a host, give --site-depth.")
         with tempfile.TemporaryDirectory(prefix="rowcall-learning-") as folder:
             asyncio.run(measure(taught, others, settings_from(options), Path(folder)))
     except RowcallError as error:

@@ -67,6 +67,7 @@ class Outcome:
     stats: Stats
     rows_read: int
     seconds: float
+    pages_with_rows: int = 0
 
     @property
     def is_complete(self) -> bool:
@@ -85,6 +86,7 @@ class Outcome:
             "pages_fetched": self.stats.pages_fetched,
             "pages_failed": len(self.failures),
             "requests": self.stats.requests,
+            "pages_with_rows": self.pages_with_rows,
             "recipes_reused": sum(report.reused for report in findings.reports),
             "rows_read": self.rows_read,
             "stated_total": findings.stated_total,

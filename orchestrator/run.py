@@ -112,7 +112,10 @@ async def run_job(
         if given:
             merged = fill_in(merged, board.job, given)
         seconds = time.monotonic() - started
-        outcome = Outcome(merged, reason, findings, board.failures(), web.stats, board.row_count, seconds)
+        fruitful = len({page.url.partition("#")[0] for page in board.pages() if page.rows})
+        outcome = Outcome(
+            merged, reason, findings, board.failures(), web.stats, board.row_count, seconds, fruitful
+        )
         seal(board, findings.shaping, given)
         export(merged, folder, settings.formats)
         write_summary(folder, outcome.summary())

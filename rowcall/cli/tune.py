@@ -10,9 +10,8 @@ from typing import Any
 import click
 
 from rowcall.cli.options import Command, run_options, settings_from
+from rowcall.cli.run import PARTIAL
 from workboard.errors import BadInput
-
-PARTIAL = 3
 
 
 def _count(*names: str, least: int = 0, default: int, help: str) -> Callable[[Command], Command]:

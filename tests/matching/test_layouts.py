@@ -80,3 +80,17 @@ def test_examples_find_a_heading_that_is_not_marked_as_one(site, tmp_path):
     assert_gives(
         run(job_of("Teas", serve(site, body), "name", "shelf"), tmp_path / "out", examples=examples), wanted
     )
+
+
+def test_a_key_without_the_wording_of_the_others_keeps_its_row(site, tmp_path):
+    names = [
+        f"brew.{verb}"
+        for verb in ("boil", "steep", "pour", "stir", "cool", "strain", "weigh", "warm", "rinse", "serve")
+    ]
+    wanted = [(name, f"Does step {i + 1} of making a pot of tea.") for i, name in enumerate(names)]
+    body = "".join(
+        f'<p class="name">{"A, B = " * bool(i % 4)}{name}(C)</p><p class="description">{text}</p>'
+        for i, (name, text) in enumerate(wanted)
+    )
+    columns = ("function:text:Its name without arguments, e.g. brew.steep", "description")
+    assert_gives(run(job_of("Functions", serve(site, body), *columns), tmp_path), wanted)

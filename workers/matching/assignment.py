@@ -8,9 +8,9 @@ from typing import NamedTuple
 from skills.profile import Matching
 from skills.recipe import Reading
 from workers.matching.field import Field, field_name
-from workers.matching.wants import Want
+from workers.matching.wants import Want, likeness
 from workers.matching.weights import NO_FIELD, SHARPNESS
-from workers.reading.cuts import WHOLE
+from workers.reading.cuts import WHOLE, apply_cut
 
 PINNED = 5.0
 RIVALS = 12
@@ -86,6 +86,20 @@ def reading_of(want: Want, field: Field, doubt: str) -> Reading:
         # A page whose title lacks the wording is about something else, and must not give rows.
         cut = cut.model_copy(update={"before": "", "pattern": rf"^(.+?){re.escape(cut.before)}"})
     return Reading(column=want.column.name, place=field.place, cut=cut, doubt=doubt)
+
+
+def key_fallback(want: Want, field: Field, reading: Reading) -> list[Reading]:
+    """Where only some keys have the wording that is cut off before them, the others keep their rows."""
+    if not (want.is_key and field.cut.after and field.place.scope == "record") or field.of_page:
+        return []
+    cut = field.cut.model_copy(update={"after": ""})
+    lost = [
+        apply_cut(whole, cut)
+        for value, whole in zip(field.values, field.origin.values, strict=True)
+        if whole and not value
+    ]
+    are_alike = lost and sum(likeness(field.filled, value) for value in lost) >= 0.6 * len(lost)
+    return [reading.model_copy(update={"cut": cut})] if are_alike else []
 
 
 def rivals_of(choice: Option, options: list[Option], choices: Choices) -> list[Option]:

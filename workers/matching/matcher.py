@@ -8,7 +8,7 @@ from itertools import compress
 from skills.recipe import Layout, Reading, Records
 from workboard.claims import Claim
 from workboard.job import Job
-from workers.matching.assignment import PINNED, Choices, Option, assign, doubt_about, reading_of
+from workers.matching.assignment import PINNED, Choices, Option, assign, doubt_about, key_fallback, reading_of
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
 from workers.matching.evidence import Judge, Signs
 from workers.matching.field import Field, field_name, place_name
@@ -64,7 +64,7 @@ class Matcher:
         return sorted(filter(None, tried.values()), key=lambda draft: -draft.score)
 
     def _is_wanting(self, draft: Draft) -> bool:
-        return sum(not reading.doubt for reading in draft.layout.readings) < len(self._wants)
+        return len({r.column for r in draft.layout.readings if not r.doubt}) < len(self._wants)
 
     def glance(self, sample: Sample) -> tuple[list[Records], list[Draft]]:
         """The page's record sets, and rough drafts of the distinct ones, best first."""
@@ -207,7 +207,7 @@ class Matcher:
         ]
         tests = [
             opening_test(r, self._openings) for r in readings if opened and r.column == opened[0].column.name
-        ]
+        ][:1]
         wider = narrowed(rule, readings, [want.column.name for want in self._wants if want.may_be_empty])
         known = [
             record
@@ -230,11 +230,14 @@ class Matcher:
         )
 
     def _readings(self, choices: Choices, options: dict[Want, list[Option]]) -> tuple[Reading, ...]:
-        return tuple(
-            reading_of(want, choice.field, doubt_about(choice, options[want], choices, self._limits))
-            for want in self._wants
-            if (choice := choices.get(want))
-        )
+        readings = []
+        for want in filter(choices.get, self._wants):
+            choice = choices[want]
+            reading = reading_of(
+                want, choice.field, doubt_about(choice, options[want], choices, self._limits)
+            )
+            readings += [reading, *key_fallback(want, choice.field, reading)]
+        return tuple(readings)
 
     def sample_of(self, records: list[Record], count: int) -> list[Record]:
         sample = spread(records, count)

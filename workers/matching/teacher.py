@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from skills.recipe import Layout, Reading, Records, Test
 from workboard.job import Job
-from workers.matching.assignment import reading_of
+from workers.matching.assignment import key_fallback, reading_of
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
 from workers.matching.evidence import Judge
 from workers.matching.examples import Example, agrees, folded
@@ -223,6 +223,7 @@ class Teacher:
         readings = [reading_of(want, each.field, CONTRIVED if each.trust < 0.7 else doubt) for each in found]
         if not found:
             return [], 0.0
+        readings += key_fallback(want, found[0].field, readings[0])
         trust = min(each.trust for each in found) - 0.1 * (len(found) > 1)
         return readings, trust * (0.9 + 0.1 * min(max(found[0].plausible, -1), 1))
 

@@ -65,8 +65,10 @@ def read_layout(document: Document, layout: Layout, entry: Entry = None) -> Page
             if belongs(record, layout):
                 rows.append(list(claims.values()))
         elif (
-            found >= 2
-            and 2 * found > len(own)
+            (
+                (found >= 2 and 2 * found > len(own))
+                or (found and _only_the_cut_failed(record, layout, claims))
+            )
             and own >= set(layout.required) - claims.keys()
             and belongs(record, layout)
         ):
@@ -95,6 +97,12 @@ def _checked_row(record: Record, table: Table, layout: Layout, claims: dict[str,
         doubt = f"its table has no column {absent[0]!r}, and may be about something else"
         return {name: claim._replace(doubt=claim.doubt or doubt) for name, claim in claims.items()}
     return claims
+
+
+def _only_the_cut_failed(record: Record, layout: Layout, claims: dict[str, Claim]) -> bool:
+    """Whether the record has its key's place, and text there that is not worded as the recipe expects."""
+    lacking = [r for r in layout.readings if r.column in layout.required and r.column not in claims]
+    return not record.is_page and any((found := read_place(record, r.place)) and found.text for r in lacking)
 
 
 def _is_context(reading: Reading) -> bool:

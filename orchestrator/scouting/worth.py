@@ -9,6 +9,7 @@ from skills.recipe import Place
 from workboard.job import Job
 from workers.matching.draft import records_of
 from workers.matching.wants import key_examples, wants_of
+from workers.reading.paging import next_pages
 from workers.reading.places import read_place
 from workers.reading.records import Record
 from workers.reading.replay import read_layout
@@ -97,6 +98,10 @@ def close_rival(best: Appraisal, others: Sequence[Appraisal]) -> Family | None:
         same_list = (ours.start, ours.route) == (theirs.start, theirs.route) and 0.8 < theirs.rows / max(
             ours.rows, 1
         ) < 1.25
+        pages = (ours.samples[0].document, theirs.samples[0].document)
+        same_list = same_list or any(
+            link.url == b.url for a, b in (pages, pages[::-1]) for link in next_pages(a)
+        )
         return not same_list and set(best.keys).isdisjoint(other.keys)
 
     close = [

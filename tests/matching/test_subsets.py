@@ -57,3 +57,20 @@ def test_a_described_key_tells_two_like_tables_apart(site, tmp_path):
         "number:integer",
     )
     assert sorted(rows(run(job, tmp_path))) == sorted(errors)
+
+
+def test_examples_that_each_open_a_page_do_not_narrow_the_list(site, tmp_path):
+    wanted = shop.teas(18)
+    source = shop.serve_list(site, wanted, lambda some: f"<h3>Free delivery</h3>{shop.cards(some)}", size=6)
+    given = save_csv(tmp_path / "examples.csv", ("name", "origin", "price"), *wanted[::6])
+    assert_gives(run(shop.tea_job(source), tmp_path / "out", examples=given), wanted)
+
+
+def test_an_example_is_paired_with_the_row_whose_cell_it_is(site, tmp_path):
+    wanted = [("SHARE ROW", True), ("ROW SHARE", True), ("SHARE", False), ("ROW", False), ("EXCLUSIVE", True)]
+    body = shop.table([(mode, "X" * blocks) for mode, blocks in wanted], ("Mode", "Blocks"))
+    job = job_of("Modes", site.serve("/", page("Modes", body)), "mode", "blocks:boolean")
+    given = save_csv(tmp_path / "examples.csv", ("mode", "blocks"), wanted[2], wanted[4])
+    outcome = run(job, tmp_path / "out", examples=given)
+    assert_gives(outcome, wanted)
+    assert not outcome.merged.doubtful

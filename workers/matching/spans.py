@@ -69,7 +69,9 @@ def number_trims(texts: list[str]) -> Iterator[Trim]:
     for said, count in units.most_common(4):
         if count >= 0.5 * len(spans):
             names = dict.fromkeys([said.strip(), *said.split()[-1:]], 0.85)
-            yield Trim(Cut(pattern=rf"(\d[\d.,]*){re.escape(said)}"), (), names, tidies=True)
+            yield Trim(
+                Cut(pattern=rf"(\d[\d.,]*){re.escape(said.removesuffix('s'))}"), (), names, tidies=True
+            )
     is_range = any(re.search(r"\d\s*(?:[-–—]|to)\s*\D?\d", text) for text in texts)
     # Where some values have fewer numbers than others, counting may pick the wrong one.
     shifting = 0.8 * (len({len(found) for _, found in spans}) > 1 and bool(leads) and not is_range)

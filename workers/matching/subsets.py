@@ -42,10 +42,12 @@ def section_test(
         place: Counter(_heading(record, place) for record in records) for place in [*_HEADINGS, *also]
     }
     for place, sizes in sorted(sections.items(), key=lambda pair: not _in_full(asked, pair[1])):
+        if len(sizes) > 0.6 * len(records):
+            continue  # these head single records, not sections
         shared = {_heading(record, place) for record in known}
         # Examples from one section may be just the user's first three; not so from several of one name.
         apart = len({(r.document.url, node.mem_id) for r in known for node in locate(r, place)})
-        if len(shared) == 1 and len(known) > 2 and apart > 1:
+        if len(shared) == 1 and len(known) > 2 and apart > 1 and _said(min(shared)) & set(stems(query)):
             named = shared
         elif opening := _shared_opening(asked, shared, sizes):
             return (Test(place=place, matches=rf"^[\d. ]*{re.escape(opening)}\b"),)

@@ -197,6 +197,9 @@ class Teacher:
         opening = " ".join(node.text(separator=" ") for node in record.nodes[:6])[:400] or str(record.data)
         words = {folded(word) for word in _WORDS.findall(opening)}
         whole = sum(weight for weight, forms in example.marks if words.intersection(forms))
+        # "SHARE" is a word of many cells, and the whole of one.
+        cells = {folded(node.text()) for node in record.nodes[:12]} if record.row else set()
+        whole += sum(weight for weight, forms in example.marks if cells.intersection(forms))
         total = sum(weight for weight, _ in example.marks)
         page = self._presence(example, record)
         return round(example.presence(text) + example.presence(text[:200]) + whole / total + page, 3), -len(

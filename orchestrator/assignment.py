@@ -96,11 +96,24 @@ class Assignment:
         else:
             self._report.suspect = True
             self._report.notes.append(f"The subtask {self._subtask.goal!r} was not finished: {words}.")
-            if not wrote and agent.first_proposal:
-                await self._apply(agent.first_proposal)
+            if not wrote and (recipe := agent.first_proposal or await self._last_resort()):
+                await self._apply(recipe)
                 self._report.notes.append("Its rows come from a recipe that the model did not confirm.")
         board.set_state(self._name, "done" if finished else "stopped")
         return words
+
+    async def _last_resort(self) -> Recipe | None:
+        """A weak model that only searched the job's one source must not do worse than none."""
+        context, sources = self._context, self._context.pages.web.sources
+        if self._subtask.source or self._subtask.kind != "list" or len(sources) != 1:
+            return None
+        if not context.profile.cascade.embedded_first:
+            return None
+        try:
+            family = await find_family(context, self._job, sources[0], self._findings.examples)
+        except FetchFailed:
+            return None
+        return family.recipe if family else None
 
     async def _head_start(self, agent: Agent) -> None:
         context, source = self._context, self._subtask.source

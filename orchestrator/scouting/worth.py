@@ -98,10 +98,9 @@ def close_rival(best: Appraisal, others: Sequence[Appraisal]) -> Family | None:
         same_list = (ours.start, ours.route) == (theirs.start, theirs.route) and 0.8 < theirs.rows / max(
             ours.rows, 1
         ) < 1.25
-        pages = (ours.samples[0].document, theirs.samples[0].document)
-        same_list = same_list or any(
-            link.url == b.url for a, b in (pages, pages[::-1]) for link in next_pages(a)
-        )
+        if ours.draft.layout.records == theirs.draft.layout.records:
+            # Like records beside a paged list are most likely its later pages.
+            same_list = same_list or any(link.same_list for link in next_pages(ours.samples[0].document))
         return not same_list and set(best.keys).isdisjoint(other.keys)
 
     close = [

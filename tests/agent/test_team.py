@@ -193,3 +193,12 @@ def test_discarded_rows_can_be_quoted_again(site, tmp_path):
     step = quote(source, {"name": ("Jade Cloud", "Jade Cloud is back")})
     with Model(plan("Teas"), {"Teas": [step, {"action": "discard"}, step, FINISH]}) as model:
         assert_gives(run_with(model, tea_job(source), tmp_path), [("Jade Cloud", None, None)])
+
+
+def test_a_model_that_never_opens_the_source_does_no_worse_than_none(site, tmp_path):
+    wanted = shop.teas(6)
+    job = shop.tea_job(shop.serve_list(site, wanted, shop.price_list, size=20))
+    with Model(plan("Look around"), {"Look around": lambda _: {"action": "search", "text": "tea"}}) as model:
+        outcome = run_with(model, job, tmp_path, profile=Profile(steps=2, rounds=1))
+    assert sorted(outcome.merged.table.rows()) == sorted(wanted)
+    assert outcome.stop_reason == "unfinished"

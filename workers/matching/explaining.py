@@ -96,6 +96,12 @@ def _cost(field: Field, shown: list[int], named: float, is_key: bool) -> float:
     """How much had to be assumed to get the values out."""
     cut = field.cut
     cost = (0.6 if is_key else 0.35) * field.crowding + 0.15 * field.origin.fragility
+    if (
+        field.place.kind == "heading"
+        and not is_key
+        and len(set(field.filled)) > max(0.5 * len(field.values), 6)
+    ):
+        cost += 0.3  # a value that each record has for itself belongs in the record
     if cut.mark:
         return cost + (0.0 if named > 0.5 else 0.3 if field.place.kind == "cell" else 0.9)
     if cut == WHOLE:

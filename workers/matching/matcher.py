@@ -12,7 +12,7 @@ from workers.matching.assignment import PINNED, Choices, Option, assign, doubt_a
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
 from workers.matching.evidence import Judge, Signs
 from workers.matching.field import Field, field_name, place_name
-from workers.matching.record_sets import PAGE, record_rules
+from workers.matching.record_sets import PAGE, record_rules, roomiest
 from workers.matching.subsets import fragments, headings_in, opening_test, section_test
 from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.trims import tailored, variants
@@ -59,7 +59,7 @@ class Matcher:
         if best and best.score >= to_beat - 0.2 and self._is_wanting(best):
             # What the records lack may stand just outside them.
             tried |= {
-                r: self.refit(r, [sample]) for r in _roomiest(blocks, sample, best.rows) if r not in tried
+                r: self.refit(r, [sample]) for r in roomiest(blocks, sample, best.rows) if r not in tried
             }
         return sorted(filter(None, tried.values()), key=lambda draft: -draft.score)
 
@@ -266,16 +266,6 @@ class Matcher:
             return total * 0.6
         rows = [row for row in zip(*(key.field.values for key in keys if key), strict=True) if all(row)]
         return total * (0.7 + 0.3 * len(set(rows)) / len(sample)) if keys else total
-
-
-def _roomiest(rules: list[Records], sample: Sample, rows: int) -> list[Records]:
-    """Of the rules that give about so many records, the one whose records hold the most text."""
-    sizes = {}
-    for rule in rules if rows > 2 else ():
-        records = records_of(rule, [sample])
-        if 0.9 * rows <= len(records) <= 1.15 * rows + 1:
-            sizes[rule] = sum(len(rough_text(record)) for record in spread(records[:-1], 4))
-    return sorted(sizes, key=lambda rule: -sizes[rule])[:1]
 
 
 def _mentions(record: Record, openings: tuple[str, ...]) -> bool:

@@ -6,6 +6,8 @@ from collections.abc import Collection
 from itertools import islice
 
 from skills.recipe import Records
+from workers.matching.draft import Sample, records_of, rough_text
+from workers.matching.survey import spread
 from workers.reading.arrangements import arranged
 from workers.reading.document import BLOCKS, NEVER_SHOWN, TEXT, Document, Node
 from workers.reading.embedded import paths
@@ -39,6 +41,16 @@ def record_rules(
     """
     blocks = _block_rules(document, topic, _opened_by(document, keys))
     return [*_table_rules(document), *_json_rules(document), *blocks[:limit]]
+
+
+def roomiest(rules: list[Records], sample: Sample, rows: int) -> list[Records]:
+    """Of the rules that give about so many records, the one whose records hold the most text."""
+    sizes = {}
+    for rule in rules if rows > 2 else ():
+        records = records_of(rule, [sample])
+        if 0.9 * rows <= len(records) <= 1.15 * rows + 1:
+            sizes[rule] = sum(len(rough_text(record)) for record in spread(records[:-1], 4))
+    return sorted(sizes, key=lambda rule: -sizes[rule])[:1]
 
 
 def _opened_by(document: Document, keys: Collection[str]) -> set[int]:

@@ -48,6 +48,8 @@ def survey(
         rare = glance or (len(sample) > 8 and idea.fragility >= 0.3)
         if times[place] < 2 and (idea.needs_repeating or (inside and rare and len(sample) > 1)):
             continue
+        if place.kind == "heading" and idea.fragility > 0.3 and _is_one_of_each(place, all_records):
+            continue
         readings = [read_place(record, place) for record in sample]
         values = tuple(found.text if found else "" for found in readings)
         is_column = place.kind == "cell" and not place.inner and place.part == "text"
@@ -88,6 +90,12 @@ def survey(
         _mark_composites(kept)
         _share_names(kept)
     return kept
+
+
+def _is_one_of_each(place: Place, records: Sequence[Record]) -> bool:
+    """What stands by every record heads none: a record that lacks it would get its neighbour's."""
+    on_page = sum(record.document is records[0].document for record in records)
+    return on_page > 3 and len(records[0].document.select(place.css)) > 0.6 * on_page
 
 
 def _share_names(fields: list[Field]) -> None:

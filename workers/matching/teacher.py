@@ -13,7 +13,7 @@ from workers.matching.examples import Example, agrees, folded
 from workers.matching.explaining import Explanation, Known, explain
 from workers.matching.field import Field
 from workers.matching.matcher import Matcher
-from workers.matching.record_sets import PAGE, record_rules
+from workers.matching.record_sets import PAGE, record_rules, roomiest
 from workers.matching.subsets import fragments, headings_in, opening_test, section_test
 from workers.matching.survey import SAMPLE, spread, survey
 from workers.matching.wants import Want, key_words, likeness, wants_of
@@ -74,7 +74,13 @@ class Teacher:
         tightest = [each[-1] for each in sorted(ranked, key=lambda each: each[1:3])]
         regular = [each[-1] for each in sorted(ranked, key=lambda each: each[2]) if each[1] == 0]
         tried = dict.fromkeys([*rules[:3], *tightest[:2], *regular[:3], PAGE])
-        return sorted(filter(None, (self.refit(rule, [sample]) for rule in tried)), key=lambda d: -d.score)
+        drafts = sorted(filter(None, (self.refit(rule, [sample]) for rule in tried)), key=lambda d: -d.score)
+        if drafts and any(reading.place.kind == "heading" for reading in drafts[0].layout.readings):
+            # What seems to head the records may be a part of wider ones.
+            blocks = [rule for rule in rules if rule.kind == "block"]
+            wider = dict.fromkeys(rule for each in drafts[:2] for rule in roomiest(blocks, sample, each.rows))
+            drafts += filter(None, (self.refit(rule, [sample]) for rule in wider if rule not in tried))
+        return sorted(drafts, key=lambda draft: -draft.score)
 
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
         urls = {sample.document.url for sample in samples}

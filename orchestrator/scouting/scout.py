@@ -20,6 +20,7 @@ WORTH_RUNNING = 0.25
 SURE = 0.7
 VERY_SURE = 0.9
 HOPEFUL_TRIALS = 3
+HOPED_FOR = 0.8
 WORTH_DEVELOPING = 0.15  # how far below the best a single page may score and still have its family tried
 
 
@@ -50,7 +51,7 @@ class Scout:
                 lists = self.atlas.lists_on(sample.document)
                 before = self._best_worth
                 # The first pages are mostly on the way to the rows, so a close look can wait.
-                drafts = self._author.drafts(sample, SURE if trial < HOPEFUL_TRIALS else self._to_beat)
+                drafts = self._author.drafts(sample, HOPED_FOR if trial < HOPEFUL_TRIALS else self._to_beat)
                 if trial < HOPEFUL_TRIALS and not drafts:
                     put_off.append((lead, sample))
                 await self._develop(drafts, sample, lead, frontier)

@@ -57,7 +57,7 @@ def test_ordinary_pages_do_not_import_playwright(site, tmp_path):
 async def test_a_template_that_gains_nothing_is_not_drawn_page_by_page(site, open_pages):
     async with open_pages(site) as pages:
         for number in range(8):
-            await pages.open(site.serve(f"/bird/{number}", page(f"{PROSE}<div id=app></div>", "0")))
+            await pages.open(site.serve(f"/bird/{number}", page(f"{PROSE}<div id=app></div>")))
         assert pages.web.stats.pages_rendered == 2
         assert texts(await pages.open(site.serve("/bird/all", SHELL)), "li") == birds(3)
 
@@ -82,7 +82,7 @@ async def test_without_a_browser_a_shell_fails_and_a_longer_list_is_flagged(site
         assert not pages.can_render
         with pytest.raises(FetchFailed, match="--browser never"):
             await pages.open(site.serve("/", SHELL))
-        url = site.serve("/list", page(f"{LIST}<button>Load more</button>", "0"))
+        url = site.serve("/list", page(f"{LIST}<button>Load more</button>"))
         assert texts(await pages.open(url), "li") == birds(5)
         assert list(pages.web.cut_short) == [url]
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from orchestrator.outcome import Findings, Report
 from orchestrator.planning import PlannedSubtask, describe_job
 from orchestrator.replaying import Replayed, replay, rows_under
+from orchestrator.scouting.family import Family
 from orchestrator.scouting.search import find_family
 from skills.recipe import Recipe
 from workboard.job import Job
@@ -104,16 +105,20 @@ class Assignment:
 
     async def _last_resort(self) -> Recipe | None:
         """A weak model that only searched the job's one source must not do worse than none."""
-        context, sources = self._context, self._context.pages.web.sources
-        if self._subtask.source or self._subtask.kind != "list" or len(sources) != 1:
+        sources = self._context.pages.web.sources
+        if self._subtask.source or len(sources) != 1:
             return None
-        if not context.profile.cascade.embedded_first:
+        family = await self._scouted(sources[0])
+        return family.recipe if family else None
+
+    async def _scouted(self, source: str) -> Family | None:
+        """What the embedded matcher finds, where the subtask and the profile call for it."""
+        if self._subtask.kind != "list" or not self._context.profile.cascade.embedded_first:
             return None
         try:
-            family = await find_family(context, self._job, sources[0], self._findings.examples)
+            return await find_family(self._context, self._job, source, self._findings.examples)
         except FetchFailed:
             return None
-        return family.recipe if family else None
 
     async def _head_start(self, agent: Agent) -> None:
         context, source = self._context, self._subtask.source
@@ -121,15 +126,10 @@ class Assignment:
             self._saved = recipe
             await agent.propose(recipe, "an earlier run")
             return
-        if self._subtask.kind == "list" and context.profile.cascade.embedded_first:
-            try:
-                family = await find_family(context, self._job, source, self._findings.examples)
-            except FetchFailed:
-                family = None
-            if family:
-                await agent.look_at(family.samples[0].document.url)
-                await agent.propose(family.recipe, "a small matcher that is often wrong")
-                return
+        if family := await self._scouted(source):
+            await agent.look_at(family.samples[0].document.url)
+            await agent.propose(family.recipe, "a small matcher that is often wrong")
+            return
         await agent.look_at(source)
 
     def _remember_recipe(self) -> None:

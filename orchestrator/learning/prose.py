@@ -59,13 +59,7 @@ async def propose_prose(
     """None if the model has no advice. Raises Refused."""
     skills = library.search(" ".join(task.job.query for task in shown), kind, 3)
     parts = [f"Skill {skill.name}: {skill.description}\n{skill.body}" for skill in skills]
-    for task in shown:
-        errors = [
-            f"- {cause}: {each}"
-            for cause, group in by_cause(feedback[task.name]).items()
-            for each in spread(group, ERRORS_SHOWN)
-        ]
-        parts.append("\n".join([describe_job(task.job, task.job.sources), "Errors:", *errors]))
+    parts += (describe_errors(task, feedback[task.name]) for task in shown)
     problem = "it did not fit the format"
 
     def check(reply: SkillText) -> str:
@@ -126,3 +120,13 @@ def _words(text: str) -> str:
     text = "".join(f" {c} " if unicodedata.east_asian_width(c) == "W" else c for c in text)
     words = re.findall(r"[^\W_]+", text)
     return f" {' '.join(words)} "
+
+
+def describe_errors(task: Task, feedback: Sequence[Feedback]) -> str:
+    """The job, and a few of its errors of each cause."""
+    errors = [
+        f"- {cause}: {each}"
+        for cause, group in by_cause(feedback).items()
+        for each in spread(group, ERRORS_SHOWN)
+    ]
+    return "\n".join([describe_job(task.job, task.job.sources), "Errors:", *errors])

@@ -8,14 +8,18 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
-from orchestrator.learning.causes import Cause, Feedback, by_cause, trace_causes
+from orchestrator.learning.causes import Cause, Feedback, trace_causes
 from orchestrator.learning.evaluation import Trial
 from orchestrator.learning.gate import Change, Gate
-from orchestrator.learning.gold import spread
-from orchestrator.learning.prose import CAUSES, ERRORS_SHOWN, TASKS_SHOWN, Refused, gold_value_in
+from orchestrator.learning.prose import (
+    CAUSES,
+    TASKS_SHOWN,
+    Refused,
+    describe_errors,
+    gold_value_in,
+)
 from orchestrator.learning.tasks import Task
 from orchestrator.learning.tuning.record import Rewrite
-from orchestrator.planning import describe_job
 from skills.profile import Profile
 from workers.models.chat import Chat
 from workers.models.usage import Tally
@@ -104,13 +108,7 @@ def _brief(
         for each in earlier
         if each.role == role and each.text and not each.kept
     ]
-    for task in shown:
-        errors = [
-            f"- {cause}: {each}"
-            for cause, group in by_cause(feedback[task.name]).items()
-            for each in spread(group, ERRORS_SHOWN)
-        ]
-        parts.append("\n".join([describe_job(task.job, task.job.sources), "Errors:", *errors]))
+    parts += (describe_errors(task, feedback[task.name]) for task in shown)
     return "\n\n".join(parts)
 
 

@@ -7,7 +7,7 @@ from orchestrator.learning.learn import learn
 from orchestrator.learning.tasks import load_tasks
 from orchestrator.run import run_job
 from orchestrator.settings import Settings
-from skills.library import Library
+from skills.library import Lesson, Library
 from tests.chat_server import ChatServer, slot
 from tests.learning.test_score import rowcall
 from workers.models.chat import ChatSettings
@@ -103,7 +103,7 @@ async def test_a_label_lesson_carries_over_to_a_site_that_was_never_seen(make_si
     learning = await learn(tasks, plain(), tmp_path / "out")
 
     assert [each.cause for each in learning.tasks["a"].feedback] == ["wrong field"] * len(PEAKS)
-    assert [(each.column, each.label) for each in Library(plain().library).lessons()] == [("size", "Zeta")]
+    assert Library(plain().library).lessons() == [Lesson("size", "Zeta", 1)]
     outcome = await run_job(unseen.job, tmp_path / "run", plain())
     assert unseen.score(outcome.merged.table.to_dicts()).success
 

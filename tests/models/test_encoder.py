@@ -10,6 +10,8 @@ import pytest
 from workboard.errors import RowcallError
 from workers.models.encoder import TOKENIZER_FILE, WEIGHTS_FILE, Encoder, _cached_folder
 
+FITTED_TO, NEWEST = "751bff37182d3f1213fa05d7196b954e230abad9", "0" * 40
+
 
 @pytest.fixture(scope="module")
 def encoder():
@@ -34,7 +36,7 @@ def hub(model_folder):
             self.send_response(200 if name else 403)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("ETag", f'"{len(body)}"')
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Repo-Commit", FITTED_TO if FITTED_TO in self.path else NEWEST)
             self.end_headers()
             return body
 
@@ -117,11 +119,18 @@ def test_a_file_cut_short_is_reported(model_folder, tmp_path, damaged, kept_byte
 
 
 def test_a_failed_download_is_explained_then_finished_and_never_repeated(hub, tmp_path):
+    # Another program's copy of a newer commit, which must not be used.
+    newest = tmp_path / "hub/models--Xenova--all-MiniLM-L6-v2/snapshots" / NEWEST
+    (newest / WEIGHTS_FILE).parent.mkdir(parents=True)
+    for name in (TOKENIZER_FILE, WEIGHTS_FILE):
+        (newest / name).write_text("changed")
+
     hub.offers.remove(WEIGHTS_FILE)
     assert embed_in_new_process(hub, tmp_path).startswith("Cannot download the sentence encoder")
 
     hub.offers.append(WEIGHTS_FILE)
     assert embed_in_new_process(hub, tmp_path) == "(1, 384) True"
+    assert all(FITTED_TO in path for path in hub.requests if "/resolve/" in path)
 
     hub.requests.clear()
     assert embed_in_new_process(hub, tmp_path) == "(1, 384) False"

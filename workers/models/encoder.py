@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 from workboard.errors import BadInput, RowcallError
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
+# The matcher's weights were fitted to this commit's vectors.
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+FILES_URL = f"https://huggingface.co/{MODEL}/tree/{REVISION}"
 TOKENIZER_FILE = "tokenizer.json"
 WEIGHTS_FILE = "onnx/model_quantized.onnx"
 DIMENSIONS = 384
@@ -50,7 +53,7 @@ class Encoder:
         if missing := _missing_files(folder):
             raise BadInput(
                 f"The encoder folder {folder} lacks {' and '.join(missing)}. "
-                f"Copy from https://huggingface.co/{MODEL}, keeping the same paths."
+                f"Copy from {FILES_URL}, keeping the same paths."
             )
         return _Network(folder)
 
@@ -76,8 +79,7 @@ class _Network:
             )
         except (OSError, ValueError, status.Fail, status.InvalidProtobuf, status.InvalidArgument) as error:
             raise RowcallError(
-                f"The encoder files in {folder} are damaged or unreadable. "
-                f"Replace them from https://huggingface.co/{MODEL}."
+                f"The encoder files in {folder} are damaged or unreadable. Replace them from {FILES_URL}."
             ) from error
 
     def encode(self, text: str) -> Vectors:
@@ -101,8 +103,8 @@ def _cached_folder() -> Path | None:
     user_cache = os.environ.get("XDG_CACHE_HOME", "~/.cache")
     home = os.environ.get("HF_HOME", f"{user_cache}/huggingface")
     hub = Path(os.environ.get("HF_HUB_CACHE", f"{home}/hub")).expanduser()
-    snapshots = sorted(hub.glob(f"models--{MODEL.replace('/', '--')}/snapshots/*"))
-    return next((folder for folder in snapshots if not _missing_files(folder)), None)
+    folder = hub / f"models--{MODEL.replace('/', '--')}" / "snapshots" / REVISION
+    return None if _missing_files(folder) else folder
 
 
 def _download() -> Path:
@@ -110,13 +112,12 @@ def _download() -> Path:
     from huggingface_hub import hf_hub_download
 
     try:
-        folder = Path(hf_hub_download(MODEL, TOKENIZER_FILE)).parent
-        # A snapshot is named for its commit: both files come from the same one.
-        hf_hub_download(MODEL, WEIGHTS_FILE, revision=folder.name)
+        folder = Path(hf_hub_download(MODEL, TOKENIZER_FILE, revision=REVISION)).parent
+        hf_hub_download(MODEL, WEIGHTS_FILE, revision=REVISION)
     except (OSError, HTTPError) as error:
         raise RowcallError(
             f"Cannot download the sentence encoder (23 MB, needed once): {type(error).__name__}. "
             f"Check the network and the disk, or put {TOKENIZER_FILE} and {WEIGHTS_FILE} from "
-            f"https://huggingface.co/{MODEL} in a folder and name it with --encoder DIR."
+            f"{FILES_URL} in a folder and name it with --encoder DIR."
         ) from error
     return folder

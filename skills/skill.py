@@ -4,11 +4,12 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from skills.recipe import Recipe
 from workboard.errors import BadInput
@@ -67,14 +68,28 @@ class Skill:
 
 
 class _Metadata(BaseModel):
+    """Agent Skills leave this block to each author, so other tools may use these keys in their own way."""
+
     format: Literal["1"] = "1"
-    kind: Kind
+    kind: Kind = "tactic"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _only_ours(cls, fields: object) -> object:
+        if not isinstance(fields, dict):
+            return fields or {}
+        # A misspelt kind and a later format are ours too, and are reported.
+        is_ours = {
+            "kind": get_close_matches(str(fields.get("kind")).lower(), get_args(Kind), cutoff=0.8),
+            "format": str(fields.get("format")).isdigit(),
+        }
+        return {key: value for key, value in fields.items() if is_ours.get(key)}
 
 
 class _FrontMatter(BaseModel):
     name: Filled
     description: Annotated[Filled, Field(max_length=MAX_DESCRIPTION)]
-    metadata: _Metadata
+    metadata: _Metadata = _Metadata()
 
 
 class _Lessons(BaseModel):
@@ -180,9 +195,7 @@ def _parse_text(content: bytes, path: Path) -> tuple[_FrontMatter, str]:
         raise BadInput(f"{path}: {str(error).splitlines()[0]}. Mend the front matter.") from None
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
-    # Reported as a missing kind, which says more than a missing block.
-    front = {"metadata": {}, **front} if isinstance(front, dict) else {}
-    return _validated(_FrontMatter, front, path), parts[2].strip()
+    return _validated(_FrontMatter, front if isinstance(front, dict) else {}, path), parts[2].strip()
 
 
 def _parse_json(model: type[_Model], content: bytes, path: Path) -> _Model:

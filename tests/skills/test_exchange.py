@@ -113,3 +113,23 @@ def test_a_cut_archive_is_refused(library, tmp_path):
     archive.write_bytes(archive.read_bytes()[:-30])
     with pytest.raises(BadInput, match="not a whole zip"):
         import_skills(library, archive)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "",
+        "license: MIT\nallowed-tools: Bash(git:*) Read\nmetadata:\n",
+        'metadata:\n  author: someone\n  version: "1.0"\n  kind: workflow\n  format: markdown\n',
+    ],
+)
+def test_a_standard_agent_skill_is_a_tactic_and_leaves_as_it_came(library, tmp_path, more):
+    text = f"---\nname: read-tables\ndescription: Use for tables.\n{more}---\n\nRead the header first.\n"
+
+    import_skills(library, pack(tmp_path / "in.zip", [("read-tables/SKILL.md", text)]))
+
+    skill = library.get("read-tables")
+    assert (skill.kind, skill.body) == ("tactic", "Read the header first.")
+    export_skills(library, tmp_path / "out.zip")
+    with zipfile.ZipFile(tmp_path / "out.zip") as archive:
+        assert archive.read("read-tables/SKILL.md").decode() == text

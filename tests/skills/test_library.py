@@ -94,7 +94,7 @@ def test_files_saved_on_windows_read_the_same(library, encoding):
         ("name: look", "name: other", "not the folder's"),
         ("name: look", "name: look\nname: look", "given twice"),
         ("When in doubt.", "Use: when in doubt", "line 3: not valid YAML"),
-        ("metadata:\n  kind: tactic\n", "", "metadata.kind"),
+        ("kind: tactic", "kind: stratgy", "metadata.kind"),
         ("kind: tactic", "kind: tactic\n  format: 2", "metadata.format"),
         ("kind: tactic", "kind: site", "needs recipe.json"),
         ("---\nname", "name", "no front matter"),

@@ -280,7 +280,7 @@ async def test_no_run_of_garbage_gives_anything_but_a_valid_reply_or_the_default
 @pytest.mark.parametrize(
     ("settings", "said"),
     [
-        *(({"model": f"{name}:m"}, keys[0]) for name, keys in KEY_VARIABLES.items() if name != "ollama"),
+        *(({"model": f"{name}:a/m"}, keys[0]) for name, keys in KEY_VARIABLES.items() if name != "ollama"),
         (
             {"model": "ollama:m", "base_url": "http://127.0.0.1:1", "strong_model": "gemini:m"},
             "GEMINI_API_KEY",

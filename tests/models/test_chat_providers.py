@@ -195,7 +195,8 @@ async def test_a_nested_type_goes_out_within_the_rules_and_comes_back(dialect, s
 
     [body] = bodies
     cap, schema = dialect.read(body)
-    assert cap == 900 and {KEY, f"Bearer {KEY}"} & set(site.headers[0].values())
+    assert cap == (25_900 if isinstance(dialect, Gemini) else 900)  # it reasons by default
+    assert {KEY, f"Bearer {KEY}"} & set(site.headers[0].values())
     assert json.dumps(body).count("What one record is.") == 1
     assert (chat.usage.input_tokens, chat.usage.output_tokens) == (700, 30)
     assert (chat.usage.cost > 0) == dialect.strict
@@ -227,7 +228,8 @@ async def test_rate_limits_and_overloads_are_retried_and_counted(dialect, site, 
 async def test_a_request_past_the_context_takes_the_default_at_once(dialect, site, chat):
     bodies = script(site, dialect, dialect.error("long"))
     assert await ask(chat) is DEFAULT
-    assert (chat.usage.invalid, len(bodies)) == ({"request_too_long": 1}, 1)
+    assert chat.usage.invalid == {"request_too_long": 1}
+    assert [dialect.read(body)[0] for body in bodies].count(900) == 1
 
 
 @pytest.mark.parametrize(("fault", "said"), [("key", r"Check \w+_API_KEY"), ("model", "model's name")])

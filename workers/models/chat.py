@@ -10,11 +10,12 @@ from pydantic import BaseModel
 
 from workers.models.budget import Budget, OutOfBudget
 from workers.models.chat_settings import ChatSettings
-from workers.models.endpoint import ChatUnavailable, Completion, Endpoint
+from workers.models.endpoint import ChatUnavailable, Endpoint
+from workers.models.messages import Completion
 from workers.models.prompt import Prompt
 from workers.models.replay import Replay
 from workers.models.reply_format import describe, parse
-from workers.models.usage import Tally, Usage
+from workers.models.usage import Tally, Tokens, Usage
 
 __all__ = ["Budget", "Chat", "ChatSettings", "ChatUnavailable", "OutOfBudget", "Usage"]
 
@@ -60,6 +61,7 @@ class Chat:
         """A reply that fits the type and in which `check` finds no problem, or else `default` itself.
 
         `task` is the fixed instruction, `guidance` is skill text and `data` is untrusted.
+        `max_output_tokens` is for the reply: a model that reasons gets more.
         The same question gets the stored reply. Raises OutOfBudget or ChatUnavailable.
         """
         endpoint = self._endpoints[-1 if strong else 0]
@@ -83,7 +85,7 @@ class Chat:
                     return reply
                 kind, problem = reply
                 count(Tally(invalid=Counter([kind])))
-                if completion.too_long:
+                if completion.too_long or completion.all_reasoning:  # asking again would end the same way
                     break
                 prompt = prompt.corrected(completion.text, problem)
         count(Tally(defaulted=1))
@@ -93,7 +95,7 @@ class Chat:
         if not tally.calls:
             return tally
         price = self._endpoints[-1].price
-        strong_cost = price(tally.input_tokens, tally.output_tokens) if price else None
+        strong_cost = price(Tokens(tally.input_tokens, tally.output_tokens)) if price else None
         return replace(tally, strong_cost=strong_cost, escalated=int(escalated))
 
 

@@ -39,6 +39,8 @@ class ChatSettings:
                     f"The model {model!r} is not PROVIDER:NAME with a provider among "
                     f"{', '.join(KEY_VARIABLES)}. For any other server, give openai:NAME and --base-url."
                 )
+            if provider == "openrouter" and "/" not in name:
+                raise BadInput(f"The model {model!r} lacks its maker. Give it as openrouter:MAKER/NAME.")
         if not 0 < self.timeout < math.inf:
             raise BadInput(f"The model's timeout is {self.timeout}. It must be above 0.")
         for name in ("max_cost", "max_tokens", "patience"):

@@ -1,5 +1,7 @@
 """One request to one provider, through pydantic-ai. Slow to import: do so only when a request is due."""
 
+from functools import cache, partial
+
 import httpx2
 from pydantic_ai import exceptions as errors
 from pydantic_ai.direct import model_request
@@ -16,11 +18,18 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
 from workers.models.chat_settings import Target
-from workers.models.endpoint import Completion, Fault, FaultKind
+from workers.models.messages import Completion, Dialect, Fault, FaultKind, Request
 from workers.models.prompt import Prompt, encodable
-from workers.models.reply_format import Schema
 from workers.models.services import may_use_proxy, safe_detail
+from workers.models.usage import Tokens
 
+# Error codes and types that pydantic-ai gives no category.
+_BY_CODE: dict[str | None, FaultKind] = {
+    "exceed_context_size_error": "too_long",  # llama.cpp
+    "content_filter": "refused",  # Azure
+    "content_policy_violation": "refused",  # OpenAI
+    "invalid_prompt": "refused",
+}
 # The first that fits counts.
 _FAULTS: tuple[tuple[type[Exception], FaultKind], ...] = (
     (errors.ContentFilterError, "refused"),
@@ -39,58 +48,84 @@ _BY_STATUS: dict[int, FaultKind] = {
     402: "no_credit",
     403: "wrong_key",
     404: "unknown_model",
+    413: "too_long",
 }
 
 
 class Provider:
-    def __init__(self, target: Target, *, local: bool, timeout: float) -> None:
+    def __init__(self, target: Target, *, timeout: float) -> None:
         self._target = target
-        self._local = local
         self._timeout = timeout
         self._http = httpx2.AsyncClient(trust_env=may_use_proxy(target.base_url), timeout=timeout)
-        self._model = _model(target, self._http, local)
+        self._model = cache(partial(_model, target, self._http))
 
     async def close(self) -> None:
         await self._http.aclose()
 
-    async def send(self, prompt: Prompt, schema: Schema | None, max_output_tokens: int) -> Completion | Fault:
-        settings = ModelSettings(max_tokens=max_output_tokens, timeout=self._timeout)
+    def reasons_by_default(self, dialect: Dialect) -> bool:
+        profile = self._model(dialect).profile
+        return bool(profile.get("thinking_enabled_by_default") or profile.get("thinking_always_enabled"))
+
+    async def send(self, request: Request) -> Completion | Fault:
+        model = self._model(request.dialect)
+        settings = ModelSettings(max_tokens=request.max_output_tokens, timeout=self._timeout)
         if self._target.provider != "gemini":
             settings["max_retries"] = 0  # the SDKs' own retries would escape the budget and the deadline
-        if self._local:
+        if request.dialect == "compatible":
             settings["temperature"] = 0
         parameters = ModelRequestParameters()
-        if schema is not None and self._model.profile.get("supports_json_schema_output"):
-            shape = OutputObjectDefinition(schema, name="reply", strict=not self._local)
+        if request.schema is not None and model.profile.get("supports_json_schema_output"):
+            shape = OutputObjectDefinition(request.schema, name="reply", strict=request.dialect == "hosted")
             parameters = ModelRequestParameters(
                 output_mode="native", output_object=shape, prompted_output_template=False
             )
         try:
             response = await model_request(
-                self._model, _messages(prompt), model_settings=settings, model_request_parameters=parameters
+                model, _messages(request.prompt), model_settings=settings, model_request_parameters=parameters
             )
         except (errors.ModelAPIError, errors.UnexpectedModelBehavior) as error:
             return self._fault(error)
         except AttributeError as error:  # the SDKs take any JSON for a reply, and then trip over it
             return Fault("garbled", safe_detail(str(error), self._target.key))
-        calls = [call.args_as_json_str() for call in response.tool_calls]
-        return Completion(
-            text=encodable(response.text or "".join(calls)),
-            cut_off=response.finish_reason == "length",
-            refused=response.finish_reason == "content_filter",
-            input_tokens=response.usage.input_tokens,
-            output_tokens=response.usage.output_tokens,
-        )
+        return _completion(response)
 
     def _fault(self, error: errors.ModelAPIError | errors.UnexpectedModelBehavior) -> Fault:
         status = getattr(error, "status_code", 0)
-        kind = next((kind for cause, kind in _FAULTS if isinstance(error, cause)), None)
-        if kind is None and status >= 400:
-            kind = _BY_STATUS.get(status, "overloaded" if status >= 500 else "rejected")
-        elif kind is None:
-            kind = "rejected" if isinstance(error, errors.ModelRequestRejectedError) else "garbled"
-        detail = f"HTTP {status}: {_words(error.body)}" if status else error.message
-        return Fault(kind, safe_detail(detail, self._target.key), getattr(error, "retry_after", None) or 0.0)
+        detail = safe_detail(
+            f"HTTP {status}: {_words(error.body)}" if status else error.message, self._target.key
+        )
+        return Fault(_kind(error, status), detail, getattr(error, "retry_after", None) or 0.0)
+
+
+def _completion(response: ModelResponse) -> Completion:
+    usage = response.usage
+    calls = [call.args_as_json_str() for call in response.tool_calls]
+    return Completion(
+        text=encodable(response.text or "".join(calls)),
+        cut_off=response.finish_reason == "length",
+        refused=response.finish_reason == "content_filter",
+        reasoned=bool(response.thinking or usage.output_reasoning_tokens),
+        tokens=Tokens(
+            usage.input_tokens, usage.output_tokens, usage.cache_write_tokens, usage.cache_read_tokens
+        ),
+        billed=None if usage.cost is None else float(usage.cost),
+    )
+
+
+def _kind(error: Exception, status: int) -> FaultKind:
+    if isinstance(error, errors.ModelAPIError):
+        for code in (error.provider_error_code, error.provider_error_type):
+            if code in _BY_CODE:
+                return _BY_CODE[code]
+    for cause, kind in _FAULTS:
+        if isinstance(error, cause):
+            return kind
+    rejected = isinstance(error, errors.ModelRequestRejectedError)
+    if rejected and status == 403:  # but not for its key: OpenRouter's moderation flagged it
+        return "refused"
+    if status >= 400:
+        return _BY_STATUS.get(status, "overloaded" if status >= 500 else "rejected")
+    return "rejected" if rejected else "garbled"
 
 
 def _words(body: object) -> str:
@@ -108,7 +143,7 @@ def _messages(prompt: Prompt) -> list[ModelMessage]:
     return messages
 
 
-def _model(target: Target, http: httpx2.AsyncClient, local: bool) -> Model:
+def _model(target: Target, http: httpx2.AsyncClient, dialect: Dialect) -> Model:
     # Given no key, an SDK would look for one of its own.
     name, url, key = target.name, target.base_url, target.key or "none"
     if target.provider == "anthropic":
@@ -132,7 +167,7 @@ def _model(target: Target, http: httpx2.AsyncClient, local: bool) -> Model:
     from pydantic_ai.providers.openai import OpenAIProvider
     from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
-    if not (local and url):
+    if dialect == "hosted" or not url:
         return OpenAIChatModel(name, provider=OpenAIProvider(api_key=key, base_url=url, http_client=http))
     # Ollama ignores max_completion_tokens, which would leave the output without a cap.
     profile = OpenAIModelProfile(

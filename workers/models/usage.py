@@ -2,13 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from workers.models.chat_settings import ChatSettings, Target
 
-Price = Callable[[int, int], float]  # dollars for so many input and output tokens
+CACHE_WRITE_MARKUP = 1.25  # on the price of input, at OpenAI and at Anthropic
 _CATALOGUE_NAMES = {"gemini": "google"}
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """One call's tokens. Those of the cache are part of the input."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+
+
+Price = Callable[[Tokens], float]  # in dollars
 
 
 def listed_price(target: Target) -> Price | None:
@@ -17,12 +30,12 @@ def listed_price(target: Target) -> Price | None:
 
     provider = _CATALOGUE_NAMES.get(target.provider, target.provider)
 
-    def price(read: int, written: int) -> float:
-        tokens = genai_prices.Usage(input_tokens=read, output_tokens=written)
-        return float(genai_prices.calc_price(tokens, target.name, provider_id=provider).total_price)
+    def price(tokens: Tokens) -> float:
+        usage = genai_prices.Usage(**asdict(tokens))
+        return float(genai_prices.calc_price(usage, target.name, provider_id=provider).total_price)
 
     try:
-        price(1, 1)
+        price(Tokens(1, 1))
     except LookupError:
         return None
     return price
@@ -32,7 +45,17 @@ def price_of(target: Target, settings: ChatSettings) -> Price | None:
     given = settings.prices.get(str(target), (0, 0) if target.provider == "ollama" else None)
     if given is None:
         return listed_price(target)
-    return lambda read, written: (read * given[0] + written * given[1]) / 1e6
+
+    def price(tokens: Tokens) -> float:
+        read = tokens.input_tokens + tokens.cache_write_tokens * (CACHE_WRITE_MARKUP - 1)
+        return (read * given[0] + tokens.output_tokens * given[1]) / 1e6
+
+    return price
+
+
+def highest_cost(price: Price, read: int, written: int) -> float:
+    """Some services write a request to their cache unasked, and charge more for that."""
+    return max(price(Tokens(read, written)), price(Tokens(read, written, cache_write_tokens=read)))
 
 
 @dataclass

@@ -15,7 +15,6 @@ AGENT_NAME = "rowcall"
 USER_AGENT = f"{AGENT_NAME}/0.1 (a robot that reads tables for its user)"
 
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
-_PRINTABLE = re.compile(r"[\t -~]*")
 
 
 @dataclass(frozen=True)
@@ -51,12 +50,23 @@ class WebSettings:
         for name, value in (*self.headers.items(), *self.cookies.items()):
             if not _TOKEN.fullmatch(name):
                 raise BadInput("A header or cookie has a bad name. Use letters, digits and hyphens.")
-            if not _PRINTABLE.fullmatch(value):
-                raise BadInput(f"The header or cookie {name} must be one line of ASCII text.")
+            if not value.replace("\t", " ").isprintable():
+                raise BadInput(f"The header or cookie {name} must be one line of text.")
         if any(";" in value for value in self.cookies.values()):
             raise BadInput("A cookie's value has a semicolon in it. Give each cookie by itself.")
-        if self.proxy is not None and not host_of(origin(self.proxy)):
-            raise BadInput("The proxy is not usable. Give it as http://HOST:PORT.")
+        if self.proxy is not None:
+            check_proxy(self.proxy, "The proxy")
+
+
+def check_proxy(proxy: str, name: str) -> None:
+    """The address is not repeated in the error, because it can hold a password."""
+    if proxy.lower().startswith(("socks:", "socks4", "socks5")):
+        raise BadInput(
+            f"{name} is a SOCKS proxy, which rowcall cannot use. "
+            "Name an HTTP proxy with --proxy http://HOST:PORT."
+        )
+    if not host_of(origin(proxy)) or not proxy.isprintable() or proxy != proxy.strip():
+        raise BadInput(f"{name} is not usable. Give it as http://HOST:PORT.")
 
 
 @dataclass

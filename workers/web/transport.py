@@ -1,99 +1,90 @@
-"""The connections behind httpx: aiohttp, for a third of the CPU, with the private-address rule built in."""
+"""Connections to sites, with the private-address rule built in."""
 
 import asyncio
 import socket
 import ssl
-from collections.abc import AsyncIterator, Collection
+from collections.abc import Collection, Mapping
 from functools import cached_property
-from typing import Any
-from urllib.request import getproxies, proxy_bypass
+from typing import Any, NamedTuple
 
 import aiohttp
-import httpx
 from yarl import URL
 
-from workboard.errors import BadInput
-from workers.web.addresses import host_of, origin
-from workers.web.networks import is_loopback, is_private
+from workers.web.addresses import origin
+from workers.web.networks import is_private
+from workers.web.outbound import page_proxy, tls_context
+from workers.web.page import FetchFailed
+from workers.web.scope import private_address
 
 
-class PrivateAddress(httpx.TransportError):
-    """The host turned out to be on a private network."""
-
-
-class Hopeless(httpx.TransportError):
-    """Asking again will not help."""
+class PassingFault(Exception):
+    """Asking again may help. The message is the reason that the retry is counted under."""
 
 
 class _NotPublic(OSError):
     pass
 
 
-class Transport(httpx.AsyncBaseTransport):
+class _Route(NamedTuple):
+    session: aiohttp.ClientSession
+    proxy: str | None
+    tls: ssl.SSLContext | bool
+
+
+class Transport:
     """Only `named_hosts` may be on private networks. Errors have fixed wording, to keep secrets out."""
 
     def __init__(self, named_hosts: Collection[str], proxy: str | None) -> None:
         self._named_hosts = named_hosts
         self._proxy = proxy
-        self._routes: dict[tuple[str, str], tuple[aiohttp.ClientSession, str | None]] = {}
+        self._routes: dict[str, _Route] = {}
         # Two pools, so that a connection made for a named host never serves another.
         self._trusting = _session(public_only=False)
         self._guarded = _session(public_only=True)
 
-    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        url = URL(str(request.url), encoded=True)
-        key = (url.scheme, url.raw_host or "")
-        if key not in self._routes:
-            self._routes[key] = await self._route(*key)
-        session, proxy = self._routes[key]
+    async def send(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes | None
+    ) -> aiohttp.ClientResponse:
+        """The response, with its body unread. `url` is sent as it is. Raises PassingFault or FetchFailed."""
         try:
-            response = await session.request(
-                request.method,
-                url,
-                headers=[(name.decode(), value.decode()) for name, value in request.headers.raw],
-                data=request.content or None,
-                allow_redirects=False,
-                proxy=proxy,
-                ssl=self._certificates if url.scheme == "https" else True,
+            address, site = URL(url, encoded=True), origin(url)
+            if site not in self._routes:
+                self._routes[site] = await self._route(url, address.raw_host or "")
+            session, proxy, tls = self._routes[site]
+            return await session.request(
+                method, address, headers=headers, data=body, allow_redirects=False, proxy=proxy, ssl=tls
             )
-        except (aiohttp.ClientError, OSError, UnicodeError) as error:
-            raise _translated(error) from error
-        return httpx.Response(response.status, headers=response.raw_headers, stream=_Body(response))
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise _translated(url, error) from error
 
-    async def aclose(self) -> None:
+    async def close(self) -> None:
         await self._trusting.close()
         await self._guarded.close()
 
     @cached_property
-    def _certificates(self) -> ssl.SSLContext:
-        # httpx brings its own roots; aiohttp relies on the system's, which some Pythons cannot find.
-        return httpx.create_ssl_context()
+    def _tls(self) -> ssl.SSLContext:
+        return tls_context()
 
-    async def _route(self, scheme: str, host: str) -> tuple[aiohttp.ClientSession, str | None]:
-        proxy = self._proxy or _environment_proxy(scheme, host)
+    async def _route(self, url: str, host: str) -> _Route:
+        proxy = page_proxy(url, self._proxy)
+        encrypted = any(origin(hop).startswith("https:") for hop in (url, proxy or ""))
+        tls = self._tls if encrypted else True
         if host in self._named_hosts:
-            return self._trusting, proxy
+            return _Route(self._trusting, proxy, tls)
         if proxy is None:
-            return self._guarded, None
+            return _Route(self._guarded, None, tls)
         # The proxy makes the connection, so the name is all that can be checked.
         if await _resolves_privately(host):
-            raise PrivateAddress(host)
-        return self._trusting, proxy
+            raise FetchFailed(url, private_address(host), "refused")
+        return _Route(self._trusting, proxy, tls)
 
 
-class _Body(httpx.AsyncByteStream):
-    def __init__(self, response: aiohttp.ClientResponse) -> None:
-        self._response = response
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        try:
-            while chunk := await self._response.content.readany():
-                yield chunk
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
-            raise httpx.ReadError("body cut short") from error
-
-    async def aclose(self) -> None:
-        self._response.release()
+async def next_chunk(response: aiohttp.ClientResponse) -> bytes:
+    """More of the body, still compressed. Empty at its end."""
+    try:
+        return await response.content.readany()
+    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError) as error:
+        raise PassingFault("body cut short") from error
 
 
 def _session(*, public_only: bool) -> aiohttp.ClientSession:
@@ -121,7 +112,7 @@ async def _no_hidden_retry(
     except aiohttp.ClientConnectorError:
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
-        raise httpx.ReadError("connection reset") from error
+        raise PassingFault("connection reset") from error
 
 
 def _public_socket(address_info: tuple[Any, ...]) -> socket.socket:
@@ -140,33 +131,26 @@ async def _resolves_privately(host: str) -> bool:
     return any(is_private(str(address[0])) for *_, address in found)
 
 
-def _environment_proxy(scheme: str, host: str) -> str | None:
-    proxies = getproxies()
-    proxy = proxies.get(scheme) or proxies.get("all")
-    if not proxy or is_loopback(host) or proxy_bypass(host):
-        return None
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    if not host_of(origin(proxy)):
-        raise BadInput(f"The proxy in the environment is not usable. Set {scheme}_proxy to http://HOST:PORT.")
-    return proxy
-
-
-def _translated(error: Exception) -> httpx.TransportError:
-    if isinstance(error, aiohttp.ClientSSLError):
-        return Hopeless("its TLS certificate or handshake is not valid")
-    if isinstance(error, aiohttp.ClientHttpProxyError):
-        passing = error.status in (502, 503, 504)
-        return (httpx.ProxyError if passing else Hopeless)(f"HTTP {error.status} from the proxy")
-    if isinstance(error, aiohttp.ClientProxyConnectionError):
-        return httpx.ProxyError("cannot connect to the proxy")
-    if isinstance(error, aiohttp.ClientConnectorError):
-        if isinstance(error.os_error, _NotPublic):
-            return PrivateAddress(error.host)
-        if isinstance(error.os_error, socket.gaierror) and error.os_error.errno != socket.EAI_AGAIN:
-            return Hopeless("there is no host of that name")
-        return httpx.ConnectError("cannot connect")
-    if isinstance(error, aiohttp.InvalidURL | UnicodeError):
-        return Hopeless("the address is malformed")
-    if isinstance(error, aiohttp.ClientResponseError):
-        return httpx.RemoteProtocolError("malformed reply")
-    return httpx.ReadError("connection reset")
+def _translated(url: str, error: Exception) -> PassingFault | FetchFailed:
+    match error:
+        case aiohttp.ClientConnectorCertificateError():
+            advice = "if a private authority signed it, add that to the system's store or to SSL_CERT_FILE"
+            return FetchFailed(url, f"its TLS certificate is not valid or not trusted; {advice}")
+        case aiohttp.ClientSSLError():
+            return FetchFailed(url, "its TLS handshake failed")
+        case aiohttp.ClientHttpProxyError(status=status):
+            reason = f"HTTP {status} from the proxy"
+            return PassingFault(reason) if status in (502, 503, 504) else FetchFailed(url, reason)
+        case aiohttp.ClientProxyConnectionError():
+            return PassingFault("cannot connect to the proxy")
+        case aiohttp.ClientConnectorError(os_error=_NotPublic()):
+            return FetchFailed(url, private_address(error.host), "refused")
+        case aiohttp.ClientConnectorError(os_error=socket.gaierror(errno=code)) if code != socket.EAI_AGAIN:
+            return FetchFailed(url, "there is no host of that name")
+        case aiohttp.ClientConnectorError():
+            return PassingFault("cannot connect")
+        case ValueError():
+            return FetchFailed(url, "the address is malformed", "refused")
+        case aiohttp.ClientResponseError():
+            return PassingFault("malformed reply")
+    return PassingFault("connection reset")

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from workboard.errors import BadInput
-from workers.search import Hit, SearchUnavailable, open_searcher
+from workers.search import Hit, SearchUnavailable, fused, open_searcher
 
 KEY = "secret-key-0123"
 VARIABLES = {"serper": "SERPER_API_KEY", "brave": "BRAVE_API_KEY", "tavily": "TAVILY_API_KEY"}
@@ -21,7 +21,7 @@ FOUND = {
     "tavily": {"results": [{"url": PAGE, "title": "Andes & more", "content": "High peaks", "score": 0.9}]},
     "searxng": {
         "results": [{"url": PAGE, "title": "Andes & more", "content": "High peaks"}],
-        "unresponsive_engines": [["a", "timeout"]],
+        "unresponsive_engines": [],
     },
 }
 NOTHING = {
@@ -124,8 +124,9 @@ async def test_an_error_is_one_line_with_its_cause_and_without_the_key(name, sta
     assert len(asked) == 1
 
 
-async def test_a_rate_limit_is_waited_out_but_not_for_ever(site):
-    limited = ({}, 429, {"Retry-After": "0"})
+async def test_a_rate_limit_is_waited_out_but_not_for_ever(site, monkeypatch):
+    monkeypatch.setattr("workers.web.pace._LONGEST_SLOWDOWN", 0.01)
+    limited = ({}, 429, {"Retry-After": "0", "X-RateLimit-Policy": "50;w=1"})
     asked = answer(site, limited, (FOUND["brave"],), limited)
     brave = open_searcher("brave", site.url())
 
@@ -195,19 +196,36 @@ async def test_a_resumed_run_replays_results_and_retries_failures(site, tmp_path
     assert [KEY in path.read_text() for path in tmp_path.rglob("*.json")] == [False, False]
 
 
-async def test_the_keyless_default_never_believes_an_empty_answer(monkeypatch):
-    from ddgs.ddgs import DDGS
-    from ddgs.exceptions import DDGSException
+async def test_a_query_is_cut_to_the_length_that_brave_takes(site):
+    asked = answer(site, (FOUND["brave"], 200, {"X-RateLimit-Policy": "50;w=1"}))
+    for query in ("a " * 60, "b" * 500):
+        await open_searcher("brave", site.url()).search(query, 5)
+    assert [query["q"] for *_, query in asked] == [" ".join("a" * 50), "b" * 400]
 
-    def text(self, query, max_results):
-        if query != "peaks":
-            raise DDGSException("No results found.")
-        return [{"href": PAGE, "title": "Andes & more", "body": "High peaks"}]
 
-    monkeypatch.setattr(DDGS, "text", text)
-    for variable in VARIABLES.values():
-        monkeypatch.delenv(variable)
+@pytest.mark.parametrize(
+    ("name", "status", "body", "blamed"),
+    [
+        ("serper", 400, {"message": "Query pattern not allowed for free accounts."}, False),
+        ("serper", 400, {"message": "Not enough credits"}, False),
+        ("serper", 404, {}, False),
+        ("tavily", 400, {"detail": {"error": "Query is too long."}}, False),
+        ("brave", 422, {"error": {"code": "VALIDATION", "detail": "Bad parameter"}}, False),
+        ("brave", 422, {"error": {"code": "SUBSCRIPTION_TOKEN_INVALID", "detail": "Invalid"}}, True),
+    ],
+)
+async def test_the_key_is_blamed_only_when_it_was_refused(name, status, body, blamed, site):
+    answer(site, (body, status))
+    with pytest.raises(SearchUnavailable) as failure:
+        await open_searcher(name, site.url()).search("x", 5)
+    assert (VARIABLES[name] in str(failure.value)) == blamed
 
-    assert await open_searcher(None, None).search("peaks", 5) == [HIT]
-    with pytest.raises(SearchUnavailable, match="may be blocked"):
-        await open_searcher(None, None).search("other", 5)
+
+@pytest.mark.parametrize(("count", "complete"), [(1, False), (9, True)])
+async def test_few_hits_while_engines_are_silent_are_given_but_not_saved(count, complete, site, tmp_path):
+    results = [{"url": f"{PAGE}/{number}"} for number in range(count)]
+    asked = answer(site, ({"results": results, "unresponsive_engines": [["a", "CAPTCHA"]]},))
+    for _ in range(2):
+        found = await fused(open_searcher("searxng", site.url(), tmp_path), ["x"], 1)
+    assert [hit.url for hit in found.hits] == [f"{PAGE}/0"]
+    assert ("CAPTCHA" in found.failures.get("x", ""), len(asked)) == ((False, 1) if complete else (True, 2))

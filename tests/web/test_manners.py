@@ -85,6 +85,16 @@ async def test_webs_that_share_limits_keep_to_them_together(site, open_web):
     assert max(peaks) == 2
 
 
+async def test_runs_on_separate_threads_keep_to_a_hosts_rate_together(site, open_web):
+    async def run(name):
+        async with open_web(site, run=name, rate=10, cache_bytes=0) as web:
+            await web.get(site.serve("/", "x"))
+
+    started = time.monotonic()
+    await asyncio.gather(*(asyncio.to_thread(asyncio.run, run(name)) for name in "abcd"))
+    assert len(site.requests) == 8 and time.monotonic() - started >= 0.7
+
+
 async def test_callers_of_one_address_share_a_request_and_its_failure(site, open_web):
     site.serve("/p", "x")
     site.serve("/bad", "", 500)

@@ -21,7 +21,7 @@ _HITS = TypeAdapter(list[Hit])
 
 
 def open_searcher(
-    name: str | None = None, base_url: str | None = None, folder: Path | None = None
+    name: str | None = None, base_url: str | None = None, folder: Path | None = None, proxy: str | None = None
 ) -> Searcher:
     """The named service, else the first with a key, else SearXNG at `base_url`, else the keyless one.
 
@@ -35,12 +35,12 @@ def open_searcher(
         raise BadInput(f"There is no search service {name!r}. Choose among {', '.join(SEARCHERS)}.")
     if name == _KEYLESS and base_url:
         raise BadInput("The keyless search takes no URL. Leave it out, or name the service that is there.")
-    searcher = Keyless() if name == _KEYLESS else _SERVICES[name](base_url)
+    searcher = Keyless(proxy) if name == _KEYLESS else _SERVICES[name](base_url, proxy)
     return searcher if folder is None else _Stored(searcher, name, Replay(folder / SEARCHES))
 
 
 class _Stored:
-    """Failures are not kept, so a rerun tries them again."""
+    """Failed and incomplete searches are not kept, so a rerun tries them again."""
 
     def __init__(self, searcher: Searcher, name: str, replay: Replay) -> None:
         self._searcher = searcher

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from workers.search.hits import Hit, Searcher, SearchUnavailable
+from workers.search.hits import Hit, Searcher, SearchIncomplete, SearchUnavailable
 from workers.web.addresses import normalise
 
 RANK_OFFSET = 60  # the usual constant: agreement between wordings outweighs one high rank
@@ -28,6 +28,8 @@ async def fused(searcher: Searcher, queries: Sequence[str], limit: int) -> Fused
     for query, outcome in zip(distinct, outcomes, strict=True):
         if isinstance(outcome, SearchUnavailable):
             failures[query] = str(outcome)
+            if isinstance(outcome, SearchIncomplete) and outcome.hits:
+                rankings.append(outcome.hits)
         elif isinstance(outcome, BaseException):
             raise outcome
         else:

@@ -9,6 +9,8 @@ from workboard.errors import RowcallError
 from workers.web.addresses import host_of, origin
 
 MAX_TEXT_CHARS = 500
+# When a metasearch is blocked by its web engines, its encyclopaedias still give a hit each.
+FEWEST_BELIEVED = 5
 
 
 class SearchUnavailable(RowcallError):
@@ -20,6 +22,14 @@ class Hit:
     url: str
     title: str
     snippet: str
+
+
+class SearchIncomplete(SearchUnavailable):
+    """Part of the search may have failed. `hits` are what the rest found."""
+
+    def __init__(self, message: str, hits: list[Hit]) -> None:
+        super().__init__(message)
+        self.hits = hits
 
 
 class Searcher(Protocol):

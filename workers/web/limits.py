@@ -5,6 +5,7 @@ import time
 
 from asyncio_throttle import Throttler  # type: ignore[attr-defined]
 
+from workers.web.pace import Pace, pace_of
 from workers.web.page import OutOfPages
 
 POLITE_RATE = 2.0
@@ -19,7 +20,9 @@ _RECOVERY = 0.85
 class HostLimiter:
     """`async with` it around each request to its host."""
 
-    def __init__(self, concurrency: int) -> None:
+    def __init__(self, concurrency: int, pace: Pace | None = None) -> None:
+        """`pace` is shared with the limiters that other runs in the process have for this host."""
+        self._pace = pace
         self._slots = asyncio.Semaphore(concurrency)
         # The throttler serves out of order; the lock makes a queue of those who wait.
         self._queue = asyncio.Lock()
@@ -64,8 +67,11 @@ class HostLimiter:
                 await self._throttler.acquire()  # type: ignore[no-untyped-call]
                 pause = self._paused_until - time.monotonic()
                 if pause <= 0:
-                    return
+                    break
                 await asyncio.sleep(pause)
+            if self._pace:
+                self._pace.interval = self._interval
+                await self._pace.wait_for_turn()
 
 
 class HostLimits:
@@ -76,7 +82,8 @@ class HostLimits:
 
     def limiter(self, site: str, rate: float | None, concurrency: int) -> HostLimiter:
         """The limiter for an origin. The lowest rate and the first concurrency asked for hold."""
-        limiter = self._limiters.setdefault(site.partition("://")[2], HostLimiter(concurrency))
+        host = site.partition("://")[2]
+        limiter = self._limiters.setdefault(host, HostLimiter(concurrency, pace_of(host)))
         if rate is not None:
             limiter.keep_apart(1 / rate)
         return limiter

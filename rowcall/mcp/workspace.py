@@ -28,6 +28,7 @@ _NAME = re.compile(r"\w[\w.-]{0,79}")
 class Started:
     work: Background[Outcome]
     progress: list[Progress]  # only the latest
+    request: object  # what the client asked for
 
 
 class Workspace:
@@ -42,9 +43,13 @@ class Workspace:
 
     def start(self, name: str, fields: dict[str, Any], examples: str | None, rows: str | None) -> Started:
         folder = self._run_folder(name)
-        running = [other for other, each in self._started.items() if not each.work.future.done()]
+        request = (fields, examples, rows)
+        # A client that has timed out asks again.
+        if (same := self.running(name)) and same.request == request:
+            return same
+        running = list(filter(self.running, self._started))
         if name in running or len(running) >= MAX_RUNNING:
-            raise BadInput(f"Still running: {', '.join(running)}. Wait for it, or use cancel_job.")
+            raise BadInput(f"Still running: {', '.join(running)}. Wait with job_status, or use cancel_job.")
         # Before the job is made, whose errors would tell which files exist elsewhere.
         sources = [source.strip() for source in fields["sources"]]
         for source in sources:
@@ -61,8 +66,13 @@ class Workspace:
         def on_progress(progress: Progress) -> None:
             latest[0] = progress
 
-        self._started[name] = Started(Background(run_job(job, folder, settings, on_progress)), latest)
+        work = Background(run_job(job, folder, settings, on_progress))
+        self._started[name] = Started(work, latest, request)
         return self._started[name]
+
+    def running(self, name: str) -> Started | None:
+        started = self._started.get(name)
+        return started if started and not started.work.future.done() else None
 
     def status(self, name: str) -> dict[str, Any]:
         if started := self._started.get(name):
@@ -80,10 +90,10 @@ class Workspace:
         state = "finished" if summary["stop_reason"] == "finished" else "partial"
         return {"name": name, "state": state, **summary}
 
-    async def cancel(self, name: str) -> None:
+    async def cancel(self, name: str, timeout: float | None = None) -> None:
         if started := self._started.get(name):
             started.work.stop()
-            await started.work.ended()
+            await started.work.ended(timeout)
 
     async def close(self) -> None:
         await asyncio.gather(*map(self.cancel, self._started))
@@ -96,7 +106,7 @@ class Workspace:
 
     def _file(self, name: str, file: str) -> Path:
         folder = self._run_folder(name)
-        if name in self._started and not self._started[name].work.future.done():
+        if self.running(name):
             raise BadInput(f"The job {name!r} is still running. Follow it with job_status.")
         if not (folder / JOURNAL).is_file():
             known = sorted(journal.parent.name for journal in self._folder.glob(f"*/{JOURNAL}"))

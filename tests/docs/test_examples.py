@@ -7,6 +7,7 @@ import tomllib
 from contextlib import chdir
 from http import HTTPStatus
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 import polars as pl
@@ -21,7 +22,7 @@ from tests.docs.manual import BLOCKS, COMMANDS, blocks
 from tests.nursery import NURSERY, ROOT, csv_rows, nursery_job, nursery_pages, rowcall
 from tests.site import Site
 from workboard.jobfile import build_job, load_job
-from workers.outside_tools import read_config
+from workers.mcp_config import read_config
 
 # Examples with these are parsed and not run. Their own tests bring a model, a browser, a cluster or time.
 NEEDS_MORE = {"--model", "--cluster", "--login", "always", "tune", "study/best.yaml"}
@@ -159,7 +160,8 @@ def test_a_json_file_does_its_job(block, folder, shop):
         shutil.copy(path, save_skill(library.folder) / "lessons.json")
         assert len(library.lessons()) == len(fields["lessons"])
     elif "mcpServers" in fields:
-        assert read_config(path).keys() == fields["mcpServers"].keys()
+        with patch.dict("os.environ", SHOP_KEY="key", WIKI_TOKEN="token"):
+            assert read_config(path).keys() == fields["mcpServers"].keys()
     else:
         [entry], _ = find_jobs(path)
         assert isinstance(entry, Named), entry

@@ -31,12 +31,18 @@ def run(site, chat, **options):
     )
 
 
-async def test_results_are_quoted_read_by_recipes_and_refreshed_like_pages(site, tmp_path):
+async def test_results_are_quoted_read_by_recipes_and_refreshed_like_pages(site, tmp_path, monkeypatch):
     stock, out = tmp_path / "stock.json", tmp_path / "o"
     stock.write_text('{"Leeds": [{"name": "Assam", "count": 3}, {"name": "Sencha", "count": 5}]}')
-    script = str(Path(__file__).with_name("stock_server.py"))
+    monkeypatch.setenv("PYTHON", sys.executable)
+    monkeypatch.setenv("DATA", str(tmp_path))
     servers = config(
-        tmp_path, command=sys.executable, args=[script], env={"STOCK": str(stock)}, tools=["stock", "news"]
+        tmp_path,
+        command="${PYTHON}",
+        args=["${NO_SUCH_FOLDER:-" + str(Path(__file__).parent) + "}/stock_server.py"],
+        cwd="${DATA}",
+        env={"STOCK": "${env:DATA}/stock.json"},
+        tools=["stock", "news"],
     )
     readings = [
         {"column": c, "place": {"kind": "json", "name": n}} for c, n in (("tea", "name"), ("tins", "count"))
@@ -90,6 +96,7 @@ async def test_with_no_servers_the_prompt_offers_no_tools(site):
     [
         ({"command": "no-such-program"}, {}, "'shop' did not start"),
         ({"command": sys.executable, "args": ["-c", "pass"]}, {}, "'shop' did not start"),
+        ({"command": "x", "env": {"KEY": "${NO_SUCH_KEY}"}}, {}, "environment variable NO_SUCH_KEY"),
         ({"args": "one"}, {}, r"mcpServers\.shop\.args"),
         ({"command": sys.executable}, {"sources_only": True}, "--sources-only cannot hold"),
     ],
@@ -100,3 +107,15 @@ async def test_an_unusable_server_stops_the_run_before_any_model_call(
     with ChatServer(in_turn(PLAN)) as chat, pytest.raises(rowcall.RowcallError, match=message):
         await run(site, chat, mcp_config=config(tmp_path, **server), **options)
     assert not chat.requests
+
+
+@pytest.mark.parametrize("kind", ["http", "sse"])
+async def test_a_server_is_reached_through_the_proxy_with_its_variables(site, tmp_path, monkeypatch, kind):
+    monkeypatch.setenv("WIKI", "wiki.test")
+    monkeypatch.setenv("TOKEN", "hunter2")
+    headers = {"Authorization": "Bearer ${TOKEN}", "X-Price": "$TOKEN"}
+    servers = config(tmp_path, type=kind, url="http://${WIKI}/mcp", headers=headers)
+    with ChatServer(in_turn(PLAN)) as chat, pytest.raises(rowcall.RowcallError, match="did not start"):
+        await run(site, chat, mcp_config=servers, proxy=site.url(""))
+    sent = site.headers[site.requests.index("http://wiki.test/mcp")]
+    assert (sent["Authorization"], sent["X-Price"]) == ("Bearer hunter2", "$TOKEN")

@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 
 from orchestrator.settings import Settings
 from rowcall.mcp.server import make_server
@@ -51,23 +51,49 @@ async def test_a_client_makes_a_table_and_reads_it_over_stdio(tmp_path):
     assert "split-by-time-period" in [skill["name"] for skill in skills["skills"]]
 
 
-@pytest.mark.parametrize("how", ["tool", "request"])
-async def test_a_cancelled_job_is_partial_and_resumes(site, tmp_path, how):
+@pytest.fixture
+def slow(site):
+    """A job whose page is held back until `release` is set."""
     asked, release = threading.Event(), threading.Event()
     url = site.route("/t.csv", lambda _: (asked.set(), release.wait(30), (TEAS, 200, None, "text/csv"))[2])
-    job = {"name": "teas", "query": "Teas", "sources": [url], "columns": ["tea", "price:number"]}
+    yield (
+        {"name": "teas", "query": "Teas", "sources": [url], "columns": ["tea", "price:number"]},
+        asked,
+        release,
+    )
+    release.set()
+
+
+async def test_a_cancelled_job_is_partial_and_resumes(slow, tmp_path):
+    job, asked, release = slow
     async with Client(make_server(tmp_path, Settings())) as client:
-        request = asyncio.create_task(call(client, "start_job", **job, wait=how == "request"))
+        assert (await call(client, "start_job", **job, wait=False))["state"] == "running"
         await asyncio.to_thread(asked.wait, 30)
-        assert (await call(client, "job_status", name="teas"))["state"] == "running"
-        if how == "tool":
-            await call(client, "cancel_job", name="teas")
-        request.cancel()
-        while (status := await call(client, "job_status", name="teas"))["state"] == "running":
-            await asyncio.sleep(0.05)
+        status = await call(client, "cancel_job", name="teas")
         release.set()
         assert (status["state"], status["stop_reason"]) == ("partial", "interrupted")
         assert (await call(client, "start_job", **job))["rows"] == 4
+
+
+async def test_a_job_outlives_a_request_that_times_out(slow, site, tmp_path):
+    job, asked, release = slow
+    async with Client(make_server(tmp_path, Settings())) as client:
+        with pytest.raises(MCPError):
+            await client.call_tool("start_job", job, read_timeout_seconds=0.5)
+        await asyncio.to_thread(asked.wait, 30)
+        assert (await call(client, "start_job", **job, wait=False))["state"] == "running"
+        assert (await client.call_tool("start_job", job | {"query": "Other"})).is_error
+        release.set()
+        status = await call(client, "job_status", name="teas", wait=True)
+    assert (status["state"], status["rows"], site.requests.count("/t.csv")) == ("finished", 4, 1)
+
+
+async def test_waiting_ends_before_a_client_would_give_up(slow, tmp_path, monkeypatch):
+    monkeypatch.setattr("rowcall.mcp.server.WAIT_SECONDS", 0.1)
+    job, *_ = slow
+    async with Client(make_server(tmp_path, Settings())) as client:
+        assert (await call(client, "start_job", **job))["state"] == "running"
+        assert (await call(client, "job_status", name="teas", wait=True))["state"] == "running"
 
 
 async def test_nothing_outside_the_working_folder_is_read_or_written(tmp_path):

@@ -68,7 +68,7 @@ class Shared:
 async def sharing(settings: Settings) -> AsyncIterator[Shared]:
     """One set of limits and budgets, for every run that is given it."""
     budget = Budget(settings.chat.max_cost, settings.chat.max_tokens) if settings.chat else None
-    encoder, pages = Encoder(settings.encoder), settings.web.max_pages
+    encoder, pages = Encoder(settings.encoder, settings.web.proxy), settings.web.max_pages
     if not settings.cluster:
         yield Shared(encoder, HostLimits(), budget, PageBudget(pages))
         return

@@ -39,7 +39,7 @@ def access_options(option: Callable[..., Any]) -> list[Callable[[Any], Any]]:
         ),
         option("--credentials-for", "Which of several sources gets the headers and cookies.", metavar="SITE"),
         option("--login", "A saved browser login (Playwright storage state).", type=_FILE, metavar="FILE"),
-        option("--proxy", "Send requests through this HTTP proxy.", metavar="URL"),
+        option("--proxy", "Send pages, search and chat through this HTTP proxy.", metavar="URL"),
         option("--allow-host", "Let links lead to this private host.", multiple=True, metavar="HOST"),
     ]
 

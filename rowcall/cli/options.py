@@ -137,5 +137,6 @@ def _chat_settings(options: dict[str, Any]) -> "ChatSettings | None":
     return ChatSettings(
         **{name: options[name] for name in ("model", "strong_model", "base_url", "max_cost", "max_tokens")},
         timeout=options["model_timeout"],
+        proxy=options["proxy"],
         prices={model: (read, written) for model, read, written in options["price"]},
     )

@@ -1,5 +1,6 @@
 """`rowcall skills`."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -94,7 +95,7 @@ def search(
     from skills.library import Library
     from workers.models.encoder import Encoder
 
-    library = Library(library.folder, Encoder(encoder).embed)
+    library = Library(library.folder, Encoder(encoder, os.getenv("ROWCALL_PROXY")).embed)
     _print_skills(library, library.search(" ".join(text), kind, limit))
 
 

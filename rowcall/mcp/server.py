@@ -60,7 +60,7 @@ async def _follow(started: Started | None, context: Context[Any, Any]) -> None:
 
 
 def make_server(folder: Path, settings: Settings) -> MCPServer[None]:
-    workspace, encoder = Workspace(folder, settings), Encoder(settings.encoder)
+    workspace, encoder = Workspace(folder, settings), Encoder(settings.encoder, settings.web.proxy)
 
     @asynccontextmanager
     async def lifespan(_: MCPServer[None]) -> AsyncIterator[None]:

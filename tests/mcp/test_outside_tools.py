@@ -9,6 +9,9 @@ from orchestrator.refresh import refresh
 from orchestrator.settings import Settings
 from orchestrator.verify import verify
 from tests.chat_server import ChatServer, in_turn, slot
+from tests.web.conftest import names
+
+__all__ = ["names"]
 
 STOCK = "mcp://shop/stock?%7B%22shop%22:%22Leeds%22%7D"
 PLAN = {"subtasks": [{"goal": "Stock", "kind": "lookup"}]}

@@ -22,6 +22,7 @@ def names(monkeypatch):
     real = socket.getaddrinfo
 
     def resolve(host, port, *_, **__):
+        host = host.decode() if isinstance(host, bytes) else host
         if host not in known:
             raise socket.gaierror(socket.EAI_NONAME, "unknown name")
         return real(known[host], port, socket.AF_INET, socket.SOCK_STREAM)

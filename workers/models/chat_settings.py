@@ -16,6 +16,12 @@ KEY_VARIABLES = {
     "ollama": ("OLLAMA_API_KEY",),
 }
 _URL_VARIABLES = {"openai": "OPENAI_BASE_URL", "anthropic": "ANTHROPIC_BASE_URL", "ollama": "OLLAMA_BASE_URL"}
+_HOSTED = {
+    "openai": "https://api.openai.com",
+    "anthropic": "https://api.anthropic.com",
+    "gemini": "https://generativelanguage.googleapis.com",
+    "openrouter": "https://openrouter.ai",
+}
 _OLLAMA_URL = "http://127.0.0.1:11434/v1"
 
 
@@ -30,6 +36,7 @@ class ChatSettings:
     # Dollars per million input and output tokens, by provider:name.
     prices: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     patience: float = 120.0  # seconds for which rate limits, overloads and timeouts are retried
+    proxy: str | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         for model in self.models:
@@ -65,6 +72,12 @@ class Target:
     name: str
     base_url: str | None
     key: str = field(repr=False)
+    proxy: str | None = field(repr=False)
+
+    @property
+    def address(self) -> str:
+        """Where its requests go."""
+        return self.base_url or _HOSTED[self.provider]
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.name}"
@@ -80,4 +93,4 @@ def target_of(model: str, settings: ChatSettings) -> Target:
     key = next(filter(None, map(key_from, KEY_VARIABLES[provider])), "")
     if not key and not base_url:
         raise BadInput(f"The model {model} needs a key. Set {KEY_VARIABLES[provider][0]}.")
-    return Target(provider, name, base_url or None, key)
+    return Target(provider, name, base_url or None, key, settings.proxy)

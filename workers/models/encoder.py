@@ -28,8 +28,9 @@ Vectors = NDArray[np.float32]
 class Encoder:
     """Loads at the first `embed`, from `folder` or else from the Hugging Face cache, which it fills once."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, proxy: str | None = None) -> None:
         self._folder = folder
+        self._proxy = proxy
         self._vectors: dict[str, Vectors] = {}
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -49,7 +50,7 @@ class Encoder:
 
     @cached_property
     def _network(self) -> "_Network":
-        folder = self._folder or _cached_folder() or _download()
+        folder = self._folder or _cached_folder() or _download(self._proxy)
         if missing := _missing_files(folder):
             raise BadInput(
                 f"The encoder folder {folder} lacks {' and '.join(missing)}. "
@@ -107,17 +108,14 @@ def _cached_folder() -> Path | None:
     return None if _missing_files(folder) else folder
 
 
-def _download() -> Path:
-    from httpx2 import HTTPError  # the hub client's transport
-    from huggingface_hub import hf_hub_download
+def _download(proxy: str | None) -> Path:
+    from workers.models.hub import DownloadFailed, download
 
     try:
-        folder = Path(hf_hub_download(MODEL, TOKENIZER_FILE, revision=REVISION)).parent
-        hf_hub_download(MODEL, WEIGHTS_FILE, revision=REVISION)
-    except (OSError, HTTPError) as error:
+        return download(MODEL, REVISION, [TOKENIZER_FILE, WEIGHTS_FILE], proxy)
+    except DownloadFailed as error:
         raise RowcallError(
-            f"Cannot download the sentence encoder (23 MB, needed once): {type(error).__name__}. "
+            f"Cannot download the sentence encoder (23 MB, needed once): {error}. "
             f"Check the network and the disk, or put {TOKENIZER_FILE} and {WEIGHTS_FILE} from "
             f"{FILES_URL} in a folder and name it with --encoder DIR."
         ) from error
-    return folder

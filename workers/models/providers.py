@@ -20,8 +20,9 @@ from pydantic_ai.settings import ModelSettings
 from workers.models.chat_settings import Target
 from workers.models.messages import Completion, Dialect, Fault, FaultKind, Request
 from workers.models.prompt import Prompt, encodable
-from workers.models.services import may_use_proxy, safe_detail
+from workers.models.services import safe_detail
 from workers.models.usage import Tokens
+from workers.web.outbound import client_options
 
 # Error codes and types that pydantic-ai gives no category.
 _BY_CODE: dict[str | None, FaultKind] = {
@@ -56,7 +57,7 @@ class Provider:
     def __init__(self, target: Target, *, timeout: float) -> None:
         self._target = target
         self._timeout = timeout
-        self._http = httpx2.AsyncClient(trust_env=may_use_proxy(target.base_url), timeout=timeout)
+        self._http = httpx2.AsyncClient(timeout=timeout, **client_options(target.address, target.proxy))
         self._model = cache(partial(_model, target, self._http))
 
     async def close(self) -> None:

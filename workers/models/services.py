@@ -5,7 +5,6 @@ from urllib.parse import urlsplit
 
 from workboard.errors import BadInput
 from workers.web.addresses import host_of, origin
-from workers.web.networks import is_loopback
 
 MAX_DETAIL_CHARS = 300
 
@@ -27,11 +26,6 @@ def check_base_url(url: str, setting: str) -> None:
 def shown_host(url: str) -> str:
     """The host and port alone: the rest of an address can hold a password."""
     return urlsplit(url).netloc.rpartition("@")[2]
-
-
-def may_use_proxy(url: str | None) -> bool:
-    """A proxy cannot reach this machine's own ports."""
-    return url is None or not is_loopback(host_of(origin(url)))
 
 
 def safe_detail(text: str, key: str) -> str:

@@ -4,7 +4,7 @@ import asyncio
 
 from workers.models.services import safe_detail
 from workers.search.hits import FEWEST_BELIEVED, Hit, SearchIncomplete, SearchUnavailable, web_hits
-from workers.web.outbound import certificate_file, service_proxy
+from workers.web.outbound import service_proxy
 from workers.web.pace import pace_of
 
 TIMEOUT = 15
@@ -33,7 +33,8 @@ class Keyless:
         from ddgs import DDGS
         from ddgs.exceptions import DDGSException
 
-        engines = DDGS(proxy=self._proxy, timeout=TIMEOUT, verify=certificate_file() or True)
+        # Its HTTP client reads the system's certificates and SSL_CERT_FILE by itself.
+        engines = DDGS(proxy=self._proxy, timeout=TIMEOUT)
         try:
             results = engines.text(query, max_results=limit)
         except DDGSException as error:

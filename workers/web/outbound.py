@@ -29,6 +29,7 @@ def service_proxy(url: str, given: str | None) -> str | None:
     if is_loopback(host) or proxy_bypass(host) or proxy_bypass(host_and_port):
         return None
     if given:
+        check_proxy(given, "The proxy")
         return given
     proxies = getproxies()
     for name in (scheme, "all"):
@@ -55,8 +56,3 @@ def tls_context() -> ssl.SSLContext:
             f"Cannot read the trusted certificates: {error.strerror}. "
             "Set SSL_CERT_FILE to a file of PEM certificates, or unset it."
         ) from error
-
-
-def certificate_file() -> str | None:
-    """SSL_CERT_FILE or else the system's bundle, for a library that takes no context."""
-    return ssl.get_default_verify_paths().cafile

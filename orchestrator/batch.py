@@ -108,8 +108,9 @@ def _from_lines(path: Path) -> Iterator[Named | Unreadable]:
             yield Unreadable(f"line {number}", f"{path}: line {number} is nested too deeply to be a job.")
         else:
             # Not the line's number: a job must keep its folder when lines are added above it.
-            words = "-".join(re.findall(r"\w+", job.query.lower()))[:30].rstrip("-")
-            yield Named(name or f"{words or 'job'}-{job.fingerprint()[:8]}", job)
+            shown = job.redacted()[0]
+            words = "-".join(re.findall(r"\w+", shown.query.lower()))[:30].rstrip("-")
+            yield Named(name or f"{words or 'job'}-{shown.fingerprint()[:8]}", job)
 
 
 def _checked_name(given: Any) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.checking.seal import seal
+from orchestrator.credentials import record_credentials, take_tokens
 from orchestrator.examples import load_examples, none_met, unmet
 from orchestrator.outcome import Findings, Outcome, Report, StopReason
 from orchestrator.settings import Settings, Shared, sharing
@@ -67,7 +68,7 @@ async def run_job(
         async with sharing(settings) as shared:
             return await run_job(job, folder, settings, on_progress, shared, rerun)
     started = time.monotonic()
-    job = _with_users_columns(job, settings)
+    job, access = take_tokens(_with_users_columns(job, settings), settings.web)
     sources = list(dict.fromkeys(map(source_url, job.sources)))
     findings = Findings(job.shaping, load_examples(settings.examples, job) if settings.examples else [])
     given = read_user_table(settings.rows, job.columns) if settings.rows else rerun.given if rerun else None
@@ -75,8 +76,9 @@ async def run_job(
         trace.step("orchestrator", "start", query=job.query, sources=sources)
         board.remember(SOURCES_ONLY, settings.web.sources_only)
         async with Web(
-            sources, folder, settings.home, settings.web, limits=shared.limits, budget=shared.pages
+            sources, folder, settings.home, access, limits=shared.limits, budget=shared.pages
         ) as web:
+            record_credentials(board, web)
             library = Library(settings.library, shared.encoder.embed)
             context = Context(
                 Pages(web, settings.mcp_config),

@@ -16,6 +16,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from skills.library import Library
+from skills.sharing import shareable
 from skills.skill import FILE_NAMES, MAX_FILE_MB, TEXT, Files, parse_skill, read_files, same_files
 from skills.upkeep import no_such_skill
 from workboard.errors import BadInput
@@ -54,7 +55,7 @@ def export_skills(library: Library, archive: Path, names: Sequence[str] = ()) ->
             if not files:
                 raise no_such_skill(folder.name)
             parse_skill(files, folder)
-            for name, content in files.items():
+            for name, content in shareable(files).items():
                 packed.writestr(f"{folder.name}/{name}", content)
     return [folder.name for folder in skills]
 
@@ -74,7 +75,13 @@ def import_skills(library: Library, source: Path, *, replace: bool = False) -> I
         outcomes = {}
         for name, files in skills.items():
             present = read_files(store.locate(name))
-            outcomes[name] = "unchanged" if same_files(files, present) else "replaced" if present else "added"
+            outcomes[name] = (
+                "unchanged"
+                if same_files(shareable(files), shareable(present))
+                else "replaced"
+                if present
+                else "added"
+            )
             if outcomes[name] != "unchanged" and (library.folder / name).is_symlink():
                 raise BadInput(f"{library.folder / name}: is a link out of the library. Remove it first.")
         clashes = [name for name, outcome in outcomes.items() if outcome == "replaced"]

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from skills.index import Embed, Index
 from skills.local import Baseline
 from skills.recipe import Recipe
+from skills.sharing import located, without_secrets
 from skills.skill import (
     LESSONS,
     MAX_DESCRIPTION,
@@ -32,6 +33,7 @@ from skills.skill import (
 from skills.store import BUNDLED, Store
 from workboard.errors import BadInput
 from workboard.job import Job
+from workboard.tokens import PLACEHOLDER, reveal
 
 __all__ = ["Baseline", "Kind", "Lesson", "Library", "Record", "Skill", "site_skill_name"]
 
@@ -50,10 +52,12 @@ class Library:
     def recipe_for(self, job: Job, source: str) -> Recipe | None:
         name = site_skill_name(job, source)
         with self.store.locked():
+            if PLACEHOLDER.search(source) and not (self.folder / name).exists():
+                name = self._named_with_token(job, source) or name
             if name in self.store.disabled() or (skill := self._read(name)) is None:
                 return None
             self.store.notice_edit(name)
-            return skill.recipe
+            return skill.recipe and located(skill.recipe, source)
 
     def save_recipe(
         self,
@@ -70,7 +74,7 @@ class Library:
         files = {TEXT: text_file(name, "site", description, body), RECIPE: recipe_file(recipe)}
         with self.store.locked(writing=not self.folder.exists()):
             earlier = self._sound_recipe(name)
-            if earlier == recipe:
+            if earlier and located(earlier, source) == recipe:
                 return folder
             if earlier:
                 files[TEXT] = read_files(folder)[TEXT]  # It may hold the user's notes.
@@ -164,8 +168,22 @@ class Library:
 
     def _read(self, name: str) -> Skill | None:
         folder = self.store.locate(name)
-        files = read_files(folder)
+        files = without_secrets(read_files(folder))[0]
         return replace(parse_skill(files, folder), bundled=folder.parent == BUNDLED) if files else None
+
+    def _named_with_token(self, job: Job, source: str) -> str | None:
+        """The skill that was saved for this job while its token still went into the name."""
+        for folder in self.folder.glob(f"{site_skill_name(job, source).rpartition('-')[0]}-*"):
+            values = {
+                token.placeholder: token.value for token in without_secrets(read_files(folder))[1][::-1]
+            }
+            columns = [
+                c.model_copy(update={"source": c.source and reveal(c.source, values)}) for c in job.columns
+            ]
+            as_typed = job.model_copy(update={"query": reveal(job.query, values), "columns": columns})
+            if folder.name == site_skill_name(as_typed, reveal(source, values)):
+                return folder.name
+        return None
 
     def _load(
         self, names: Iterable[str], records: dict[str, Record], with_disabled: bool = False

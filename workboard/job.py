@@ -8,6 +8,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from workboard.conditions import Computed, Condition, Filled, Order, Shaping, long_condition
+from workboard.redaction import Redactor, Secret, map_texts
+from workboard.tokens import Token, Tokens
 
 ColumnType = Literal["text", "integer", "number", "date", "boolean", "url"]
 
@@ -98,6 +100,16 @@ class Job(BaseModel):
             if column.name == name:
                 return column
         raise KeyError(name)
+
+    def redacted(self) -> tuple["Job", list[Token]]:
+        """The job as it may be written down, with a placeholder for each token in its addresses."""
+        tokens = Tokens()
+        sources = list(map(tokens.hide, self.sources))
+        fields = map_texts(self.model_dump(exclude_defaults=True, exclude={"sources"}), tokens.hide_in_text)
+        if not tokens.found:
+            return self, []
+        fields = Redactor(map(Secret.of, tokens.found)).data(fields)
+        return Job.model_validate(fields | {"sources": sources}), tokens.found
 
     def fingerprint(self) -> str:
         """Tells jobs apart. Defaults are left out, so that a new optional field keeps old runs resumable."""

@@ -66,6 +66,12 @@ def covers(wanted: str, url: str) -> bool:
 
 def _split(address: str) -> tuple[str, str]:
     """Host and the rest. Unlike `urlsplit`, this takes a bare host, and is cheap enough for every page."""
+    if address[1:3] == ":\\" or address[:2] == "\\\\":  # a Windows path
+        address = ("file:///" if address[1] == ":" else "file:") + address.replace("\\", "/")
+    if address[:7].lower() == "file://":
+        # A share's machine is part of the path: two of its folders are two sources.
+        machine, _, path = address[7:].partition("/")
+        return "", f"/{path}" if machine.lower() in ("", "localhost") else f"//{machine.lower()}/{path}"
     host, _, path = address.split("://", 1)[-1].partition("/")
     host = host.partition("?")[0].partition("#")[0].rpartition("@")[2]
     return host.lower().removeprefix("www."), "/" + path

@@ -11,6 +11,7 @@ from orchestrator.checking.passages import locate
 from orchestrator.checking.quotes import Cited, PageText
 from orchestrator.checking.saved import Copy, by_page, copies_of, open_store
 from orchestrator.checking.verdict import Problem, Verdict, shown
+from orchestrator.credentials import take_tokens
 from skills.recipe import Layout, Recipe
 from workboard.board import Board
 from workboard.merge import FILLING
@@ -31,7 +32,8 @@ Texts = dict[str, str]
 async def check_live(
     board: Board, evidence: pl.DataFrame, verdict: Verdict, home: Path, settings: WebSettings
 ) -> None:
-    sources = list(map(source_url, board.job.sources))
+    job, settings = take_tokens(board.job, settings)
+    sources = list(map(source_url, job.sources))
     pending = by_page(evidence.filter(pl.col("status").is_in(FILLING)))
     problems: list[Problem] = []
 

@@ -78,7 +78,7 @@ class Cluster:
 
     def worker(self, name: str, context: Context, recipe: Recipe, findings: Findings) -> Worker:
         settings = context.pages.web.settings
-        if settings.headers or settings.cookies or settings.login:
+        if settings.headers or settings.cookies or settings.login or settings.tokens:
             context.pages.web.warn("The cluster's nodes were not used: credentials stay on this machine.")
             return Worker(name, context, recipe, findings)
         return _Envoy(self, name, context, recipe, findings)

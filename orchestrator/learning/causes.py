@@ -175,7 +175,7 @@ class _Run:
     def _on_no_page(self) -> _Finding:
         if self._plan:
             planned = {each["source"] for each in self._plan["subtasks"]}
-            for source in map(source_url, self._gold.job.sources) if "" not in planned else ():
+            for source in map(source_url, self._gold.job.redacted()[0].sources) if "" not in planned else ():
                 if source not in planned and source not in self._read_urls:
                     return "never planned", "no subtask reads this source", source
         if self._lost:

@@ -129,4 +129,5 @@ def describe_errors(task: Task, feedback: Sequence[Feedback]) -> str:
         for cause, group in by_cause(feedback).items()
         for each in spread(group, ERRORS_SHOWN)
     ]
-    return "\n".join([describe_job(task.job, task.job.sources), "Errors:", *errors])
+    job = task.job.redacted()[0]
+    return "\n".join([describe_job(job, job.sources), "Errors:", *errors])

@@ -15,6 +15,15 @@ class _Line(click.types.StringParamType):
     envvar_list_splitter = "\n"  # a header has spaces in it
 
 
+tokens_option = click.option(
+    "--from",
+    "addresses",
+    multiple=True,
+    metavar="ADDRESS",
+    help="A source's address with its token, which the run did not save.",
+)
+
+
 def access_options(option: Callable[..., Any]) -> list[Callable[[Any], Any]]:
     return [
         option(
@@ -51,6 +60,7 @@ def access_settings(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options[name] for name in same} | {
         "headers": _pairs(options["header"], ":", "--header"),
         "cookies": _pairs(cookies, "=", "--cookie"),
+        "addresses": options.get("addresses", ()),
         "allow_hosts": options["allow_host"],
     }
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rowcall.cli.access import tokens_option
 from rowcall.cli.options import refresh_options, web_settings
 from rowcall.cli.run import PARTIAL, until_stopped
 
@@ -24,6 +25,7 @@ LINES_SHOWN = 20
     metavar="FILE",
     help="Your own values: a table of the key and the cells to correct. Later refreshes keep them.",
 )
+@tokens_option
 @refresh_options
 def refresh(folder: Path, corrections: Path | None, **options: Any) -> None:
     """Bring the table in DIR up to date, with no chat model.

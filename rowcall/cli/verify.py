@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from rowcall.cli.access import tokens_option
 from rowcall.cli.options import web_options, web_settings
 from rowcall.wording import counted, printable
 
@@ -20,6 +21,7 @@ PROBLEMS_SHOWN = 30
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @click.option("--live", is_flag=True, help="Also check against the sites as they are now.")
 @click.option("--json", "as_json", is_flag=True, help="Print the counts and every problem as JSON.")
+@tokens_option
 @web_options
 def verify(folder: Path, live: bool, as_json: bool, **options: Any) -> None:
     """Check that every cell in DIR follows from a quote on its saved page, and that nothing was altered.

@@ -8,9 +8,8 @@ from workboard.errors import BadInput
 from workers.web.client import WebSettings
 
 
-async def test_sources_only_holds_for_links_redirects_and_robots(site, make_site, open_web):
+async def test_sources_only_holds_for_links_and_redirects(site, make_site, open_web):
     other = make_site()
-    redirect(site, "/robots.txt", other.url("/robots.txt"))
     away = redirect(site, "/away", other.serve("/page", "elsewhere"))
     async with open_web(site, sources_only=True) as web:
         assert not web.in_scope(other.url("/page"))
@@ -160,3 +159,38 @@ async def test_a_web_page_cannot_lead_to_a_file(folder, open_web, site):
         for number, url in enumerate([file, "javascript:void(0)", "mailto:a@a.test", "http://[x/"]):
             assert not web.in_scope(url, found_on=site.url())
             assert (await failure(web, redirect(site, f"/{number}", url))).kind in ("refused", "unreachable")
+
+
+@pytest.mark.parametrize(
+    ("answer", "reason"),
+    [
+        (("User-agent: *\nDisallow: /", 203), "robots.txt forbids it"),
+        (("", 501), "HTTP 501 (asking for robots.txt)"),
+        (("", 503, {"cf-mitigated": "challenge"}), "bot challenge"),
+        (("", 302, {"Location": "http://[broken"}), "malformed"),
+        (("Disallow: /\n" * 1000,), "larger than the limit"),
+    ],
+)
+async def test_robots_txt_that_forbids_or_cannot_be_read_allows_nothing(site, open_web, answer, reason):
+    site.serve("/robots.txt", *answer)
+    async with open_web(site, max_body_bytes=5000) as web:
+        assert reason in (await failure(web, site.serve("/page", "text"))).reason
+    assert "/page" not in site.requests
+
+
+@pytest.mark.parametrize("answer", [("", 204), ("", 401), ("", 403), ("", 302, {"Location": "/robots.txt"})])
+async def test_robots_txt_that_is_unavailable_allows_everything(site, open_web, answer):
+    site.serve("/robots.txt", *answer)
+    async with open_web(site) as web:
+        assert (await web.get(site.serve("/page", "text"))).body == b"text"
+
+
+async def test_robots_txt_on_another_site_is_obeyed_or_else_nothing_is_fetched(site, make_site, open_web):
+    other = make_site()
+    redirect(site, "/robots.txt", other.serve("/rules", "User-agent: *\nDisallow: /private"))
+    async with open_web(site, sources_only=True) as web:
+        assert "add " + other.url("") in (await failure(web, site.serve("/page", "text"))).reason
+    assert (site.requests, other.requests) == (["/robots.txt"], [])
+    async with open_web(site) as web:
+        assert (await web.get(site.url("/page"))).body == b"text"
+        assert "forbids" in (await failure(web, site.url("/private"))).reason

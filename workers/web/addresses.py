@@ -68,6 +68,8 @@ def source_url(text: str) -> str:
     if not text:
         raise BadInput("A source is empty. Give an address, a file or a folder.")
     if text.lower().startswith("file:"):
+        if file_host(text) and not local_path(text).drive:
+            raise BadInput(f"The source {text!r} is on another machine. Mount its share, and give that path.")
         return _file_url(local_path(text), text)
     if _PARTS.match(text):
         return _web_url(text)
@@ -80,7 +82,14 @@ def local_path(url: str) -> Path:
     """The file that a `file:` address names."""
     from urllib.request import url2pathname
 
-    return Path(url2pathname(urlsplit(url).path))
+    host = file_host(url)
+    return Path(url2pathname((f"//{host}" if host else "") + urlsplit(url).path))
+
+
+def file_host(url: str) -> str:
+    """The machine of a Windows share, as in `file://nas/share`. Empty for this one."""
+    host = urlsplit(url).netloc
+    return "" if host.lower() == "localhost" else host
 
 
 def path_url(path: Path) -> str:

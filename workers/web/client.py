@@ -1,13 +1,14 @@
 """The one door to sites and files."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from workboard.errors import RowcallError
 from workers.web.addresses import normalise, origin
+from workers.web.credentials import CredentialKind
 from workers.web.limits import HostLimits, PageBudget
 from workers.web.local import read_local
 from workers.web.page import FetchFailed, Page
@@ -101,6 +102,10 @@ class Web:
 
     def on_sources(self, url: str) -> bool:
         return self._scope.on_sources(url)
+
+    def on_credentials(self, note: Callable[[str, list[CredentialKind]], None]) -> None:
+        """Have `note` called with each origin and its kinds of credentials, before any is sent there."""
+        self._scope.credentials.on_use = note
 
     async def sitemap(self, source_url: str) -> list[str]:
         """The site's own addresses in its sitemaps; empty if it has none. Spends no page budget."""

@@ -33,7 +33,7 @@ def read_local(url: str, scope: Scope, limit: int, own_folders: Collection[Path]
             raise FetchFailed(url, "there is no such file", "missing")
         if path.stat().st_size > limit:
             raise too_large(url, limit)
-        return Page(path_url(path), path.read_bytes(), _content_type(path.name), time.time())
+        return Page(path_url(path), path.read_bytes(), content_type_of(path.name), time.time())
     except OSError as error:
         raise FetchFailed(url, f"cannot read {error.filename}: {error.strerror}") from error
 
@@ -54,14 +54,14 @@ def _files(folder: Path, own_folders: Collection[Path]) -> Iterator[Path]:
         here = Path(parent)
         folders[:] = [name for name in folders if name[0] != "." and here / name not in own_folders]
         folders[:] = [name for name in folders if not os.path.exists(here / name / JOURNAL)]  # noqa: PTH110
-        yield from (here / name for name in names if not _content_type(name).startswith(_ASSETS))
+        yield from (here / name for name in names if not content_type_of(name).startswith(_ASSETS))
 
 
 def _natural_order(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold())
 
 
-def _content_type(name: str) -> str:
+def content_type_of(name: str) -> str:
     return _types().get(Path(name).suffix.lower(), "application/octet-stream")
 
 

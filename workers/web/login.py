@@ -2,13 +2,16 @@
 
 import re
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, ValidationError
 
 from workboard.errors import BadInput
-from workers.web.addresses import host_of
+from workboard.redaction import Secret
+from workers.web.addresses import host_of, origin
+from workers.web.secrets import named_secrets
 
 
 class Cookie(BaseModel):
@@ -37,6 +40,9 @@ class _Storage(BaseModel):
     origin: str
     localStorage: list[_Item] = []
 
+    def goes_to(self, site: str) -> bool:
+        return bool(self.localStorage) and site == origin(self.origin)
+
 
 class Login(BaseModel):
     cookies: list[Cookie]
@@ -56,6 +62,18 @@ class Login(BaseModel):
 
     def cookies_for(self, site: str) -> list[Cookie]:
         return [cookie for cookie in self.cookies if cookie.goes_to(site)]
+
+    def is_for(self, site: str) -> bool:
+        return bool(self.cookies_for(site)) or any(storage.goes_to(site) for storage in self.origins)
+
+    def secrets(self) -> Iterator[tuple[Secret, Callable[[str], bool]]]:
+        """Each with the test of whether an origin may have it."""
+        for cookie in self.cookies:
+            for secret in named_secrets("login", [(cookie.name, cookie.value)]):
+                yield secret, cookie.goes_to
+        for storage in self.origins:
+            for secret in named_secrets("stored", ((item.name, item.value) for item in storage.localStorage)):
+                yield secret, storage.goes_to
 
     def is_quoted_in(self, text: str) -> bool:
         """Whether the text has one of its long values, or a long word of one."""

@@ -4,19 +4,25 @@ import asyncio
 import re
 import time
 from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 from protego import Protego
 from w3lib.html import get_meta_refresh
 
+from workboard.tokens import without_tokens
 from workers.web import walls
 from workers.web.addresses import normalise, origin, standard_form
 from workers.web.cache import PageCache, can_be_cached
 from workers.web.limits import HostLimits
-from workers.web.page import FetchFailed, Page
+from workers.web.local import content_type_of
+from workers.web.page import UNTYPED, FetchFailed, Page
 from workers.web.requester import Reply, Requester, Sent
 from workers.web.scope import Scope
+from workers.web.secrets import redact_body
 from workers.web.settings import AGENT_NAME, Stats, WebSettings
 from workers.web.store import PageStore
 
@@ -41,6 +47,10 @@ class Remote:
         stats: Stats,
     ) -> None:
         self._scope = scope
+        self._credentials = scope.credentials
+        self._sources = frozenset(scope.sources)
+        self._limit = settings.max_body_bytes
+        self._have_entered = False
         self._store = store
         self._stats = stats
         self._cache = PageCache(home, settings.cache_bytes) if settings.cache_bytes else None
@@ -52,13 +62,18 @@ class Remote:
 
     async def fetch(self, url: str) -> Page:
         """Fetch a page and put it in the run's store."""
+        if url not in self._sources and self._credentials.lacks_token_for(url):
+            await self._enter_again(url)
         final, reply = await self._follow(url)
         page = _page(final, reply)
+        is_private = self._scope.has_credentials(origin(url))
+        if is_private and final != url:
+            page = self._without_new_tokens(url, page)
         self._check_status(url, reply)
         if page.is_html and (final != url or walls.has_suspect_headline(page.body)):
             await self._check_content(url, page, reply)
         kept = self._store.put(page, asked=url)
-        cache = self._cache_for(final)
+        cache = None if is_private else self._cache_for(final)
         if cache and can_be_cached(reply.headers):
             cache.put(final, reply.headers, self._store.pack(page.body))
         return kept
@@ -99,27 +114,71 @@ class Remote:
                 rules = await self.robots(origin(url))
                 if rules is not None and not rules.can_fetch(url, AGENT_NAME):
                     raise FetchFailed(url, "robots.txt forbids it", "refused")
-                reply = await (self._requester.get(url, sent=sent) if sent else self._ask(url))
+                reply = await (self._get(url, sent=sent) if sent else self._ask(url))
             except FetchFailed as error:
-                detour = "" if url == asked else f"it redirects to {normalise(url)}: "
+                detour = "" if url == asked else f"it redirects to {_shown(url)}: "
                 raise FetchFailed(asked, detour + error.reason, error.kind) from error
             target = _redirect_target(url, reply)
             if target is None:
                 return normalise(url), reply
             refusal = self._scope.refusal(target, found_on=url)
             if refusal := refusal or (sent and self._scope.script_refusal(target, page_url)):
-                raise FetchFailed(asked, f"it redirects to {normalise(target)}: {refusal}", "refused")
+                raise FetchFailed(asked, f"it redirects to {_shown(target)}: {refusal}", "refused")
             if sent and origin(target) != origin(url):
                 sent = sent._replace(headers={})
             if sent and reply.status not in (307, 308):
                 sent = Sent("GET", sent.headers)
+            if asked in self._sources:
+                self._credentials.pass_on(url, target)
             url = target
         raise FetchFailed(asked, f"a redirect loop (more than {MAX_REDIRECTS} redirects)")
+
+    def _without_new_tokens(self, asked: str, page: Page) -> Page:
+        """A site may answer a credential with an address that holds another: a session, or a signed link."""
+        if without_tokens(page.url) == page.url:
+            return page
+        if not page.is_html:
+            # The name that told the file's format goes with the address.
+            kind = content_type_of(urlsplit(page.url).path)
+            is_vague = page.media_type in (*UNTYPED, "text/plain") and kind not in UNTYPED
+            return replace(page, url=asked, content_type=kind if is_vague else page.content_type)
+        url = self._credentials.learn(page.url)
+        return replace(page, url=url, body=self._credentials.redactor.body(page.body))
+
+    async def _enter_again(self, url: str) -> None:
+        """The tokens that sources hand on as they redirect are not saved, so a later command asks anew."""
+        async with self._locks["entering"]:
+            if self._have_entered:
+                return
+            for site, source in {origin(each): each for each in reversed(self._scope.sources)}.items():
+                if self._scope.has_credentials(site) and self._credentials.lacks_token_for(url):
+                    with suppress(FetchFailed):
+                        self._without_new_tokens(source, _page(*await self._follow(source)))
+            self._have_entered = self._credentials.lacks_token_for(url)
+
+    async def _get(
+        self, url: str, conditions: Mapping[str, str] | None = None, sent: Sent | None = None
+    ) -> Reply:
+        """Every request goes through here, and only here do addresses hold their tokens."""
+        credentials, site = self._credentials, origin(url)
+        credentials.note_use(site)
+        if sent:
+            headers = {name: credentials.in_text(site, value) for name, value in sent.headers.items()}
+            body = sent.body and credentials.in_body(site, sent.body, sent.headers.get("content-type", ""))
+            sent = sent._replace(headers=headers, body=body)
+        try:
+            reply = await self._requester.get(credentials.in_address(url), conditions, sent)
+        except FetchFailed as error:
+            raise FetchFailed(url, credentials.redactor.text(error.reason), error.kind) from None
+        if not (redactor := credentials.redactor):
+            return reply
+        body = redact_body(reply.body, redactor, self._limit)
+        return reply._replace(headers=redactor.data(reply.headers), body=body)
 
     async def _ask(self, url: str) -> Reply:
         cache = self._cache_for(url)
         cached = cache.get(normalise(url)) if cache else None
-        reply = await self._requester.get(url, cached.conditions() if cached else None)
+        reply = await self._get(url, cached.conditions() if cached else None)
         if cached and reply.status == 304:
             self._stats.not_modified += 1
             return Reply(200, {"content-type": cached.content_type}, cached.body)
@@ -130,21 +189,26 @@ class Remote:
         return None if self._scope.has_credentials(origin(url)) else self._cache
 
     async def _read_robots(self, site: str) -> Protego | None:
+        """As in RFC 9309, 2.3.1: only a client error or endless redirects mean that there are no rules."""
         url = f"{site}/robots.txt"
-        for _ in range(MAX_REDIRECTS):
+        for _ in range(MAX_REDIRECTS + 1):
             try:
-                reply = await self._requester.get(url)
+                reply = await self._get(url)
+                target = _redirect_target(url, reply)
             except FetchFailed as error:
-                if error.kind == "unreachable":
-                    raise FetchFailed(url, f"{error.reason} (asking for robots.txt)") from error
-                if error.kind == "refused" and origin(url) == site:
+                if error.kind == "refused" and url == f"{site}/robots.txt":
                     raise
-                return None
-            target = _redirect_target(url, reply)
-            if target is None or self._scope.refusal(target, found_on=url):
+                raise FetchFailed(url, f"{error.reason} (asking for robots.txt)") from error
+            if target is None:
                 break
+            if refusal := self._scope.refusal(target, found_on=url):
+                raise FetchFailed(url, f"its robots.txt redirects to {_shown(target)}: {refusal}", "refused")
             url = target
-        if reply.status != 200:
+        if reply.status >= 500:
+            if walls.is_challenge(reply.headers, reply.body):
+                raise _challenged(url)
+            raise FetchFailed(url, f"HTTP {reply.status} (asking for robots.txt)")
+        if reply.status >= 300:
             return None
         rules = Protego.parse(reply.body[:MAX_ROBOTS_BYTES].decode("utf-8-sig", errors="replace"))
         self._requester.obey_delay(site, rules.crawl_delay(AGENT_NAME) or 0.0)
@@ -194,6 +258,10 @@ class Remote:
 
 def _page(url: str, reply: Reply) -> Page:
     return Page(url, reply.body, reply.headers.get("content-type", ""), time.time())
+
+
+def _shown(url: str) -> str:
+    return without_tokens(normalise(url))
 
 
 def _challenged(url: str) -> FetchFailed:

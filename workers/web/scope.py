@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from workboard.errors import BadInput
-from workers.web.addresses import host_of, local_path, origin, source_url
+from workboard.tokens import Tokens
+from workers.web.addresses import file_host, host_of, local_path, origin, source_url
+from workers.web.credentials import Credentials
 from workers.web.networks import is_private
 from workers.web.settings import WebSettings
 
@@ -18,13 +20,15 @@ if TYPE_CHECKING:
 
 class Scope:
     def __init__(self, sources: Sequence[str], settings: WebSettings) -> None:
-        self.sources = [source_url(source) for source in sources]
+        tokens = Tokens()
+        self.sources = [tokens.hide(source_url(source)) for source in sources]
         self._sources_only = settings.sources_only
         self._origins = {origin(url) for url in self.sources if not is_local(url)}
         paths = [local_path(url) for url in self.sources if is_local(url)]
         self.files = {path for path in paths if not path.is_dir()}
         self.folders = set(paths) - self.files
         self._roots = self.folders | {file.parent for file in self.files}
+        self._drives = {root.drive.lower() for root in self._roots if root.drive}
         self.named_hosts = {host_of(site) for site in self._origins} | set(map(_host, settings.allow_hosts))
         self.credited_origins = self._credited(settings)
         self.cookie_jars: dict[str, CookieJar] = {}  # what each origin has set
@@ -33,6 +37,9 @@ class Scope:
             from workers.web import login
 
             self.login = login.Login.read(settings.login)
+        self.credentials = Credentials(
+            settings, [*settings.tokens, *tokens.found], self.credited_origins, self.login
+        )
 
     def refusal(self, url: str, found_on: str = "") -> str | None:
         """Why `url` may not be fetched, if it may not."""
@@ -69,7 +76,7 @@ class Scope:
         return self.refusal(url, found_on=page_url)
 
     def has_credentials(self, site: str) -> bool:
-        return site in self.credited_origins or bool(self.login and self.login.cookies_for(site))
+        return bool(self.credentials.kinds(site))
 
     def follow_source(self, final_url: str) -> None:
         """A source that redirects, say to its www name, lives there. That site gains no credentials."""
@@ -77,10 +84,14 @@ class Scope:
             self._origins.add(origin(final_url))
 
     def _roots_of(self, url: str) -> set[Path]:
-        if origin(url) != "file://":
+        if not origin(url).startswith("file://"):
             return set()
         try:
-            path = Path(os.path.realpath(local_path(url)))
+            path = local_path(url)
+            # Merely looking at a stranger's share would make Windows offer it the user's login.
+            if (file_host(url) or path.drive.startswith("\\")) and path.drive.lower() not in self._drives:
+                return set()
+            path = Path(os.path.realpath(path))
         except ValueError:
             return set()
         if path in self.files:

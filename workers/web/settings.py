@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from workboard.errors import BadInput
+from workboard.tokens import Token
 from workers.web.addresses import host_of, origin
 
 MEGABYTE = 1024 * 1024
@@ -31,6 +32,8 @@ class WebSettings:
     # Secrets stay out of the repr, and so out of logs and traces.
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     cookies: Mapping[str, str] = field(default_factory=dict, repr=False)
+    addresses: tuple[str, ...] = field(default=(), repr=False)  # a saved job's sources, with their tokens
+    tokens: tuple[Token, ...] = field(default=(), repr=False)  # what the job's placeholders stand for
     credentials_for: str | None = None  # the site that gets them; needed if the sources are on several
     proxy: str | None = field(default=None, repr=False)
     login: Path | None = None  # a browser's saved storage state

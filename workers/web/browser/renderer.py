@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -61,6 +62,7 @@ class Renderer:
         except TimeoutError:
             raise FetchFailed(page.url, "its scripts keep the browser from answering") from None
         self._stats.pages_rendered += 1
+        rendering = self._redacted(rendering)
         self._check(page.url, rendering.page)
         return rendering
 
@@ -101,6 +103,18 @@ class Renderer:
         markup = "<!doctype html>" + to_html(_annotated(tree, data, cut)).replace(LOCAL_SITE, "file://")
         drawn = Page(url, markup.encode(errors="replace"), "text/html; charset=utf-8", time.time())
         return Rendering(drawn, data, traffic.lost_data + traffic.lost_others)
+
+    def _redacted(self, rendering: Rendering) -> Rendering:
+        """Scripts can read a login's cookies and storage, and show them."""
+        hide = self._scope.credentials.redactor
+        page, *data = (
+            replace(each, url=hide.text(each.url), body=hide.body(each.body))
+            for each in (rendering.page, *rendering.data)
+        )
+        lost = [
+            FetchFailed(hide.text(each.url), hide.text(each.reason), each.kind) for each in rendering.lost
+        ]
+        return Rendering(page, data, lost)
 
     def _check(self, asked: str, page: Page) -> None:
         if len(page.body) > self._settings.max_body_bytes:

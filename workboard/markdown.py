@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from workboard.paths import FolderHider, without_folders
+
 if TYPE_CHECKING:
     from workboard.board import Board
     from workboard.merge import Merged
@@ -42,7 +44,7 @@ def render_board(board: "Board", merged: "Merged | None") -> str:
         ("Query", job.query),
         ("Columns", ", ".join(f"{column.name} ({column.type})" for column in job.columns)),
         ("Key", ", ".join(job.key)),
-        *(("Source", source) for source in job.sources),
+        *(("Source", FolderHider([source]).hide(source)) for source in job.sources),
     ]
     parts = [
         f"<!-- rowcall workboard {VERSION} -->\n# Workboard",
@@ -116,5 +118,5 @@ def _table(header: Sequence[str], rows: Iterable[Iterable[object]], count: int) 
 
 
 def _clip(value: object) -> str:
-    text = str(value)
+    text = without_folders(str(value))
     return text if len(text) <= _MAX_CHARACTERS else text[: _MAX_CHARACTERS - 1] + "…"

@@ -13,6 +13,7 @@ from orchestrator.checking.passages import Place, locate
 from orchestrator.checking.quotes import Lines
 from orchestrator.checking.saved import USERS_OWN, by_page, copies_of, open_store
 from orchestrator.verify import Verdict
+from rowcall.report.disclosure import Disclosure
 from workboard.job import Job
 from workboard.merge import FILLING
 from workers.reading.document import squash
@@ -73,20 +74,25 @@ def _texts(column: pl.Series) -> list[str | None]:
 @dataclass
 class _Chunk:
     # Row, column, url, fetch time, quote, text, recipe, worker, doubt, status, and the quote's place: its
-    # part of the page, its excerpt and its start there. A null text is the quote.
+    # part of the page and, if its surroundings are shown, its excerpt and its start there. A null text is
+    # the quote.
     claims: list[list[Any]] = field(default_factory=list)
     excerpts: list[tuple[str, bool, bool]] = field(default_factory=list)  # whether it was cut, at each end
     more: list[tuple[Any, ...]] = field(default_factory=list)  # row, column, claims left out
+    withheld: list[tuple[Any, ...]] = field(default_factory=list)  # row, column, inputs that are not shown
 
 
-def evidence_chunks(folder: Path, evidence: pl.DataFrame) -> Iterator[tuple[int, dict[str, Any]]]:
+def evidence_chunks(folder: Path, disclosure: Disclosure) -> Iterator[tuple[int, dict[str, Any]]]:
     standing = pl.col("status").replace_strict({"agrees": 2, "conflict": 1}, default=0)
-    evidence = evidence.sort("row", standing, maintain_order=True)
+    evidence = disclosure.evidence.sort("row", standing, maintain_order=True)
     kept = pl.int_range(pl.len()).over("row", "column") < CLAIMS_SHOWN
     chunks: dict[int, _Chunk] = defaultdict(_Chunk)
     for left_out in evidence.filter(~kept).group_by("row", "column", maintain_order=True).len().iter_rows():
         chunks[left_out[0] // CHUNK_ROWS].more.append(left_out)
-    evidence = evidence.filter(kept)
+    for inputs in disclosure.withheld_inputs.sort("row", "column").iter_rows():
+        chunks[inputs[0] // CHUNK_ROWS].withheld.append(inputs)
+    doubts = evidence["doubt"].unique().to_list()
+    evidence = evidence.filter(kept).with_columns(pl.col("doubt").replace(doubts, disclosure.remarks(doubts)))
     for own in evidence.filter(pl.col("status").is_in(USERS_OWN)).iter_rows(named=True):
         claim = [own["row"], own["column"], own["url"], None, own["quote"], own["text"], "", "", own["doubt"]]
         chunks[own["row"] // CHUNK_ROWS].claims.append([*claim, own["status"]])
@@ -95,15 +101,21 @@ def evidence_chunks(folder: Path, evidence: pl.DataFrame) -> Iterator[tuple[int,
             found = copies_of(store, url)
             copies = [] if isinstance(found, str) else found
             fetched = round(copies[0].fetched_at) if copies else None
+            # A copy that an earlier run left may have been read with a login.
+            surrounds = disclosure.shows_surroundings(url) and not store.earlier(url)
+            address = disclosure.address(url)
             placed: dict[tuple[int, Lines], list[tuple[Place, list[Any]]]] = defaultdict(list)
             for each, place in zip(cited, locate(cited, [copy.text for copy in copies]), strict=True):
-                quote, number = squash(each.quote), each.row // CHUNK_ROWS
+                quote, number = disclosure.quote(squash(each.quote), each.text), each.row // CHUNK_ROWS
                 text = None if each.text == quote else each.text
-                claim = [each.row, each.column, each.url, fetched, quote, text, each.recipe, each.worker]
-                claim += each.doubt, each.status
+                claim = [each.row, each.column, each.url.replace(url, address), fetched, quote, text]
+                claim += each.recipe, each.worker, each.doubt, each.status
                 chunks[number].claims.append(claim)
-                if place:
+                # The neighbours of an attribute or a JSON value are unrelated, and can be session tokens.
+                if place and surrounds and place.part == "text":
                     placed[number, place.lines].append((place, claim))
+                elif place:
+                    claim.append(place.part)
             for (number, lines), claims in placed.items():
                 _add_excerpts(chunks[number], lines.text, claims)
     return ((number, vars(chunks[number])) for number in sorted(chunks))
@@ -114,9 +126,6 @@ def _add_excerpts(chunk: _Chunk, text: str, claims: list[tuple[Place, list[Any]]
     spans: list[list[int]] = []
     for place, claim in sorted(claims, key=lambda pair: pair[0].start):
         start, end = max(place.start - AROUND, 0), place.start + len(claim[4]) + AROUND
-        if place.part != "text":
-            # The neighbours of an attribute or a JSON value are unrelated, and can be session tokens.
-            start, end = place.start, place.start + len(claim[4])
         if spans and start <= spans[-1][1]:
             spans[-1][1] = max(spans[-1][1], end)
         else:

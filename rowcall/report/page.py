@@ -13,6 +13,7 @@ import polars as pl
 
 from orchestrator.verify import Verdict, verify
 from rowcall.report.cells import CHUNK_ROWS, columns_of, evidence_chunks
+from rowcall.report.disclosure import Disclosure
 from rowcall.report.story import story_of
 from workboard.board import Board
 from workboard.errors import BadInput
@@ -35,19 +36,21 @@ def write_report(folder: Path) -> tuple[Path, Verdict]:
             "Run the job again with the same --out folder to write them."
         ) from error
     verdict = verify(folder)
+    disclosure = Disclosure(board, table, evidence)
     run = {
         "version": VERSION,
         "rows": table.height,
         "chunkRows": CHUNK_ROWS,
-        "columns": columns_of(table, evidence, board.job, verdict),
-        **story_of(board, summary, evidence, verdict),
+        "columns": disclosure.data(columns_of(table, evidence, board.job, verdict)),
+        **story_of(board, summary, disclosure, verdict),
     }
     blocks = [_block("run", run)]
-    blocks += (_block(f"chunk-{number}", chunk) for number, chunk in evidence_chunks(folder, evidence))
+    for number, chunk in evidence_chunks(folder, disclosure):
+        blocks.append(_block(f"chunk-{number}", disclosure.data(chunk)))
     style, script = _asset("report.css"), "\n".join(map(_asset, _SCRIPTS))
     page = Template(_asset("report.html")).substitute(
         version=VERSION,
-        title=html.escape(board.job.query),
+        title=html.escape(disclosure.remarks([board.job.query])[0]),
         style=style,
         style_hash=_hash(style),
         script=script,

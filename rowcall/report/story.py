@@ -2,14 +2,15 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from orchestrator.verify import Verdict
+from orchestrator.verify import Problem, Verdict
+from rowcall.report.disclosure import Disclosure
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.files import REJECTED, TRACE
@@ -19,43 +20,69 @@ LISTED = 200  # of any list; the page says how many more there are
 LANES = 16
 TICKS = 90
 _MARKS = {"escalate": "escalation", "lose page": "loss"}
+_OF_SUBTASK = ("id", "title", "state", "pages", "rows", "failures")
+_CODES = ("stop_reason", "ticks")  # the script branches on these
 
 
 def story_of(
-    board: Board, summary: dict[str, Any], evidence: pl.DataFrame, verdict: Verdict
+    board: Board, summary: dict[str, Any], disclosure: Disclosure, verdict: Verdict
 ) -> dict[str, Any]:
     subtasks = [subtask for subtask in board.subtasks() if subtask.state != "withdrawn"]
-    return {
+    recipes = disclosure.evidence["recipe"].unique().sort()
+    story = {
         "sources": board.job.sources,
         "summary": summary | {"failed_pages": summary.get("failed_pages", [])[:LISTED]},
         "check": {
             "cells": verdict.cells,
             "count": len(verdict.problems),
-            "problems": [problem._asdict() for problem in verdict.problems[:LISTED]],
+            "problems": [_problem(problem, disclosure) for problem in verdict.problems[:LISTED]],
             "notes": verdict.notes,
         },
-        "rejected": _rejected(board.folder / REJECTED),
-        "plan": {"count": len(subtasks), "subtasks": [each._asdict() for each in subtasks[:LISTED]]},
-        "recipes": [(name, *_fields(board, name)) for name in evidence["recipe"].unique().sort()],
-        "timeline": _timeline(board.folder / TRACE),
+        "rejected": _rejected(board.folder / REJECTED, disclosure),
+        "plan": {
+            "count": len(subtasks),
+            "subtasks": [{name: getattr(each, name) for name in _OF_SUBTASK} for each in subtasks[:LISTED]],
+        },
+        "recipes": [(name, *_fields(board, name, disclosure.columns)) for name in recipes],
+        "timeline": _timeline(board.folder / TRACE, with_reasons=disclosure.shows_model_remarks),
     }
+    texts: dict[str, str] = {}
+    _changed(story, lambda text: texts.setdefault(text, text))
+    return dict(_changed(story, dict(zip(texts, disclosure.remarks([*texts]), strict=True)).__getitem__))
 
 
-def _rejected(path: Path) -> list[dict[str, Any]]:
-    if not path.is_file():
+def _changed(data: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(data, dict):
+        return {name: each if name in _CODES else _changed(each, change) for name, each in data.items()}
+    if isinstance(data, list | tuple):
+        return [_changed(each, change) for each in data]
+    return change(data) if isinstance(data, str) else data
+
+
+def _problem(problem: Problem, disclosure: Disclosure) -> dict[str, Any]:
+    # Its message may quote a computed cell's input, or a row that an altered table has gained.
+    message = "it does not match its evidence" if disclosure.withholds else problem.message
+    return problem._replace(message=message)._asdict()
+
+
+def _rejected(path: Path, disclosure: Disclosure) -> list[dict[str, Any]]:
+    """A rejected value does not say which row it was for."""
+    if not path.is_file() or disclosure.removes_rows:
         return []
-    rejected = pl.read_csv(path.read_bytes(), infer_schema=False, n_rows=LISTED)
-    return rejected.select("column", "text", "reason", "url").to_dicts()
+    rejected = pl.read_csv(path.read_bytes(), infer_schema=False)
+    if disclosure.withholds:
+        rejected = rejected.filter(pl.col("column").is_in(list(disclosure.columns)))
+    return rejected.head(LISTED).select("column", "text", "reason", "url").to_dicts()
 
 
-def _fields(board: Board, name: str) -> list[tuple[str, str]]:
+def _fields(board: Board, name: str, shown: set[str]) -> list[tuple[str, str]]:
     """Where the recipe looks for each column."""
     stored = board.recall(f"recipe {name}")
     fields: dict[str, dict[str, None]] = defaultdict(dict)
     for layout in Recipe.model_validate(stored).layouts if stored else ():
         for reading in layout.readings:
             fields[reading.column][field_name(reading.place, reading.cut)] = None
-    return [(column, ", or else ".join(names)) for column, names in fields.items()]
+    return [(column, ", or else ".join(names)) for column, names in fields.items() if column in shown]
 
 
 def _steps(path: Path) -> Iterator[dict[str, Any]]:
@@ -69,7 +96,7 @@ def _steps(path: Path) -> Iterator[dict[str, Any]]:
                 continue  # a killed run leaves half a line
 
 
-def _timeline(path: Path) -> dict[str, Any]:
+def _timeline(path: Path, *, with_reasons: bool) -> dict[str, Any]:
     """The pauses between a run and its resumptions are left out."""
     moments: dict[str, list[tuple[float, str]]] = defaultdict(list)
     escalations = []
@@ -82,7 +109,8 @@ def _timeline(path: Path) -> dict[str, Any]:
         last = step["time"]
         moments[step["actor"]].append((elapsed, _MARKS.get(step["action"], "step")))
         if step["action"] == "escalate":
-            escalations.append((elapsed, step["actor"], step["details"].get("reason", "")))
+            reason = step["details"].get("reason", "") if with_reasons else ""
+            escalations.append((elapsed, step["actor"], reason))
     if len(moments) > LANES:
         others = list(islice(moments, LANES - 1, None))
         moments[f"{len(others)} others"] = [each for actor in others for each in moments.pop(actor)]

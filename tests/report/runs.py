@@ -1,6 +1,7 @@
 """Run folders made by the real reader, board and writers, from recipes that a test spells out."""
 
 from orchestrator.checking.seal import rebuild, seal
+from orchestrator.credentials import record_credentials
 from orchestrator.outcome import Findings, Outcome
 from skills.recipe import Recipe
 from workboard.board import Board
@@ -11,6 +12,7 @@ from workboard.trace import Trace
 from workboard.usertable import read_user_table
 from workers.pages import document_of
 from workers.reading.replay import read_page
+from workers.web.client import Web
 from workers.web.page import Page
 from workers.web.settings import Stats
 from workers.web.store import PageStore
@@ -41,6 +43,7 @@ def make_run(folder, pages=None, layout=BY_HEADER, columns=COLUMNS, *, given=Non
     recipe = Recipe.model_validate({"start": list(pages), "layouts": [layout]})
     with Board.open(folder, job) as board, Trace(folder) as trace:
         trace.step("orchestrator", "start")
+        record_credentials(board, Web([], None, folder))
         board.plan("all", "Read the lists", {})
         board.remember(f"recipe {recipe.digest}", recipe.model_dump(mode="json"))
         with PageStore.open(folder) as store:

@@ -61,17 +61,17 @@ class PageStore:
     def copies(self, url: str) -> list[Page]:
         """The page as rendered and as fetched. A quote may be from either."""
         fetched = self.fetched(url)
-        return [*filter(None, [self.rendered(fetched.url if fetched else url), fetched]), *self._earlier(url)]
+        return [*filter(None, [self.rendered(fetched.url if fetched else url), fetched]), *self.earlier(url)]
 
     def put_earlier(self, url: str, pages: Sequence[Page]) -> None:
         """An earlier run's copies, for the rows that a refresh kept. They never stand in for a fetch."""
-        bodies = [page.body for page in self._earlier(url)]
+        bodies = [page.body for page in self.earlier(url)]
         for page in pages:
             if page.body not in bodies:
                 self.put(replace(page, url=f"earlier{len(bodies)}:{normalise(url)}"))
                 bodies.append(page.body)
 
-    def _earlier(self, url: str) -> list[Page]:
+    def earlier(self, url: str) -> list[Page]:
         pages: list[Page] = []
         while page := self._final(f"earlier{len(pages)}:{normalise(url)}"):
             pages.append(replace(page, url=normalise(url)))

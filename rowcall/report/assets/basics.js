@@ -23,7 +23,7 @@ function el(tag, attributes, ...children) {
 }
 
 function link(url) {
-  if (!/^(https?:\/\/|file:\/\/\/(?![\\/]))/i.test(url)) return el("span", {}, url);
+  if (!/^https?:\/\//i.test(url)) return el("span", {}, url);
   return el("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, url.replace(/^\w+:\/\//, ""));
 }
 

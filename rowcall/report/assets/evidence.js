@@ -22,13 +22,14 @@ let lastAsked = 0;
 async function showEvidence(row, column) {
   const asked = ++lastAsked, index = Math.floor(row / run.chunkRows);
   if (!chunks.has(index)) chunks.set(index, unpack(`chunk-${index}`));
-  const chunk = (await chunks.get(index)) ?? { claims: [], more: [] };
+  const chunk = (await chunks.get(index)) ?? { claims: [], more: [], withheld: [] };
   if (asked !== lastAsked) return;
 
   const here = (entry) => entry[0] === row && entry[1] === column.name;
   const standing = (claim) => ["conflict", "agrees"].indexOf(claim[9]);
   const claims = chunk.claims.filter(here).sort((a, b) => standing(a) - standing(b));
   const more = chunk.more.find(here)?.[2];
+  const withheld = chunk.withheld.find(here)?.[2];
   const value = column.values[row];
   const naming = columns.some(({ key }) => key) ? columns.filter(({ key }) => key) : columns.slice(0, 1);
   const name = naming.map(({ values }) => values[row]?.slice(0, 80)).filter(Boolean).join(", ");
@@ -45,6 +46,7 @@ async function showEvidence(row, column) {
     / = (sum|count|min|max|mean) of /.test(formula) && el("p", { class: "quiet small" }, "All inputs of a total are listed with the first row of its group."),
     value === null && !claims.length && el("p", { class: "quiet" }, "No value was found, or none passed the checks."),
     claims.map((claim) => claimView(claim, chunk.excerpts)),
+    withheld && el("p", { class: "quiet" }, `${counted(withheld, "input")} from hidden columns or removed rows: not shown.`),
     more && el("p", { class: "quiet" }, `And ${number(more)} more in evidence.parquet.`),
     el("p", { class: "quiet small" }, `Row ${row} of the saved table, counting from 0.`),
   ]));
@@ -55,7 +57,7 @@ function claimView(claim, excerpts) {
   const [, column, url, fetched, quote, spelled, recipe, worker, doubt, status, part, excerpt, start] = claim;
   const text = spelled ?? quote, field = recipes.get(recipe)?.get(column);
   const isOwn = status === "given" || status === "corrected";
-  const [before, after] = part === "text" ? surroundings(excerpts[excerpt], start, [...quote].length) : [];
+  const [before, after] = excerpt !== undefined ? surroundings(excerpts[excerpt], start, [...quote].length) : [];
   return el("section", { class: `claim ${status}` },
     el("h3", {}, STATUSES[status] ?? status, status !== "chosen" && [": ", el("bdi", {}, text.slice(0, 200))]),
     doubt && el("p", { class: "note doubtful" }, doubt),

@@ -43,7 +43,7 @@ function listed(items, total = items.length) {
   if (!total) return null;
   const list = (some) => el("ul", {}, some.map((item) => el("li", {}, item)));
   const rest = [...items.slice(FIRST_ITEMS), ...(total > items.length ? [`And ${number(total - items.length)} more.`] : [])];
-  const folded = el("details", {}, el("summary", {}, `${number(total - FIRST_ITEMS)} more`), list(rest));
+  const folded = el("details", {}, el("summary", {}, `${number(total - Math.min(items.length, FIRST_ITEMS))} more`), list(rest));
   return [list(items.slice(0, FIRST_ITEMS)), rest.length > 0 && folded];
 }
 
@@ -68,7 +68,7 @@ function completeness() {
       ["Key clashes", some(summary.key_clashes)],
     ]),
     titled("Lost pages", listed(summary.failed_pages.map(({ url, reason }) => [link(url), remark(reason)]), summary.pages_failed)),
-    titled("Rejected values", listed(rejected, summary.rejected_values)),
+    titled("Rejected values", rejected.length > 0 && listed(rejected, summary.rejected_values)),
     titled("Notes", listed(notes)),
   );
 }
@@ -119,7 +119,7 @@ function timeline() {
     el("div", { class: "lanes" }, lines, el("span", {}), axis),
     el("p", { class: "legend" }, legend),
     starts > 1 && el("p", { class: "quiet small" }, `Resumed ${counted(starts - 1, "time")}; the pauses are left out.`),
-    titled("Escalations", listed(escalations.map(([at, actor, why]) => [why, remark(`${actor} at ${duration(at)}`)]), escalated)),
+    titled("Escalations", listed(escalations.map(([at, actor, why]) => [why || "A step", remark(`${actor} at ${duration(at)}`)]), escalated)),
   );
 }
 

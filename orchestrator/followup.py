@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from skills.recipe import Layout, Recipe
 from workers.context import Context
+from workers.deadline import TooCostly
 from workers.listing import Target
 from workers.matching.draft import Author, Sample
 from workers.reading.replay import read_page
@@ -44,10 +45,13 @@ class FollowUp:
             sample = await self._sample(recipe, target)
             if in_vain >= GIVE_UP_AFTER or len(layouts) >= MAX_TEMPLATES:
                 break
-            if sample is None or (before := read_page(sample.document, layouts, target.entry)).fitted:
-                continue
-            layout = _layout_for(sample, first, author)
-            after = read_page(sample.document, [layout], target.entry) if layout else before
+            try:
+                if sample is None or (before := read_page(sample.document, layouts, target.entry)).fitted:
+                    continue
+                layout = _layout_for(sample, first, author)
+                after = read_page(sample.document, [layout], target.entry) if layout else before
+            except TooCostly:
+                continue  # it is reported when the misfits are read again
             sure = sum(not claim.doubt for row in after.rows for claim in row)
             proven = 2 * sure > len(recipe.columns) or (varied and bool(first.entry_places))
             if layout and proven and after.cells > before.cells:

@@ -7,6 +7,8 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
+from workers.deadline import start_task
+
 T = TypeVar("T")
 
 
@@ -17,7 +19,7 @@ class Background(Generic[T]):
         self.future: Future[T] = Future()
         self.future.set_running_or_notify_cancel()
         self._loop = asyncio.new_event_loop()
-        self._task = self._loop.create_task(work)
+        self._task, self._cancel = start_task(self._loop, work)
         self._stopping = False
         threading.Thread(target=self._run, name="rowcall", daemon=True).start()
 
@@ -26,7 +28,7 @@ class Background(Generic[T]):
         if not self._stopping:
             self._stopping = True
             with suppress(RuntimeError):  # the loop has closed already
-                self._loop.call_soon_threadsafe(self._task.cancel)
+                self._cancel()
 
     async def ended(self, timeout: float | None = None) -> bool:
         waiter = asyncio.wrap_future(self.future)

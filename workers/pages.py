@@ -3,15 +3,16 @@
 import asyncio
 from copy import copy
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from skills.recipe import Recipe
+from workers.deadline import TooCostly, page_limits
 from workers.documents.convert import convert, format_of
 from workers.documents.markup import Unreadable
 from workers.outside_tools import OutsideTools, is_tool_address
+from workers.parsing import LARGE, parse_html
 from workers.reading.document import Document
 from workers.reading.embedded import parse_json
-from workers.reading.grid import check_cells
-from workers.reading.limits import TooLarge, check_depth
 from workers.web.browser.choice import Choice
 from workers.web.browser.forms import search_address
 from workers.web.client import Web
@@ -24,6 +25,7 @@ class Pages:
         self.outside = OutsideTools(web, mcp_config)
         self._choice = Choice(web, document_of)
         self._unread: list[str] = []
+        self._large: WeakValueDictionary[tuple[str, int], Document] = WeakValueDictionary()
         self._always = web.settings.browser == "always"
 
     async def open(self, url: str) -> Document:
@@ -31,13 +33,22 @@ class Pages:
         from_tool = is_tool_address(url)
         page = await (self.outside.result(url) if from_tool else self.web.get(url))
         if from_tool or format_of(page) != "html":
-            # Converting a long PDF takes seconds, during which other pages would time out.
-            document = await asyncio.to_thread(document_of, page)
+            document = await self._read_aside(page)
             self._unread += (f"{page.url}: {warning}" for warning in document.warnings)
             return document
         if self._always:
             return await self._choice.drawn(page)
-        return await self._choice.better(page, document_of(page))
+        plain = document_of(page) if len(page.body) <= LARGE else await self._read_aside(page)
+        return await self._choice.better(page, plain)
+
+    async def _read_aside(self, page: Page) -> Document:
+        """On a thread, since other pages would time out meanwhile. A large page is in memory only once."""
+        key = (page.url, hash(page.body))
+        if (document := self._large.get(key)) is None:
+            document = await asyncio.to_thread(document_of, page)
+            if document.size > LARGE:
+                self._large[key] = document
+        return document
 
     @property
     def can_render(self) -> bool:
@@ -88,22 +99,26 @@ class Pages:
 def document_of(page: Page) -> Document:
     """Raises FetchFailed for what cannot be read."""
     kind = format_of(page)
-    if kind == "json":
-        try:
-            return Document(page.url, "", data=parse_json(page.text))
-        except (ValueError, RecursionError) as error:
-            raise FetchFailed(page.url, f"it is not valid JSON: {error}", "refused") from None
     if not kind:
         raise FetchFailed(page.url, f"its type, {page.media_type}, cannot be read", "refused")
     try:
-        if kind == "html":
-            check_depth(page.text)
-        html, warnings = (page.text, ()) if kind == "html" else convert(page, kind)
-        document = Document(page.url, html, converted=kind != "html")
-        check_cells(document, html)
+        with page_limits(page.url, len(page.body)):
+            if kind == "json":
+                return _json_document(page)
+            html, warnings = (page.text, ()) if kind == "html" else convert(page, kind)
+            document = parse_html(page.url, html, converted=kind != "html")
     except Unreadable as error:
         raise FetchFailed(page.url, str(error), error.kind) from None
-    except TooLarge as error:
+    except TooCostly as error:
         raise FetchFailed(page.url, str(error), "too_large") from None
     document.warnings += warnings
+    return document
+
+
+def _json_document(page: Page) -> Document:
+    try:
+        document = Document(page.url, "", data=parse_json(page.text))
+    except (ValueError, RecursionError) as error:
+        raise Unreadable(f"it is not valid JSON: {error}") from None
+    document.size = len(page.text)
     return document

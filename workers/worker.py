@@ -8,9 +8,9 @@ from typing import NamedTuple
 from skills.recipe import Recipe
 from workboard.claims import PageRows
 from workers.context import Context
+from workers.deadline import TooCostly
 from workers.listing import Target
 from workers.pager import Pager
-from workers.reading.cuts import SlowPattern
 from workers.reading.document import Document
 from workers.reading.paging import stated_total
 from workers.reading.records import near_misses
@@ -93,7 +93,7 @@ class Worker:
         async for number, document in pager.walk(first):
             try:
                 reading = read_page(document, self._recipe.layouts, target.entry)
-            except SlowPattern as error:
+            except TooCostly as error:
                 self._context.lose(self._name, subtask, document.url, str(error))
                 continue
             for table in near_misses(document, self._recipe.layouts[0].records):

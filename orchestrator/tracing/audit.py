@@ -14,8 +14,8 @@ from workboard.claims import PageRows
 from workboard.merge import Merged, merge
 from workboard.state import StoredPage
 from workers.context import Context
+from workers.deadline import TooCostly
 from workers.guards import Doubt, Listing, outliers, unlike_their_entries, with_doubts
-from workers.reading.cuts import SlowPattern
 from workers.reading.replay import read_page
 from workers.web.store import PageStore
 
@@ -31,8 +31,8 @@ class Audit(NamedTuple):
     notes: list[str]
 
 
-def audit(context: Context, prefer: Sequence[str] = ()) -> Audit:
-    """The board's claims, checked and merged. It sends no request."""
+def audit(context: Context, prefer: Sequence[str] = (), hurry: bool = False) -> Audit:
+    """The board's claims, checked and merged. It sends no request, and in a `hurry` reads no page again."""
     board = context.board
     merged = merge(board, prefer)
     # Rows that a model quoted were checked against their page when they were taken.
@@ -41,7 +41,7 @@ def audit(context: Context, prefer: Sequence[str] = ()) -> Audit:
         doubts = _doubts(context, store, merged)
         reader = _Rereader(context, store)
         chosen = [*_some(_suspects(pages, merged, doubts), SUSPECTS), *_some(pages, SPOT_CHECKS)]
-        if not context.preview and reader.mend(chosen):
+        if not context.preview and not hurry and reader.mend(chosen):
             reader.mend(pages)  # what damaged one page may have damaged any
             merged = merge(board, prefer)
             doubts = _doubts(context, store, merged)
@@ -165,7 +165,7 @@ class _Rereader:
             document = copy.text.document
             try:
                 reading = read_page(document, recipe.layouts, target.entry)
-            except SlowPattern:
+            except TooCostly:
                 continue
             rows = reading.rows + reading.incomplete
             yield PageRows(page.subtask, page.url, page.recipe, page.position, rows, document.language)

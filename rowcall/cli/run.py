@@ -90,6 +90,8 @@ def until_stopped(work: Coroutine[Any, Any, T]) -> T:
     """Runs `work`, and cancels it once at Ctrl-C or SIGTERM. A second Ctrl-C ends the process at once."""
     import asyncio
 
+    from workers.deadline import start_task
+
     if sys.platform == "win32":
         from asyncio import new_event_loop
     else:
@@ -97,13 +99,13 @@ def until_stopped(work: Coroutine[Any, Any, T]) -> T:
 
     with asyncio.Runner(loop_factory=new_event_loop) as runner:
         loop = runner.get_loop()
-        task = loop.create_task(work)
+        task, cancel = start_task(loop, work)
 
         def stop(*_: object) -> None:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
             # Supervisors send this to the process and then to its group.
             signal.signal(signal.SIGTERM, signal.SIG_IGN)
-            loop.call_soon_threadsafe(task.cancel)
+            cancel()
 
         before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
         try:

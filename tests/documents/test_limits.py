@@ -16,7 +16,7 @@ def refusal(body, name):
 
 @pytest.mark.parametrize("tag", [b"<div>", b"<div/>", b"<ul><li>", b"<div></b>"])
 def test_deep_nesting_is_refused(tag):
-    assert "nested" in refusal(tag * 200_000, "a.html")
+    assert "nested" in refusal(tag * 10_001, "a.html")
 
 
 def test_tags_that_old_pages_leave_open_are_not_nesting():
@@ -25,7 +25,7 @@ def test_tags_that_old_pages_leave_open_are_not_nesting():
 
 
 def test_spans_that_expand_too_far_are_refused():
-    assert "cells" in refusal(b"<table><tr><td colspan=999 rowspan=0>" + b"<tr><td>1" * 50_000, "a.html")
+    assert "cells" in refusal(b"<table><tr><td colspan=999 rowspan=0>" + b"<tr><td>1" * 2100, "a.html")
 
 
 def test_one_very_wide_line_among_many_is_refused():

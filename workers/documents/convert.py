@@ -1,12 +1,17 @@
 """Telling a document's format, and converting it once."""
 
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
+from workers.deadline import TooCostly
 from workers.documents.markup import Converted, Unreadable, html_of
+from workers.subprocesses import CappedProcess, Crashed
 from workers.web.page import UNTYPED, Page
 
+MAX_SECONDS = 600  # of CPU
+MAX_HTML_MB = 128
 _BY_TYPE = {
     "application/pdf": "pdf",
     "application/x-pdf": "pdf",
@@ -18,6 +23,8 @@ _BY_TYPE = {
     "text/markdown": "txt",
 }
 _BY_ENDING = {f".{name}": name for name in ("pdf", "csv", "tsv", "xlsx", "txt", "json")} | {".xlsm": "xlsx"}
+
+_process = CappedProcess()
 
 
 def format_of(page: Page) -> str:
@@ -37,10 +44,35 @@ def format_of(page: Page) -> str:
 
 def convert(page: Page, kind: str) -> Converted:
     """Raises Unreadable."""
-    return _convert(page.body if kind in ("pdf", "xlsx") else page.text, kind)
+    if kind == "pdf" and find_spec("pdfplumber") is None:
+        raise Unreadable("reading a PDF needs rowcall installed with the extra 'pdf' or 'all'")
+    result = _convert_once(page.body if kind in ("pdf", "xlsx") else page.text, kind)
+    if isinstance(result, Unreadable):
+        raise Unreadable(str(result), result.kind)
+    return result
 
 
 @lru_cache(maxsize=4)
+def _convert_once(content: bytes | str, kind: str) -> Converted | Unreadable:
+    """A failure is returned, so that it is cached too."""
+    try:
+        return _process.call(MAX_SECONDS, _convert_in_process, content, kind)
+    except TooCostly as error:
+        return Unreadable(f"{error}. Split it up", "too_large")
+    except Crashed as error:
+        return Unreadable(f"its reader failed ({error})")
+
+
+def _convert_in_process(content: bytes | str, kind: str) -> Converted | Unreadable:
+    try:
+        converted = _convert(content, kind)
+    except Unreadable as error:
+        return error
+    if len(converted.html) > MAX_HTML_MB * 2**20:
+        return Unreadable(f"it makes over {MAX_HTML_MB} MB of HTML. Split it up", "too_large")
+    return converted
+
+
 def _convert(content: bytes | str, kind: str) -> Converted:
     # Each reader is imported when it is needed: most runs meet none of these formats.
     if isinstance(content, str):
@@ -54,8 +86,6 @@ def _convert(content: bytes | str, kind: str) -> Converted:
         from workers.documents.workbook import read_workbook
 
         return read_workbook(content)
-    try:
-        from workers.documents.pdf import read_pdf
-    except ModuleNotFoundError:
-        raise Unreadable("reading a PDF needs rowcall installed with the extra 'pdf' or 'all'") from None
+    from workers.documents.pdf import read_pdf
+
     return read_pdf(content)

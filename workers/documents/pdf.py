@@ -3,7 +3,6 @@
 import io
 import logging
 import re
-import time
 import zlib
 from collections import Counter
 from itertools import islice
@@ -26,7 +25,6 @@ from workers.documents.ruled import ruled_grid
 MAX_PAGES = 2000
 MAX_UNPACKED_MB = 256
 MAX_PAGE_MB = 8
-MAX_SECONDS = 600
 _MAX_EDGES = 20_000  # more than this is a drawing
 _LEADER = re.compile(r"(?:[.·] ?){4,}|(?:… ?){2,}")
 _BOLD = re.compile(r"bold|black|heavy|demi|[-,]bd|cmbx|sfbx|-medi", re.IGNORECASE)
@@ -48,7 +46,6 @@ class _Page(NamedTuple):
 
 def read_pdf(content: bytes) -> Converted:
     _check_unpacked_size(content)
-    deadline = time.thread_time() + MAX_SECONDS
     pages = []
     try:
         with pdfplumber.open(io.BytesIO(content)) as pdf:
@@ -57,11 +54,11 @@ def read_pdf(content: bytes) -> Converted:
             for page in pdf.pages:
                 if sum(len(stream_value(s).get_data()) for s in page.page_obj.contents) > MAX_PAGE_MB * 2**20:
                     raise Unreadable(f"page {page.page_number} unpacks to over {MAX_PAGE_MB} MB", "too_large")
-                if time.thread_time() > deadline:
-                    raise Unreadable(f"reading it takes over {MAX_SECONDS} s. Split it up", "too_large")
                 pages.append(_read_page(page))
                 page.close()
-    except _DAMAGE:
+    except _DAMAGE as error:
+        if isinstance(error.__context__, MemoryError):  # pdfplumber wraps every error
+            raise MemoryError from error
         raise Unreadable("it is a damaged PDF, or one that needs a password") from None
     lost = [str(number) for number, page in enumerate(pages, 1) if page.unreadable]
     if not any((page.lines or page.boxed) and not page.unreadable for page in pages):

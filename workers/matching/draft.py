@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from skills.recipe import Layout, Reading, Records
 from workboard.job import Column
+from workers.deadline import checkpoint
 from workers.reading.document import Document
 from workers.reading.records import Record, find_records
 from workers.reading.replay import Entry
@@ -55,6 +56,7 @@ def records_of(rule: Records, samples: Sequence[Sample]) -> list[Record]:
 
 def rough_text(record: Record) -> str:
     """Quick, and good enough to tell whether a record mentions something."""
+    checkpoint()
     return (
         " ".join("".join(node.text() for node in record.nodes).split()) if record.nodes else str(record.data)
     )

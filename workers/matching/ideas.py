@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from skills.recipe import Place
+from workers.deadline import checkpoint
 from workers.matching.field import Names, add_names
 from workers.matching.markup import (
     first_text,
@@ -156,6 +157,7 @@ def _walk(record: Record, leave_out: frozenset[int], limit: int, deep: bool) -> 
         node = pending.pop()
         if node.tag in _SKIPPED or node.mem_id in leave_out:
             continue
+        checkpoint()
         limit -= 1
         yield node
         if not deep and (node.tag == "pre" or (node.tag == "p" and _is_prose(node))):

@@ -8,7 +8,9 @@ from itertools import compress
 from skills.recipe import Layout, Reading, Records
 from workboard.claims import Claim
 from workboard.job import Job
+from workers.deadline import checkpoint
 from workers.matching.assignment import PINNED, Choices, Option, assign, doubt_about, key_fallback, reading_of
+from workers.matching.capped import capped_drafts, capped_fill_gaps, capped_refit
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
 from workers.matching.evidence import Judge, Signs
 from workers.matching.field import Field, field_name, place_name
@@ -41,6 +43,7 @@ class Matcher:
     def clues(self) -> list[str]:
         return [*(clue for want in self._wants for clue in (want.name, *want.examples)), *self._openings]
 
+    @capped_drafts
     def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
         page = self._fit(PAGE, [sample], thorough=False)
         to_beat = max(to_beat, page.score - 0.1) if page else to_beat
@@ -78,9 +81,11 @@ class Matcher:
         openings = (" ".join(record.nodes[0].text().split())[:80] for record in records if record.nodes)
         return any(example in opening for opening in openings for example in examples)
 
+    @capped_refit
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
         return self._fit(rule, samples, thorough=True)
 
+    @capped_fill_gaps
     def fill_gaps(self, layout: Layout, samples: Sequence[Sample]) -> Layout:
         read = [
             (record, read_record(record, layout.readings)) for record in records_of(layout.records, samples)
@@ -129,6 +134,7 @@ class Matcher:
     ) -> list[tuple[Field, Signs]]:
         found = []
         for field in self._shortlist(want, fields, thorough):
+            checkpoint()
             plain = not thorough and want.column.type == "text"
             cut = [field] if plain else variants(field, want.column.type)
             if thorough and want.examples and want.column.type == "text":

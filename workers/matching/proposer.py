@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from skills.recipe import Layout, Reading, Records
 from workboard.job import Column, ColumnType
 from workboard.values import is_blank, rejection
+from workers.matching.capped import capped_drafts, capped_refit
 from workers.matching.draft import Draft, Sample, records_of
 from workers.matching.field import Field
 from workers.matching.record_sets import PAGE, record_rules
@@ -24,10 +25,12 @@ class Proposer:
     def clues(self) -> list[str]:
         return []
 
+    @capped_drafts
     def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
         found = (self.refit(rule, [sample]) for rule in [*record_rules(sample.document, limit=8), PAGE])
         return sorted(filter(None, found), key=lambda draft: -draft.score)
 
+    @capped_refit
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
         records = records_of(rule, samples)
         fields = _distinct(survey(spread(records, SAMPLE)), rule) if records else []

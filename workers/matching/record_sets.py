@@ -6,6 +6,7 @@ from collections.abc import Collection
 from itertools import islice
 
 from skills.recipe import Records
+from workers.deadline import checkpoint
 from workers.matching.draft import Sample, records_of, rough_text
 from workers.matching.survey import spread
 from workers.reading.arrangements import arranged
@@ -122,6 +123,7 @@ def _block_rules(document: Document, topic: Collection[str], keyed: set[int]) ->
     groups: dict[str, list[Node]] = defaultdict(list)
     contexts: dict[int, list[str]] = {}
     for node in (document.tree.body or document.root).traverse():
+        checkpoint()
         parent = node.parent
         if node.tag in _NEVER_RECORDS or node.mem_id in chrome or parent is None:
             continue

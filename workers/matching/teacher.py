@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from skills.recipe import Layout, Reading, Records, Test
 from workboard.job import Job
 from workers.matching.assignment import key_fallback, reading_of
+from workers.matching.capped import capped_drafts, capped_fill_gaps, capped_refit
 from workers.matching.draft import Draft, Sample, narrowed, records_of, rough_text
 from workers.matching.evidence import Judge
 from workers.matching.examples import Example, agrees, folded
@@ -55,6 +56,7 @@ class Teacher:
         text = _page_text(sample)
         return {example: share for example in self.examples if (share := example.presence(text)) >= PRESENT}
 
+    @capped_drafts
     def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
         present = self.on_page(sample)
         if not present:
@@ -82,6 +84,7 @@ class Teacher:
             drafts += filter(None, (self.refit(rule, [sample]) for rule in wider if rule not in tried))
         return sorted(drafts, key=lambda draft: -draft.score)
 
+    @capped_refit
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
         urls = {sample.document.url for sample in samples}
         records = records_of(rule, samples)
@@ -145,6 +148,7 @@ class Teacher:
         right = sum(agrees(row[n].text, v, self._job.column(n)) for n, v in example.cells.items() if n in row)
         return right + self._fit(example, pairs[0][1], _text(pairs[0][1]))[0]
 
+    @capped_fill_gaps
     def fill_gaps(self, layout: Layout, samples: Sequence[Sample]) -> Layout:
         """Examples say nothing about other templates, so there the embedded matcher takes over."""
         is_new = all(reading.place.scope == "entry" for reading in layout.readings)

@@ -6,12 +6,13 @@ import regex
 
 from skills.recipe import Cut
 from workboard.values import find_dates, find_numbers
+from workers.deadline import TooCostly
 
 PATTERN_SECONDS = 0.25
 WHOLE = Cut()
 
 
-class SlowPattern(Exception):
+class SlowPattern(TooCostly):
     """A recipe's pattern ran out of time."""
 
 

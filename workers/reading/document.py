@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import urljoin
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from workers.deadline import checkpoint
 from workers.reading.embedded import embedded_data
 from workers.reading.marks import CONTROLS, control_text, is_footnote_mark, picture_text, raised_text
 from workers.reading.styles import (
@@ -40,6 +41,7 @@ _STRIKING_TAGS = frozenset(["del", "s", "strike"])
 _PERMALINKS = frozenset(["¶", "#", "§", "🔗", "◆", "[edit]"])
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _SELF_CLOSED = re.compile(r"<(a|div|iframe|script|span|textarea|title)(\s[^<>]*?[\s\"']|)/>")
+_LONG_TEXT = 5000  # pieces
 _BREAK = "\0"  # the parser never lets this character through
 
 
@@ -58,7 +60,9 @@ class Document:
         self.converted = converted
         self.warnings: list[str] = []  # what the source holds that could not be read
         self.url = url
-        self.tree = LexborHTMLParser(_closed(html))
+        self.size = len(html)  # of its source, in characters
+        # With events, each option of a <select> makes the parser go through all the earlier ones.
+        self.tree = LexborHTMLParser(_closed(html), options=LexborDocumentOptions.WO_EVENTS)
         assert self.tree.root is not None
         self.root: Node = self.tree.root
         self._data = data
@@ -67,6 +71,7 @@ class Document:
 
     def select(self, css: str) -> list[Node]:
         if css not in self._matches:
+            checkpoint()
             found = self.tree.css(css) if css else []
             # An element that matches two selectors of a list comes twice.
             self._matches[css] = list({n.mem_id: n for n in found}.values()) if "," in css else found
@@ -123,6 +128,7 @@ class Document:
         sheet = "\n".join(s.text() for s in styles if s.parent is None or s.parent.tag != "noscript")
         styled: dict[int, int] = {}
         for css, effects in style_rules(sheet):
+            checkpoint()
             for node in self.tree.css(css):
                 before = styled.get(node.mem_id, 0)
                 styled[node.mem_id] = (before & ~REMOVED if effects & SHOWN else before) | effects
@@ -176,6 +182,7 @@ class Document:
 
     def text(self, nodes: Iterable[Node]) -> str:
         """What a person reads in these nodes, with a newline wherever the line breaks."""
+        checkpoint()
         pieces: list[str] = []
         pending: list[Node | None] = [*nodes]
         pending.reverse()
@@ -185,6 +192,8 @@ class Document:
             node = pending.pop()
             if node is None:
                 pieces.append(_BREAK)
+                if len(pieces) > _LONG_TEXT:
+                    checkpoint()
                 if len(pending) < preformatted:
                     preformatted = sys.maxsize
                 continue

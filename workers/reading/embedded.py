@@ -1,17 +1,32 @@
 """JSON that a page carries in script tags, and paths into JSON."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+from workers.reading.limits import MAX_JSON_VALUES, TooLarge
+
 _MAX_DEPTH = 12
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 def parse_json(text: str) -> Any:
-    """Numbers stay as they were written, so that they can be quoted."""
+    """Numbers stay as they were written, so that they can be quoted. Raises TooLarge."""
+    if may_be_too_large(text) and _values_in(_STRING.sub("", text)) > MAX_JSON_VALUES:
+        raise TooLarge(f"its JSON has over {MAX_JSON_VALUES:,} values")
     return json.loads(text, strict=False, parse_float=str, parse_int=str)
+
+
+def may_be_too_large(text: str) -> bool:
+    return len(text) > MAX_JSON_VALUES and _values_in(text) > MAX_JSON_VALUES
+
+
+def _values_in(text: str) -> int:
+    """Each but the outermost comes after a comma or a bracket."""
+    return sum(map(text.count, ",[{"))
 
 
 def embedded_data(tree: LexborHTMLParser) -> dict[str, list[Any]]:

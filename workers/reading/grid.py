@@ -2,6 +2,7 @@
 
 import re
 
+from workers.deadline import checkpoint
 from workers.reading.document import CELL_ROLES, Document, Node
 from workers.reading.limits import MAX_CELLS, TooLarge
 from workers.reading.styles import BLANK, FADED, REMOVED
@@ -26,9 +27,8 @@ def grids(document: Document) -> list[tuple[Node, Lines]]:
     return tables
 
 
-def check_cells(document: Document, html: str) -> None:
+def check_cells(document: Document, tags: int) -> None:
     """Lays the tables out now if they could be past the limit."""
-    tags = html.count("<")
     if tags * (tags + 2 * MAX_COLUMNS) > 4 * MAX_CELLS:
         rows = len(document.select('tr, [role="row"]'))
         if rows * (tags + MAX_COLUMNS) > MAX_CELLS:
@@ -42,6 +42,7 @@ def grid(document: Document, table: Node, room: int = MAX_CELLS) -> Lines:
     starts: set[int] = set()
     section, width = None, 0
     for row, cells in _rows(document, table):
+        checkpoint()
         if row.tag == "tr" and row.parent is not None and row.parent.mem_id != section:
             section, hanging = row.parent.mem_id, {}
         slots: dict[int, Node | None] = {column: cell for column, (cell, _) in hanging.items()}
@@ -121,6 +122,7 @@ def _is_alone(row: Node) -> bool:
 def _aria_rows(document: Document, table: Node) -> list[tuple[Node, list[Node]]]:
     rows: dict[str | int, tuple[Node, list[Node]]] = {}
     for row in table.css('[role="row"]'):
+        checkpoint()
         if _owner(row, ("table", "grid", "treegrid")) == table.mem_id and not document.is_hidden(row):
             cells = [cell for cell in row.css(_ARIA_CELLS) if _owner(cell, ("row",)) == row.mem_id]
             # Pinned columns are a second element with the same row number.

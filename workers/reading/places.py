@@ -5,6 +5,7 @@ from bisect import bisect_right
 from urllib.parse import quote
 
 from skills.recipe import Place
+from workers.deadline import checkpoint
 from workers.reading.document import BLOCKS, TEXT, Document, Node, squash
 from workers.reading.embedded import text_at
 from workers.reading.labels import find_label, value_nodes
@@ -31,6 +32,7 @@ def read_place(record: Record, place: Place) -> Found | None:
 
 
 def _read(record: Record, place: Place) -> Found | None:
+    checkpoint()
     document = record.document
     if place.kind == "address":
         return Found(document.url, document.title or document.url, document.url)

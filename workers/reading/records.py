@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from skills.recipe import Place, Records
+from workers.deadline import checkpoint
 from workers.reading.arrangements import arranged
 from workers.reading.document import TEXT, Document, Node
 from workers.reading.embedded import items_at
@@ -55,6 +56,7 @@ class Record:
 
 
 def select_in(nodes: list[Node], css: str) -> list[Node]:
+    checkpoint()
     return list({hit.mem_id: hit for node in nodes if node.is_element_node for hit in node.css(css)}.values())
 
 
@@ -83,6 +85,7 @@ def find_records(document: Document, rule: Records) -> list[Record]:
 
 
 def row_record(document: Document, table: Table, row: Row) -> Record:
+    checkpoint()
     cells = {cell.mem_id: cell for cell in row.cells if cell is not None}
     return Record(document, list(cells.values()), table, row)
 
@@ -107,6 +110,7 @@ def _has_headers(table: Table, headers: tuple[str, ...]) -> bool:
 
 
 def _run(start: Node, starts: set[int]) -> list[Node]:
+    checkpoint()
     higher = HEADINGS[: HEADINGS.index(start.tag) + 1] if start.tag in HEADINGS else ()
     nodes = [start]
     node = start.next

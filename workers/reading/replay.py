@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from skills.recipe import Layout, Place, Reading
 from workboard.claims import Claim
+from workers.deadline import TooCostly, page_limits, skip_page
 from workers.reading.cuts import apply_cut, search
 from workers.reading.document import Document
 from workers.reading.places import read_place
@@ -12,6 +13,7 @@ from workers.reading.records import Found, Record, find_records
 from workers.reading.tables import Table, header_key
 
 MAX_QUOTE = 400
+LONG_LIST = 1000  # rows
 UNLIKE = "the page lacks most of what the others have"
 Entry = Record | dict[Place, Found] | None
 
@@ -28,10 +30,10 @@ class PageReading(NamedTuple):
 
 
 def read_page(document: Document, layouts: Sequence[Layout], entry: Entry = None) -> PageReading:
-    """What the first fitting layout gives or, if none fits, the one that comes nearest."""
+    """What the first fitting layout gives or, if none fits, the one that comes nearest. Raises TooCostly."""
     misfits = []
     for layout in layouts:
-        reading = read_layout(document, layout, entry)
+        reading = _read_capped(document, layout, entry)
         if reading.fitted:
             return reading
         misfits.append(reading)
@@ -39,6 +41,28 @@ def read_page(document: Document, layouts: Sequence[Layout], entry: Entry = None
 
 
 def read_layout(document: Document, layout: Layout, entry: Entry = None) -> PageReading:
+    """For trying a layout out: a page that is too costly is reported as lost, and gives nothing."""
+    try:
+        return _read_capped(document, layout, entry)
+    except TooCostly as error:
+        skip_page(document.url, error)
+        return PageReading([], [], False)
+
+
+def _read_capped(document: Document, layout: Layout, entry: Entry) -> PageReading:
+    # A long list is read several times over with the layout that is then kept.
+    kept: dict[Layout, PageReading] = document.memo.setdefault("last reading", {})
+    if kept and entry is None and layout in kept:
+        return kept[layout]
+    kept.clear()
+    with page_limits(document.url, document.size):
+        reading = _read_layout(document, layout, entry)
+    if entry is None and len(reading.rows) > LONG_LIST:
+        kept[layout] = reading
+    return reading
+
+
+def _read_layout(document: Document, layout: Layout, entry: Entry) -> PageReading:
     if layout.fits and not document.select(layout.fits):
         # What the entry says holds whatever the page is like.
         carried = [reading for reading in layout.readings if reading.place.scope == "entry"]
@@ -47,7 +71,9 @@ def read_layout(document: Document, layout: Layout, entry: Entry = None) -> Page
         return PageReading([list(claims.values())] if keyed else [], [], False)
     rows, incomplete, fitted = [], [], False
     own = {r.column for r in layout.readings if r.place.scope == "record" and not _is_context(r)}
-    for record in find_records(document, layout.records):
+    records = find_records(document, layout.records)[::-1]
+    while records:
+        record = records.pop()  # and with the last one goes all that it has memoised
         record.entry = entry
         claims = read_record(record, layout.readings)
         found = len(own & claims.keys())

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from workers.deadline import checkpoint
 from workers.reading.document import Document, Node
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")
@@ -54,6 +55,7 @@ def step(node: Node, ids: bool = False) -> str:
 
 def context(node: Node, ids: bool = False, reach: int = 4) -> str:
     """The way down from the nearest named ancestor, ready for the node's own step to be appended."""
+    checkpoint()
     steps: list[str] = []
     parent = node.parent
     while parent is not None and parent.is_element_node and parent.tag != "html" and len(steps) < reach:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from workers.deadline import checkpoint
 from workers.reading.document import TEXT, Document, Node, squash
 from workers.reading.grid import MAX_COLUMNS, Line, Lines, grids
 
@@ -74,6 +75,7 @@ def _has_words(line: Line) -> bool:
 
 
 def _is_spacer(document: Document, row: Node, line: Line) -> bool:
+    checkpoint()
     if _has_words(line) or row.css_first("a[href]") or (row.parent is not None and row.parent.tag == "thead"):
         return False
     return not any(cell is not None and document.text([cell]) for cell in line)
@@ -102,6 +104,7 @@ def _stretches(document: Document, node: Node, lines: Lines) -> Iterator[tuple[T
     group: Node | None = None
     strays = 0
     for index, (row, line) in enumerate(lines):
+        checkpoint()
         first = table is None and not stacked
         if _is_one_cell(line) and (not first or index + 1 < len(lines)) and _is_group_row(line, not first):
             group = line[0]
@@ -145,6 +148,7 @@ def _is_emphasised_record(line: Line, table: Table) -> bool:
 
 def _fill_ditto(rows: list[Row]) -> None:
     for index in range(1, len(rows)):
+        checkpoint()
         cells = rows[index].cells
         # Under another sign, a quotation mark is just the next sign.
         filled = [

@@ -73,7 +73,7 @@ def test_a_real_run_with_sums_and_given_rows_verifies_until_it_is_edited(site, t
         "Verified 8 cells in 2 rows: 3 quoted from 1 saved page, 2 computed, 3 from your own files.\n"
     )
     assert (done.returncode, site.requests) == (0, [])
-    edit(out / "table.csv", "Heron,1500,3,19", "Heron,1500,2,20")
+    edit(out / "table.csv", "Heron,3,1500,19", "Heron,2,1500,20")
     done = rowcall("verify", out, "--json")
     assert done.returncode == 1
     assert [each["column"] for each in json.loads(done.stdout)["problems"]] == ["eggs", "all_eggs"]

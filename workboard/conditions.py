@@ -28,8 +28,15 @@ def _spelled(value: Any) -> Any:
     return str(value).lower() if isinstance(value, int | float) else value
 
 
+def _listed(value: Any) -> Any:
+    """People leave the brackets off a list of one, and an empty field is none."""
+    return [value] if isinstance(value, str | int | float) else [] if value is None else value
+
+
 Filled = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Text = Annotated[str, BeforeValidator(_spelled)]
+_Texts = Annotated[list[_Text], BeforeValidator(_listed)]
+_Names = Annotated[list[Filled], BeforeValidator(_listed)]
 
 
 class _Part(BaseModel):
@@ -42,7 +49,7 @@ class Condition(_Part):
     column: Filled
     op: Comparison = Field(description="Text is compared without regard to case and accents.")
     value: _Text = Field("", description="What to compare with: 1200.5, 1999-12-31, true, or any text.")
-    values: list[_Text] = Field([], description="For one_of only: the values allowed.")
+    values: _Texts = Field([], description="For one_of only: the values allowed.")
     other_column: str = Field("", description="A column to compare with, in place of value.")
 
     @model_validator(mode="before")
@@ -99,10 +106,10 @@ class Computed(_Part):
         description="+ - * / work within a row, from left to right. days_between counts from the first date "
         "to the second. sum, count, min, max and mean work over rows."
     )
-    of: list[_Text] = Field(
+    of: _Texts = Field(
         [], description="Columns, earlier computed ones included, or constants. Empty to count rows."
     )
-    per: list[Filled] = Field([], description="For work over rows: the columns that form groups, if any.")
+    per: _Names = Field([], description="For work over rows: the columns that form groups, if any.")
 
     @model_validator(mode="after")
     def _has_its_inputs(self) -> Self:

@@ -1,4 +1,4 @@
-"""Fills in the user's own table: their rows, order and values stay, and only empty cells are added."""
+"""Fills in the user's own table: their rows, columns and values stay in order, and empty cells are filled."""
 
 from collections.abc import Sequence
 
@@ -77,7 +77,8 @@ def fill_in(merged: Merged, job: Job, table: UserTable) -> Merged:
     unmatched = [line for line, rows in zip(table.lines, matches, strict=True) if not rows]
     notes.insert(0, _summary(table, usable or key, unmatched, found.height - pairs["row"].n_unique()))
     evidence = pl.concat(part.select(merged.evidence.columns) for part in parts)
-    return merged.reshaped(pl.DataFrame(cells), evidence, notes)
+    in_order = {name: cells[name] for name in (*table.header, *found.columns)}
+    return merged.reshaped(pl.DataFrame(in_order), evidence, notes)
 
 
 def _given(table: UserTable, columns: Sequence[Column]) -> pl.DataFrame:

@@ -1,6 +1,5 @@
 """Opens the user's own files."""
 
-import json
 import os
 from pathlib import Path
 
@@ -23,11 +22,10 @@ def read_bytes(path: Path, limit_mb: int) -> bytes:
 
 
 def as_text(content: bytes, path: Path) -> str:
-    """UTF-8 or UTF-16, with or without a byte order mark. Older encodings cannot be told apart."""
+    """UTF-8, UTF-16 with its byte order mark, or the Windows-1252 of Excel's plain CSV."""
+    from ftfy import guess_bytes
+
     try:
-        return content.decode(json.detect_encoding(content))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BadInput(
-            f"{path}: line {line} is not UTF-8 text. Save the file with the encoding UTF-8."
-        ) from None
+        return guess_bytes(content)[0].removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        raise BadInput(f"{path}: is damaged or cut short. Save it again, as UTF-8.") from None

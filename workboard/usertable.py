@@ -14,6 +14,7 @@ from workboard.job import Column
 from workboard.userfile import as_text, read_bytes
 from workboard.usersheets import Line, StoredNumber
 from workboard.values import Reading, Value, read_column
+from workboard.values.dates import with_full_year
 
 MAX_TABLE_MB = 100
 # The header and the delimiter are looked for in this many filled lines.
@@ -94,12 +95,21 @@ def _delimited(text: str, names: Sequence[str], path: Path) -> list[Line]:
     if "\0" in text:
         raise BadInput(f"{path}: is not a text file. Save it as CSV, or give it its real extension.")
     lines = list(usersheets.delimited_lines(text, max(usersheets.DELIMITERS, key=fit), path, strict=True))
-    if [len(line.cells) > 1 for line in lines[-3:]] == [True, True, False]:
+    if _ends_in_a_note(lines, text):
         raise BadInput(
-            f"{path}: line {lines[-1].number} has one cell, unlike the rows above it. "
-            "Remove it if it is a note; complete it if it is a row."
+            f"{path}: line {lines[-1].number} has one cell, and stands apart from the rows above it. "
+            "Remove it if it is a note; remove the empty line if it is a row."
         )
     return lines
+
+
+def _ends_in_a_note(lines: Sequence[Line], text: str) -> bool:
+    """A row that lacks its empty cells follows as closely as the others do."""
+    if [len(line.cells) > 1 for line in lines[-3:]] != [True, True, False]:
+        return False
+    written = re.split(r"\r\n?|\n", text)
+    usual, last = (written[line.number - 2].strip(usersheets.DELIMITERS + " ") for line in lines[-2:])
+    return bool(usual) and not last
 
 
 def _choose_sheet(sheets: dict[str, list[Line]], names: Sequence[str], path: Path) -> list[Line]:
@@ -172,7 +182,8 @@ def _read(table: UserTable, column: Column, columns: Sequence[Column]) -> list[R
     texts = [row[column.name] for row in table.rows]
     if column.type not in (*_NUMERIC, "date"):
         return read_column(texts, column)
-    written = [text for text in texts if not isinstance(text, StoredNumber)]
+    spelled_out = with_full_year if column.type == "date" else str
+    written = [spelled_out(text) for text in texts if not isinstance(text, StoredNumber)]
     unset = column.model_copy(update={"decimal": None, "day_first": None})
     readings = read_column(written, unset)
     if any(reading.guessed for reading in readings):

@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,7 +25,7 @@ Row = tuple[Any, ...]
 def check_files(folder: Path, merged: Merged) -> Iterator[Problem]:
     extras = [kind for kind in EXTRA_FORMATS if (folder / TABLES[kind]).exists()]
     with TemporaryDirectory() as scratch:
-        export(merged, scratch, extras)
+        export(_in_saved_order(merged, folder), scratch, extras)
         for name in (*(TABLES[kind] for kind in ("parquet", "csv", *extras)), EVIDENCE):
             yield from _check_file(folder / name, Path(scratch) / name)
     try:
@@ -33,6 +35,15 @@ def check_files(folder: Path, merged: Merged) -> Iterator[Problem]:
     else:
         if stated != merged.table.height:
             yield Problem("file", SUMMARY, f"it states {shown(stated)} rows, not {merged.table.height}")
+
+
+def _in_saved_order(merged: Merged, folder: Path) -> Merged:
+    """rowcall 0.1.0 put the columns of a filled-in table in the job's order. No cell depends on it."""
+    with suppress(OSError, pl.exceptions.PolarsError):
+        saved = list(pl.read_parquet_schema((folder / TABLES["parquet"]).read_bytes()))
+        if set(saved) == set(merged.table.columns):
+            return replace(merged, table=pl.DataFrame([merged.table[name] for name in saved]))
+    return merged
 
 
 def _check_file(path: Path, right: Path) -> Iterator[Problem]:

@@ -169,9 +169,9 @@ def test_the_users_rows_keep_their_order_and_values(site, tmp_path):
     mine.write_text(f"name,price,memo\n{first.name},,gift\nNo Such Tea,,\n{second.name},1.5,\n")
     outcome = run(tea_job(shop.serve_list(site, TEAS)), tmp_path / "out", rows=mine)
     assert rows(outcome) == [
-        (*first, "gift"),
+        (first.name, first.price, "gift", first.origin),
         ("No Such Tea", None, None, None),
-        (second.name, second.origin, 1.5, None),
+        (second.name, 1.5, None, second.origin),
     ]
     assert says(outcome, "1 ", "match")
 

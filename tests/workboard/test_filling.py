@@ -30,11 +30,11 @@ def test_the_users_rows_order_values_and_columns_stay(tmp_path):
     result = filled(tmp_path, text, job(), first, page(B, peak("Eiger", 2)))
 
     assert result.table.rows() == [
-        ("MONCH", 4107, "007"),
-        ("Nowhere", None, "b  c"),
-        ("K2", 8600, None),
-        ("Eiger", 2, None),
-        ("MONCH", 4107, None),
+        ("007", "MONCH", 4107),
+        ("b  c", "Nowhere", None),
+        (None, "K2", 8600),
+        (None, "Eiger", 2),
+        (None, "MONCH", 4107),
     ]
     mine = (tmp_path / "mine.csv").as_uri()
     assert result.evidence.filter(column="height").select("row", "url", "status").rows() == [

@@ -28,6 +28,7 @@ def load(tmp_path, content, name="job.yaml"):
         SHORT.replace("- name", "- name: name\n    description:") + "version: 1\n",
         SHORT.replace("\n", "\r\n").encode("utf-8-sig"),
         SHORT.encode("utf-16"),
+        SHORT.encode("cp1252"),
     ],
 )
 def test_every_spelling_gives_the_same_job(tmp_path, content):
@@ -37,6 +38,13 @@ def test_every_spelling_gives_the_same_job(tmp_path, content):
 def test_json_and_the_command_line_give_the_same_job(tmp_path):
     assert load(tmp_path, json.dumps(CLEAN.model_dump(), indent="\t"), "job.json") == CLEAN
     assert build_job("Cafés", ["https://a.example/"], ["name", "price:number"], ["name"]) == CLEAN
+
+
+def test_a_list_of_one_needs_no_brackets(tmp_path):
+    text = SHORT + "compute: {{name: all, op: sum, of: {}, per: {}}}\n"
+    text += "where: {{column: price, op: one_of, values: {}}}"
+    bare = load(tmp_path, text.format("price", "name", "5"))
+    assert bare == load(tmp_path, text.format("[price]", "[name]", "[5]"))
 
 
 def test_names_stay_as_typed(tmp_path):
@@ -81,7 +89,6 @@ MISTAKES = [
     ("query: q\nsources: ftp://a.example", "cannot be fetched"),
     ("query: q\nkey: a: b", "line 2: not valid YAML"),
     ("", "holds no job"),
-    ("query: café".encode("cp1252"), "UTF-8"),
     ("query: " + "[" * 600, "nested too deeply"),
     (ALIASES, "values"),
     ("#" * (MAX_JOB_MB * 2**20 + 1), "over the limit"),

@@ -53,10 +53,20 @@ def save_workbook(tmp_path, **sheets):
         "sep=;\n" + GERMAN,
         GERMAN.replace(";", "\t").encode("utf-16"),
         GERMAN.replace(";", "|"),
+        GERMAN.replace("\n", "\r\n").encode("cp1252"),
+        CLEAN.replace("2020-05-03", "5/3/20").replace("2021-12-25", "12/25/21"),
+        CLEAN.replace("2020-05-03", "03-May-20").replace("2021-12-25", "25 Dec '21"),
     ],
 )
 def test_a_file_as_people_save_it_reads_as_the_clean_one(tmp_path, content):
     assert typed(save(tmp_path, content)) == ROWS
+
+
+@pytest.mark.parametrize(
+    "content", ["name,price\na,1\nb\n", "name;price\n\na;1\n\nb", 'name,price\na,"1\n"\nb']
+)
+def test_the_last_row_may_lack_its_empty_cell(tmp_path, content):
+    assert typed(save(tmp_path, content)) == [{"name": "a", "price": 1}, {"name": "b", "price": None}]
 
 
 def test_the_header_is_found_without_a_job(tmp_path):
@@ -117,7 +127,7 @@ def test_a_neighbouring_column_ends_a_tie(tmp_path):
         ("t.csv", "name,Name\na,b\n", "two columns are named"),
         ("t.csv", "a,1\nb,2\n", "Add a header"),
         ("t.csv", "", "is empty"),
-        ("t.csv", "name\ncafé\n".encode("cp1252"), "line 2 is not UTF-8"),
+        ("t.csv", "name\ncafé\n".encode("utf-16")[:-1], "cut short"),
         ("t.jsonl", '{"name": "a"}\n[1]', "line 2: not a JSON object"),
         ("t.xlsx", "name\na", "not a readable XLSX"),
         ("t.parquet", "name\na", "not a readable Parquet"),

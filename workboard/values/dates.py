@@ -10,6 +10,8 @@ from workboard.values.reading import CACHED_TEXTS, Options, Reading, fold, rejec
 
 # Two-digit years are split as POSIX splits them, so that a reading does not change with today's date.
 _FIRST_SHORT_YEAR = 1969
+# Excel takes 30 for 1930, so from there on the century is in question.
+_LAST_AGREED_YEAR = 2029
 
 _START = r"(?<!\d)(?<!\d[.:/])"
 _END = r"(?!\d|[.:/]\d)"
@@ -48,11 +50,22 @@ class _Found(NamedTuple):
     month_first: date | None
     day_first: date | None
     doubt: str
+    short_year: int | None  # in full, if the text ends in two digits for it
 
 
 def find_dates(text: str) -> list[tuple[int, int]]:
     """Where the complete dates are, without any weekday or time around them."""
     return [(found.start, found.end) for found in _find(fold(text), "")]
+
+
+def with_full_year(text: str) -> str:
+    """The text with a two-digit year written out, where spreadsheets and POSIX agree on its century."""
+    text = tidy(text)
+    for found in reversed(_find(text, "")):
+        if found.short_year and found.short_year <= _LAST_AGREED_YEAR:
+            front = text[: found.end - 2].removesuffix("'")
+            text = f"{front}{found.short_year}{text[found.end :]}"
+    return text
 
 
 def _find(text: str, language: str) -> list[_Found]:
@@ -70,9 +83,9 @@ def _find(text: str, language: str) -> list[_Found]:
 
 def _interpret(match: re.Match[str], language: str) -> _Found | None:
     parts = match.groupdict()
-    year, doubt = int(parts["year"]), ""
+    year, short_year, doubt = int(parts["year"]), None, ""
     if len(parts["year"]) == 2:
-        year = _FIRST_SHORT_YEAR + (year - _FIRST_SHORT_YEAR) % 100
+        year = short_year = _FIRST_SHORT_YEAR + (year - _FIRST_SHORT_YEAR) % 100
         doubt = f"the year has two digits and was read as {year}"
     if "a" in parts:
         a, b = int(parts["a"]), int(parts["b"])
@@ -88,7 +101,9 @@ def _interpret(match: re.Match[str], language: str) -> _Found | None:
         if len(months) > 1:
             doubt = f"{parts['name']!r} names different months in different languages"
         month_first = day_first = _date(year, months[0], int(parts["day"]))
-    return _Found(*match.span(), month_first, day_first, doubt) if month_first or day_first else None
+    if not (month_first or day_first):
+        return None
+    return _Found(*match.span(), month_first, day_first, doubt, short_year)
 
 
 def _date(year: int, month: int, day: int) -> date | None:

@@ -18,10 +18,12 @@ from orchestrator.settings import Settings, Shared
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
 from workboard.fieldfile import parse_json
-from workboard.files import EVIDENCE, SUMMARY, TABLES, write_atomically
+from workboard.files import EVIDENCE, SUMMARY, TABLES
 from workboard.job import Job
 from workboard.jobfile import load_job, make_job
+from workboard.unrecorded import adopt_batch
 from workboard.userfile import as_text, read_bytes
+from workboard.written import rewrite
 from workers.web.scope import Scope
 
 OUTCOMES = "batch.json"
@@ -137,6 +139,7 @@ async def run_batch(
     results = [Result(entry.name) for entry in entries]
     waiting: deque[tuple[int, Named]] = deque()
     started = time.monotonic()
+    adopt_batch(out / OUTCOMES)
     _write_outcomes(out, results)
 
     async def lane() -> None:
@@ -188,10 +191,11 @@ async def _run(entry: Named, folder: Path, settings: Settings, shared: Shared) -
         return Result(entry.name, "failed", detail=str(error))
     except Exception as error:  # noqa: BLE001 (a fault in one job must not cost the others their results)
         with suppress(RowcallError):
-            write_atomically(folder / "error.txt", traceback.format_exc().encode(errors="replace"))
+            rewrite(folder / "error.txt", traceback.format_exc().encode(errors="replace"))
         detail = f"A fault in rowcall: {error!r}. The run's error.txt has the details."
         return Result(entry.name, "failed", detail=detail)
-    remarks = [*(f"Lost {failure.url}: {failure.reason}" for failure in outcome.failures), *outcome.notes]
+    lost = (f"Lost {failure.url}: {failure.reason}" for failure in outcome.failures)
+    remarks = list(dict.fromkeys([*outcome.findings.edits, *lost, *outcome.notes]))
     if outcome.merged.doubtful:
         remarks.append(f"{outcome.merged.doubtful} cells are doubtful.")
     if outcome.merged.rejected.height:
@@ -209,4 +213,4 @@ async def _run(entry: Named, folder: Path, settings: Settings, shared: Shared) -
 
 def _write_outcomes(out: Path, results: list[Result]) -> None:
     text = json.dumps({"version": VERSION, "jobs": list(map(asdict, results))}, ensure_ascii=False, indent=2)
-    write_atomically(out / OUTCOMES, f"{text}\n".encode(errors="replace"))
+    rewrite(out / OUTCOMES, f"{text}\n".encode(errors="replace"))

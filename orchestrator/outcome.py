@@ -45,6 +45,7 @@ class Findings:
     examples: list[Example] = field(default_factory=list)
     reports: list[Report] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    edits: list[str] = field(default_factory=list)  # where the files that the user changed are kept
     interpreted: bool = False  # a chat model read the query's wording
     strategy: str = ""
     steps: int = 0
@@ -76,7 +77,8 @@ class Outcome:
     @property
     def notes(self) -> list[str]:
         from_reports = (note for report in self.findings.reports for note in report.notes)
-        return list(dict.fromkeys([*from_reports, *self.findings.notes, *self.merged.notes]))
+        notes = [*self.findings.edits, *from_reports, *self.findings.notes, *self.merged.notes]
+        return list(dict.fromkeys(notes))
 
     def summary(self) -> dict[str, Any]:
         merged, findings = self.merged, self.findings

@@ -19,11 +19,13 @@ from orchestrator.run import SOURCES_ONLY, Progress, Rerun, run_job
 from orchestrator.settings import Settings
 from workboard import correcting
 from workboard.board import Board
+from workboard.edits import keep_edits
 from workboard.errors import BadInput
-from workboard.export import EXTRA_FORMATS
-from workboard.files import SUMMARY, TABLES, write_atomically
+from workboard.export import EXTRA_FORMATS, write_summary
+from workboard.files import DIFF, REPORT, SUMMARY, TABLES
 from workboard.job import Job
 from workboard.journal import Journal, Record, encode
+from workboard.written import rewrite
 from workers.context import Context
 
 _STOPPED = ("interrupted", "page_budget", "time_budget")
@@ -67,7 +69,11 @@ async def refresh(
         diff, earlier = _diff(before, outcome, Board.read(draft).job), swap.next_earlier(folder)
         saved = {"version": VERSION, "earlier": earlier.relative_to(folder).as_posix(), **asdict(diff)}
         text = json.dumps(saved, ensure_ascii=False, indent=2, default=str)
-        write_atomically(draft / swap.DIFF, f"{text}\n".encode(errors="replace"))
+        rewrite(draft / DIFF, f"{text}\n".encode(errors="replace"))
+        # They would also move to the earlier run's folder, but that may be deleted at any time.
+        if edits := keep_edits(folder, Board.read(draft), rerun.given, also=(DIFF, REPORT)):
+            outcome.findings.edits += edits
+            write_summary(draft, outcome.summary())
         swap.swap(draft, earlier)
     return Refreshed(outcome, diff, earlier)
 

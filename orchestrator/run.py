@@ -18,6 +18,7 @@ from orchestrator.turns import Turns
 from skills.library import Library
 from workboard.board import Board
 from workboard.correcting import corrected
+from workboard.edits import keep_edits
 from workboard.errors import BadInput, RowcallError
 from workboard.export import export, write_summary
 from workboard.filling import fill_in
@@ -25,6 +26,7 @@ from workboard.job import Column, Job
 from workboard.merge import Merged
 from workboard.shaping import shape
 from workboard.trace import Trace
+from workboard.unrecorded import adopt_run
 from workboard.usertable import UserTable, read_user_table
 from workers.context import Context
 from workers.models.budget import OutOfBudget
@@ -73,6 +75,7 @@ async def run_job(
     findings = Findings(job.shaping, load_examples(settings.examples, job) if settings.examples else [])
     given = read_user_table(settings.rows, job.columns) if settings.rows else rerun.given if rerun else None
     with Board.open(folder, job) as board, Trace(folder) as trace:
+        adopt_run(folder)
         trace.step("orchestrator", "start", query=job.query, sources=sources)
         board.remember(SOURCES_ONLY, settings.web.sources_only)
         async with Web(
@@ -96,7 +99,7 @@ async def run_job(
             finally:
                 pulse.cancel()
                 await context.pages.outside.close()
-            findings.notes += [*context.pages.warnings, *library.skipped.values()]
+            findings.notes += [*context.pages.warnings, *library.skipped.values(), *library.store.notes]
         for subtask in board.subtasks():
             if subtask.state in ("planned", "running"):
                 board.set_state(subtask.id, "stopped")
@@ -119,6 +122,7 @@ async def run_job(
             merged, reason, findings, board.failures(), web.stats, board.row_count, seconds, fruitful
         )
         seal(board, findings.shaping, given)
+        findings.edits += keep_edits(folder, board, given)
         export(merged, folder, settings.formats)
         write_summary(folder, outcome.summary())
         board.write_markdown(merged)

@@ -17,10 +17,11 @@ from pydantic import BaseModel, field_serializer, field_validator
 from skills.local import LocalState
 from skills.skill import FILE_NAMES, Files, checked_name, read_files, same_files
 from workboard.errors import BadInput, RowcallError
-from workboard.files import write_atomically
+from workboard.files import quoted, write_atomically
 
 BUNDLED = Path(__file__).with_name("bundled")
 LOCK_SECONDS = 120
+_ADDED, _EDITED = "Added by hand", "Edited by hand"
 
 
 class Version(BaseModel):
@@ -52,6 +53,8 @@ class Store:
         self.folder = folder
         self.local = LocalState(folder / ".local")
         self._pending = self.local.folder / "pending.json"
+        # On each hand edit that a change has replaced. The caller tells the user.
+        self.notes: list[str] = []
 
     @property
     def is_writable(self) -> bool:
@@ -117,7 +120,7 @@ class Store:
         files = read_files(self.folder / name)
         if not self.is_writable or same_files(files, latest.files if latest else {}):
             return latest
-        reason = "Removed by hand" if not files else "Edited by hand" if latest else "Added by hand"
+        reason = "Removed by hand" if not files else _EDITED if latest else _ADDED
         edit = _next_version(name, latest, files, reason, {})
         self._keep(edit)
         return edit
@@ -129,6 +132,12 @@ class Store:
             # A change spans several files. Once this one is written, whoever locks next completes the rest.
             _write_version(self._pending, version)
             self._finish(version)
+            if latest and latest.reason in (_ADDED, _EDITED):
+                self.notes.append(
+                    f"The skill {name}, which you edited, was changed: {reason or 'a new version'}. Your "
+                    f"files are kept as its version {latest.number}. To go back to them: "
+                    f"rowcall skills rollback {name} {latest.number} --skills {quoted(self.folder)}"
+                )
 
     def _finish(self, version: Version) -> None:
         folder = self.folder / checked_name(version.name)

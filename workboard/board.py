@@ -13,11 +13,12 @@ from pydantic import ValidationError
 from workboard.checking import check_page
 from workboard.claims import PageRows
 from workboard.errors import BadInput, RowcallError
-from workboard.files import MARKDOWN, OUTPUTS, write_atomically
+from workboard.files import MARKDOWN, OUTPUTS
 from workboard.job import Column, Job
 from workboard.journal import Journal, Record, encode
 from workboard.markdown import render_board
 from workboard.state import Failure, RunState, Slot, State, StoredPage, Subtask
+from workboard.written import rewrite
 
 if TYPE_CHECKING:
     from workboard.merge import Merged
@@ -221,7 +222,7 @@ class Board:
         return self._journal.claims_at(page.offset for page in pages)
 
     def write_markdown(self, merged: "Merged | None" = None) -> None:
-        write_atomically(self.folder / MARKDOWN, render_board(self, merged).encode(errors="replace"))
+        rewrite(self.folder / MARKDOWN, render_board(self, merged).encode(errors="replace"))
 
     def _settled_job(self, pages: Sequence[PageRows]) -> Job:
         """The job, without reading other writers' pages unless its columns may be among their records."""

@@ -1,5 +1,6 @@
 """The user's corrections. They are kept on the board, and take the place of what the sites say."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,20 +8,26 @@ import polars as pl
 
 from workboard.board import Board
 from workboard.errors import BadInput
-from workboard.identity import key_texts, match_keys
-from workboard.job import Job, suggest
+from workboard.identity import Key, key_texts, match_keys
+from workboard.job import Column, Job, suggest
 from workboard.ledger import DTYPES
 from workboard.merge import Merged
 from workboard.usertable import read_user_table, typed_rows
 from workboard.values import read_column
 
 MEMORY = "corrections"
+# The column of a corrections file that adds or removes its line's row, and the cell that empties one.
+ACTION, ADD, REMOVE = "_row", "add", "remove"
+EMPTY = "(empty)"
+_NOT_READ = [pl.lit("").alias(field) for field in ("recipe", "worker", "subtask", "doubt")]
 
 
 class Correction(NamedTuple):
+    """One cell. Those of the key's own cells add a row, and one with no column removes it."""
+
     key: list[str]
     column: str
-    value: str | int | float | bool  # a date is ISO text
+    value: str | int | float | bool | None  # a date is ISO text
     text: str  # as the user wrote it
     url: str
 
@@ -30,59 +37,120 @@ def read_corrections(path: Path, job: Job) -> list[Correction]:
     if not job.key:
         raise BadInput("Corrections name their rows by the key, and this job has none. Run it with --key.")
     table = read_user_table(path, job.columns)
-    computed = {each.name for each in job.compute}
-    names = [column.name for column in job.columns if column.name not in computed]
+    names = [column.name for column in correctable(job)]
     for name in table.header:
-        if name not in names:
+        if name not in (*names, ACTION):
             raise BadInput(
                 f"{path}: {name!r} is not a column that is read. Remove or rename it. {suggest(name, names)}"
             )
     if missing := [name for name in job.key if name not in table.header]:
         raise BadInput(f"{path}: has no column {missing[0]!r}, which is in the key. Add it.")
-    rows = typed_rows(table, job.columns)
-    typed = pl.DataFrame(rows, {name: DTYPES[job.column(name).type] for name in table.header})
-    values = typed.cast({pl.Date: pl.String}).drop(job.key).rows(named=True)
-    found: dict[tuple[tuple[str, ...], str], Correction] = {}
-    for key, row, texts, line in zip(
-        key_texts(typed, job.key), values, table.rows, table.lines, strict=False
-    ):
+    header = [name for name in table.header if name in names]
+    filled = [{name: "" if row[name] == EMPTY else row[name] for name in header} for row in table.rows]
+    rows = typed_rows(table._replace(header=header, rows=filled), job.columns)
+    typed = pl.DataFrame(rows, {name: DTYPES[job.column(name).type] for name in header})
+    values = typed.cast({pl.Date: pl.String}).rows(named=True)
+    found: dict[tuple[Key, str], Correction] = {}
+    for key, row, texts, line in zip(key_texts(typed, job.key), values, table.rows, table.lines, strict=True):
         if not any(key):
             raise BadInput(f"{path}: line {line} names no row. Fill in {', '.join(job.key)}.")
+        action = "" if ACTION in names else texts.get(ACTION, "").lower()
+        if action not in ("", ADD, REMOVE):
+            raise BadInput(f"{path}: line {line}: {ACTION} is {action!r}. Write {ADD}, {REMOVE} or nothing.")
+        url = f"{path.resolve().as_uri()}#line={line}"
+        if action == REMOVE:
+            found[key, ""] = Correction(list(key), "", None, "", url)
+            continue
         for name, value in row.items():
-            if value is None:
+            if (name in job.key and action != ADD) or (value is None and texts[name] != EMPTY):
                 continue
             if (key, name) in found and found[key, name].value != value:
                 raise BadInput(f"{path}: line {line} corrects {name!r} of one row a second time. Keep one.")
-            url = f"{path.resolve().as_uri()}#line={line}"
             found[key, name] = Correction(list(key), name, value, str(texts[name]), url)
     return list(found.values())
 
 
+def correctable(job: Job) -> list[Column]:
+    computed = {each.name for each in job.compute}
+    return [column for column in job.columns if column.name not in computed]
+
+
+def stored_corrections(board: Board) -> list[Correction]:
+    return [Correction(*stored) for stored in board.recall(MEMORY) or []]
+
+
 def located(table: pl.DataFrame, board: Board) -> list[tuple[Correction, list[int]]]:
-    """Each of the board's corrections, with the rows that it names."""
-    corrections = [Correction(*stored) for stored in board.recall(MEMORY) or []]
+    """Each of the board's corrections that gives a cell a value, with the rows that it names."""
+    job = board.job
+    values = [c for c in stored_corrections(board) if c.value is not None and c.column not in job.key]
+    return _located(values, table, job)
+
+
+def with_corrected_values(merged: Merged, board: Board) -> Merged:
+    """As `corrected`, but every row stays in its place."""
+    return _with_cells(merged, located(merged.table, board), board.job)
+
+
+def corrected(merged: Merged, board: Board) -> Merged:
+    """For a table that is not yet shaped, so that conditions and sums see the user's values."""
+    corrections, job = stored_corrections(board), board.job
+    if not corrections:
+        return merged
+    removals = _located([each for each in corrections if not each.column], merged.table, job)
+    merged = _without_rows(merged, {row for _, rows in removals for row in rows})
+    # Once the site has an added row, its key is the site's and only its other cells are corrections.
+    keys = _located([each for each in corrections if each.column in job.key], merged.table, job)
+    merged = _with_rows(merged, [each for each, rows in keys if not rows], job)
+    places = _located([c for c in corrections if c.column and c.column not in job.key], merged.table, job)
+    merged = _with_cells(merged, places, job)
+    if not places:
+        return merged
+    unplaced = [", ".join(each.key) for each, rows in places if not rows]
+    note = f"Cells that hold your corrections: {len(places) - len(unplaced):,}."
+    if unplaced:
+        note += f" Corrections that match no row, and are kept: {len(unplaced):,}, such as {unplaced[0]!r}."
+    return replace(merged, notes=(*merged.notes, note))
+
+
+def _located(
+    corrections: list[Correction], table: pl.DataFrame, job: Job
+) -> list[tuple[Correction, list[int]]]:
     if not corrections:
         return []
-    job = board.job
     wanted = [tuple(each.key) for each in corrections]
     rows = match_keys(wanted, key_texts(table, job.key), [job.column(name) for name in job.key])
     return list(zip(corrections, rows, strict=True))
 
 
-def corrected(merged: Merged, board: Board) -> Merged:
-    """For a table that is not yet shaped, so that conditions and sums see the user's values."""
-    places = located(merged.table, board)
-    if not places:
+def _without_rows(merged: Merged, removed: set[int]) -> Merged:
+    if not removed:
         return merged
+    kept = pl.Series([row for row in range(merged.table.height) if row not in removed], dtype=pl.UInt32)
+    evidence = merged.evidence.filter(~pl.col("row").is_in(removed))
+    evidence = evidence.with_columns(row=kept.search_sorted(evidence["row"]).cast(pl.UInt32))
+    return merged.reshaped(merged.table[kept], evidence, [f"Rows that you removed: {len(removed):,}."])
+
+
+def _with_rows(merged: Merged, keys: list[Correction], job: Job) -> Merged:
+    if not keys:
+        return merged
+    rows = {key: row for row, key in enumerate(dict.fromkeys(tuple(c.key) for c in keys), len(merged.table))}
+    table = pl.concat([merged.table, merged.table.clear(len(rows))])
+    longer = merged.reshaped(table, merged.evidence, [f"Rows that you added: {len(rows):,}."])
+    return _with_cells(longer, [(each, [rows[tuple(each.key)]]) for each in keys], job)
+
+
+def _with_cells(merged: Merged, places: list[tuple[Correction, list[int]]], job: Job) -> Merged:
     table, evidence = merged.table, merged.evidence
     for name in dict.fromkeys(each.column for each, rows in places if rows):
-        column = board.job.column(name)
+        column = job.column(name)
         own = pl.DataFrame(
             [(row, c.value, c.text, c.url) for c, rows in places if c.column == name for row in rows],
             ["row", "own", "text", "url"],
             orient="row",
+            infer_schema_length=None,
         )
-        typed = pl.col("own").str.to_date() if column.type == "date" else pl.col("own")
+        typed = pl.col("own").cast(pl.String).str.to_date() if column.type == "date" else pl.col("own")
         own = own.with_columns(pl.col("row").cast(pl.UInt32), typed.cast(DTYPES[column.type]))
         own = own.with_columns(read=table[name].gather(own["row"]))
         table = table.with_columns(table[name].clone().scatter(own["row"], own["own"]))
@@ -96,15 +164,11 @@ def corrected(merged: Merged, board: Board) -> Merged:
         stated = pl.when(lost).then(pl.Series(reread, dtype=DTYPES[column.type])).otherwise("read")
         status = pl.when(stated == pl.col("own")).then(pl.lit("agrees")).otherwise(pl.lit("conflict"))
         theirs = own.with_columns(
-            *(pl.lit("").alias(field) for field in ("recipe", "worker", "subtask", "doubt")),
+            *_NOT_READ,
             column=pl.lit(name),
             quote="text",
             status=pl.lit("corrected"),
         )
         parts = [evidence.filter(~overruled), theirs, claims.with_columns(status=status)]
         evidence = pl.concat(part.select(evidence.columns) for part in parts)
-    unplaced = [", ".join(each.key) for each, rows in places if not rows]
-    note = f"Cells that hold your corrections: {len(places) - len(unplaced):,}."
-    if unplaced:
-        note += f" Corrections that match no row, and are kept: {len(unplaced):,}, such as {unplaced[0]!r}."
-    return merged.reshaped(table, evidence, [note])
+    return merged.reshaped(table, evidence, [])

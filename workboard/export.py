@@ -10,9 +10,10 @@ from typing import Any
 import polars as pl
 
 from workboard.errors import BadInput, RowcallError
-from workboard.files import EVIDENCE, REJECTED, SUMMARY, TABLES, replacing, write_atomically
+from workboard.files import EVIDENCE, REJECTED, SUMMARY, TABLES
 from workboard.markdown import table_lines
 from workboard.merge import Merged
+from workboard.written import passed_on, remove, rewrite, rewriting
 
 VERSION = 1
 EXTRA_FORMATS = ("xlsx", "jsonl", "md")
@@ -34,30 +35,31 @@ def export(merged: Merged, folder: Path | str, also: Sequence[str] = ()) -> None
         files.append((REJECTED, merged.rejected, _write_csv))
     _write_together(folder, files)
     if merged.rejected.is_empty():
-        (folder / REJECTED).unlink(missing_ok=True)
+        remove(folder / REJECTED)
     # The workbook comes last: it is the only format that a table can be too large for.
-    for kind, write in (("jsonl", _write_jsonl), ("md", _write_markdown), ("xlsx", _write_xlsx)):
+    for kind in ("jsonl", "md", "xlsx"):
         path = folder / TABLES[kind]
         if kind in also or path.exists():
             try:
-                _write_together(folder, [(path.name, merged.table, write)])
+                _write_together(folder, [(path.name, merged.table, WRITERS[kind])])
             except RowcallError:
                 # An earlier run's table must not pass for this one's.
-                with suppress(OSError):
-                    path.unlink()
+                with suppress(RowcallError):
+                    remove(path)
                 raise
 
 
 def write_summary(folder: Path | str, summary: Mapping[str, Any]) -> None:
     text = json.dumps({"version": VERSION, **summary}, ensure_ascii=False, indent=2, default=str)
-    write_atomically(Path(folder) / SUMMARY, f"{text}\n".encode(errors="replace"))
+    rewrite(Path(folder) / SUMMARY, f"{text}\n".encode(errors="replace"))
+    passed_on(Path(folder), summary.get("notes", ()))
 
 
 def _write_together(folder: Path, files: Sequence[tuple[str, pl.DataFrame, Writer]]) -> None:
     """Replace nothing until all is written: a full disk must not pair a new table with old evidence."""
     with ExitStack() as drafts:
         for name, frame, write in files:
-            draft = drafts.enter_context(replacing(folder / name))
+            draft = drafts.enter_context(rewriting(folder / name))
             try:
                 write(frame, draft)
             except pl.exceptions.ComputeError as error:
@@ -93,3 +95,11 @@ def _write_xlsx(frame: pl.DataFrame, path: Path) -> None:
     from workboard.workbook import write_workbook
 
     write_workbook(frame, path)
+
+
+WRITERS: dict[str, Writer] = {
+    "csv": _write_csv,
+    "jsonl": _write_jsonl,
+    "md": _write_markdown,
+    "xlsx": _write_xlsx,
+}

@@ -2,7 +2,8 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+import shlex
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -14,8 +15,16 @@ TRACE = "trace.jsonl"
 SUMMARY = "summary.json"
 EVIDENCE = "evidence.parquet"
 REJECTED = "rejected.csv"
+REPORT = "report.html"
+DIFF = "diff.json"
+WRITTEN = ".written.json"
 TABLES = {kind: f"table.{kind}" for kind in ("parquet", "csv", "xlsx", "jsonl", "md")}
 OUTPUTS = (MARKDOWN, TRACE, SUMMARY, EVIDENCE, REJECTED, *TABLES.values())
+
+
+def quoted(path: Path) -> str:
+    """For a command that the user is to paste."""
+    return f'"{path}"' if os.name == "nt" else shlex.quote(str(path))
 
 
 def cannot_write(path: Path, error: OSError) -> RowcallError:
@@ -26,7 +35,7 @@ def cannot_write(path: Path, error: OSError) -> RowcallError:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, move: Callable[[Path, Path], object] = Path.replace) -> Iterator[Path]:
     """Yield a draft file, which takes the place of `path` only if the block succeeds."""
     draft = path.with_name(f".{secrets.token_hex(6)}.tmp")
     try:
@@ -34,7 +43,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:

@@ -69,6 +69,7 @@ class Learning:
     trials: list[Trial] = field(default_factory=list)
     reflecting: Tally = field(default_factory=Tally)
     stopped: str = ""  # why it ended early; what was kept until then stays
+    notes: list[str] = field(default_factory=list)  # on the hand-edited skills that it changed
 
     def summary(self) -> dict[str, Any]:
         reflecting = {"reflect_calls": self.reflecting.calls, "reflect_cost": self.reflecting.cost}
@@ -77,6 +78,7 @@ class Learning:
             "stopped": self.stopped or None,
             "tasks": [task.summary() for task in self.tasks.values()],
             "changes": [asdict(decision) for decision in self.decisions],
+            "notes": self.notes,
             "runs": len(self.trials),
             "cost": Evaluation(1, self.trials).cost | reflecting,
         }
@@ -189,6 +191,7 @@ class _Learner:
         verdict = await self._gate.judge(proposal.change)
         if verdict.kept:
             proposal.write(self._library, f"{proposal.what}, kept by learn: {verdict.reason}", verdict.scores)
+            self.learning.notes = list(self._library.store.notes)
             self._gate.adopt(verdict)
             for name, studied in self.learning.tasks.items():
                 studied.after = verdict.trials.get((name, False), studied.after)

@@ -17,7 +17,7 @@ from orchestrator.scouting.search import author_for, find_family
 from orchestrator.sources import SourceReader
 from orchestrator.turns import Turns
 from skills.recipe import Recipe
-from workboard.correcting import corrected, located
+from workboard.correcting import located, with_corrected_values
 from workboard.job import Job
 from workboard.merge import merge
 from workers.context import Context
@@ -166,7 +166,7 @@ class Rereader:
         if len(located(pl.DataFrame(schema=dict.fromkeys(board.job.key, pl.String)), board)) < 2:
             return
         merged = merge(board)
-        read, right = merged.table, corrected(merged, board).table
+        read, right = merged.table, with_corrected_values(merged, board).table
         own = set(merged.evidence.filter(pl.col("subtask").str.starts_with(use.done.prefix))["row"])
         cells: dict[str, list[int]] = {}
         for correction, rows in located(read, board):

@@ -9,17 +9,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from workboard.errors import RowcallError
-from workboard.files import JOURNAL, OUTPUTS, cannot_write
+from workboard.files import DIFF, JOURNAL, OUTPUTS, REPORT, WRITTEN, cannot_write
 from workers.web.store import FILE_NAME
 
-DIFF = "diff.json"
 EARLIER = "earlier"
 RESUMABLE_SECONDS = 24 * 3600
 _DRAFT = ".refresh"
 _READY = ".refresh-ready-"  # and the number of the folder that the earlier run goes to
 _PAGES = (FILE_NAME, f"{FILE_NAME}-wal", f"{FILE_NAME}-shm")
 # The journal leaves first and arrives last, so that nothing takes a half-swapped folder for a run.
-_FILES = (JOURNAL, *_PAGES, *OUTPUTS, DIFF, "report.html")
+_FILES = (JOURNAL, *_PAGES, *OUTPUTS, DIFF, REPORT, WRITTEN)
 
 
 def is_swapping(folder: Path) -> bool:

@@ -52,6 +52,7 @@ def batch(tasks: Path, out: Path, jobs: int, json_logs: bool, **options: Any) ->
     from orchestrator.batch import Named, find_jobs, run_batch
     from orchestrator.settings import sharing
     from rowcall.console import console, plain
+    from workboard.written import take_notes
 
     def log(event: str, line: str, **details: Any) -> None:
         if json_logs:
@@ -79,6 +80,8 @@ def batch(tasks: Path, out: Path, jobs: int, json_logs: bool, **options: Any) ->
             return await run_batch(entries, out, settings, shared, jobs, on_start, on_end)
 
     results = until_stopped(work())
+    for note in take_notes(out):
+        log("edit_kept", note, note=note)
     finished = sum(result.status == "finished" for result in results)
     log("batch_ended", "", jobs=len(results), finished=finished)
     _print_outcomes(results, finished, out)

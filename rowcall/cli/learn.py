@@ -62,6 +62,7 @@ def _report(learning: "Learning", library: Path) -> Iterator[str]:
     for decision in learning.decisions:
         skills = ", ".join(decision.skills) or decision.kind
         yield f"{'Kept' if decision.kept else 'Rejected'} {skills}. {decision.what}: {decision.reason}."
+    yield from learning.notes
     if learning.stopped:
         yield f"{learning.stopped} What was kept until then stays."
     kept = sum(decision.kept for decision in learning.decisions)

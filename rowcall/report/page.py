@@ -17,9 +17,10 @@ from rowcall.report.disclosure import Disclosure
 from rowcall.report.story import story_of
 from workboard.board import Board
 from workboard.errors import BadInput
-from workboard.files import EVIDENCE, SUMMARY, TABLES, write_atomically
+from workboard.files import EVIDENCE, REPORT, SUMMARY, TABLES
+from workboard.unrecorded import adopt_run
+from workboard.written import rewrite
 
-FILE_NAME = "report.html"
 VERSION = 1
 _SCRIPTS = ("basics.js", "rows.js", "grid.js", "evidence.js", "story.js", "main.js")
 
@@ -57,8 +58,9 @@ def write_report(folder: Path) -> tuple[Path, Verdict]:
         script_hash=_hash(script),
         data="\n".join(blocks),
     )
-    path = folder / FILE_NAME
-    write_atomically(path, page.encode(errors="replace"))
+    path = folder / REPORT
+    adopt_run(folder)
+    rewrite(path, page.encode(errors="replace"))
     return path, verdict
 
 

@@ -73,6 +73,9 @@ async def test_one_task_is_tuned_with_a_warning_and_another_study_is_refused_its
     summary = await tune(tasks, plain(), QUICK, tmp_path / "study")
     assert (summary["best_trial"], summary["test_best"], summary["spent"]["runs"]) == (0, 1, 2)
     assert "cannot confirm" in summary["notes"][0]
+    (tmp_path / "study/best.yaml").write_text("# mine\n")
+    assert "best.edited-1.yaml" in (await tune(tasks, plain(), QUICK, tmp_path / "study"))["notes"][0]
+    assert [path.read_text() for path in (tmp_path / "study").rglob("*.edited-*")] == ["# mine\n"]
     assert load_profile(tmp_path / "study/best.yaml") == Profile()
     with pytest.raises(BadInput, match="other starting settings"):
         await tune(tasks, plain(profile=Profile(steps=3)), QUICK, tmp_path / "study")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from orchestrator.learning.tuning.summary import PAGE
-from workboard.files import write_atomically
+from workboard.written import rewrite
 
 WIDTH, HEIGHT, LEFT, BOTTOM, EDGE = 720, 280, 60, 44, 16
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>rowcall tune</title>
@@ -58,7 +58,7 @@ def write_page(folder: Path, summary: dict[str, Any]) -> None:
         ),
         f"<p>Searched on: {escape(', '.join(summary['split']['search']))}.</p>",
     ]
-    write_atomically(folder / PAGE, "\n".join(parts).encode(errors="replace"))
+    rewrite(folder / PAGE, "\n".join(parts).encode(errors="replace"))
 
 
 def comparison_rows(summary: dict[str, Any]) -> list[list[str]]:

@@ -23,7 +23,13 @@ from orchestrator.learning.tuning.record import STUDY, Candidate, Record, Result
 from orchestrator.learning.tuning.runner import Runner, TooSlow
 from orchestrator.learning.tuning.space import Space
 from orchestrator.learning.tuning.split import Split, split
-from orchestrator.learning.tuning.summary import Compared, summarise, write_results
+from orchestrator.learning.tuning.summary import (
+    Compared,
+    adopt_results,
+    keep_edited_results,
+    summarise,
+    write_results,
+)
 from orchestrator.settings import Settings, sharing
 from skills.library import Library
 from skills.profile import Profile
@@ -63,6 +69,7 @@ async def tune(
     folder = folder or settings.home / "studies" / _digest(setup)
     with _own(folder):
         record = Record.load(folder, setup)
+        adopt_results(folder)
         if not record.trials:
             record.save(folder)
             # A saved recipe would answer for every profile alike.
@@ -76,6 +83,7 @@ async def tune(
         async with sharing(settings) as shared:
             study = _Study(Runner(settings, shared, record, folder), parts, space, plan, say)
             stopped = await study.carry_out()
+        study.notes += keep_edited_results(folder)
         summary = summarise(record, parts, space, study.compared(), settings, folder, stopped, study.notes)
         write_results(folder, summary, space, study.best_profile())
         write_page(folder, summary)

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from orchestrator.learning.tuning.record import Candidate, Record, Result, Results
+from orchestrator.learning.tuning.record import STUDY, Candidate, Record, Result, Results
 from orchestrator.learning.tuning.sampling import importances
 from orchestrator.learning.tuning.space import Space
 from orchestrator.learning.tuning.split import Split
 from orchestrator.settings import Settings
 from skills.profile import Profile
-from workboard.files import write_atomically
+from workboard.unrecorded import adopt_study
+from workboard.written import keep_if_edited, remove, rewrite, take_notes
 
 VERSION = 1
 PROFILE, PAGE, SUMMARY, FRONT = "best.yaml", "study.html", "summary.json", "front"
@@ -104,19 +105,42 @@ def summarise(
     }
 
 
+def adopt_results(folder: Path) -> None:
+    for place, paths in _result_files(folder).items():
+        adopt_study(place, paths, folder / STUDY)
+
+
+def keep_edited_results(folder: Path) -> list[str]:
+    notes = []
+    for place, paths in _result_files(folder).items():
+        for path in paths:
+            keep_if_edited(path, _how_to_use)
+        notes += take_notes(place)
+    return notes
+
+
+def _how_to_use(copy: Path) -> str:
+    return "Give it to --profile to use it." if copy.suffix == ".yaml" else ""
+
+
+def _result_files(folder: Path) -> dict[Path, list[Path]]:
+    front = [path for path in folder.glob(f"{FRONT}/trial-*.yaml") if path.stem[len("trial-") :].isdecimal()]
+    return {folder: [folder / name for name in (PROFILE, PAGE, SUMMARY)], folder / FRONT: front}
+
+
 def write_results(folder: Path, summary: dict[str, Any], space: Space, best: Profile) -> None:
     _write_profile(folder / PROFILE, best)
-    for old in folder.glob(f"{FRONT}/trial-*.yaml"):
-        old.unlink()
+    for old in _result_files(folder)[folder / FRONT]:
+        remove(old)
     for trial in summary["history"]:
         if trial["number"] in summary["front"]:
             _write_profile(folder / FRONT / f"trial-{trial['number']}.yaml", space.profile(trial["params"]))
-    write_atomically(folder / SUMMARY, f"{json.dumps(summary, indent=2)}\n".encode())
+    rewrite(folder / SUMMARY, f"{json.dumps(summary, indent=2)}\n".encode())
 
 
 def _write_profile(path: Path, profile: Profile) -> None:
     fields = {"version": profile.version} | profile.model_dump(exclude_defaults=True)
-    write_atomically(path, yaml.safe_dump(fields, sort_keys=False, allow_unicode=True).encode())
+    rewrite(path, yaml.safe_dump(fields, sort_keys=False, allow_unicode=True).encode())
 
 
 def _mean(runs: Sequence[Results]) -> dict[str, float | None] | None:

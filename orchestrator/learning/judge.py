@@ -8,7 +8,8 @@ from functools import partial
 from pydantic import BaseModel
 
 from orchestrator.learning.score import Row, Score
-from orchestrator.learning.widesearch import Rulings, WideTask
+from orchestrator.learning.widescore import Rulings
+from orchestrator.learning.widesearch import WideTask
 from workers.models.chat import Chat, ChatUnavailable, OutOfBudget
 
 ROLE = "judge"
@@ -65,12 +66,16 @@ async def judge(task: WideTask, rows: Sequence[Row], chat: Chat) -> Score:
 
 
 async def _align(task: WideTask, rows: Sequence[Row], name: str, rulings: Rulings, chat: Chat) -> None:
-    ours, theirs = ([row[name] for row in task.read(table, Rulings())] for table in (rows, task.gold))
-    settled = {cell.meaning for cell in ours} & {cell.meaning for cell in theirs}
+    prepare = task.rules[name].prepare
+    ours, theirs = (
+        dict.fromkeys(row[name].read for row in table if row[name].filled)
+        for table in (task.read(rows), task.reference)
+    )
+    settled = set(map(prepare, ours)) & set(map(prepare, theirs))
     # One part of a key repeats from row to row, so a value that has a partner may still have another.
     taken = settled if len(task.job.key) == 1 else set()
-    found = list(dict.fromkeys(cell.text for cell in ours if cell.meaning and cell.meaning not in settled))
-    reference = list(dict.fromkeys(cell.text for cell in theirs if cell.meaning not in taken))
+    found = [text for text in ours if prepare(text) not in settled]
+    reference = [text for text in theirs if prepare(text) not in taken]
     for start in range(0, len(found) if reference else 0, 5 * _BATCH):
         batch = found[start : start + 5 * _BATCH]
         data = {"column": name, "found": dict(enumerate(batch)), "reference": dict(enumerate(reference))}

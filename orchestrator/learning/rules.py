@@ -1,24 +1,44 @@
-"""WideSearch's per-column rules. They are as lenient as its own scorer, so that figures can be compared."""
+"""WideSearch's per-column rules. They keep its scorer's quirks, so that figures can be compared."""
 
 import re
-from datetime import date
+from collections.abc import Sequence
+from datetime import datetime
 from functools import lru_cache
 from typing import Literal, Self
 
 from pydantic import BaseModel, model_validator
 
-from orchestrator.learning.meaning import Cell, as_text
-
 NEAR_DAYS = 31
+EMPTY = "nan"  # the benchmark compares an empty cell as this text
+_NO_NUMBER = "NULL"
 
 Preprocess = Literal["norm_str", "extract_number", "norm_date"]
 Metric = Literal["exact_match", "in_match", "url_match", "number_near", "date_near", "llm_judge"]
 
-# The benchmark reads tables with pandas, to which all of these are one empty cell.
-_EMPTY = frozenset(["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NULL", "null", "NaN", "nan", "None"])
-_PLAIN_NUMBER = re.compile(r"[-+]?(?:\d{1,15}\.?\d*|\.\d+)")
+# What pandas, which reads the benchmark's tables, takes for an empty cell.
+_MISSING = frozenset([
+    "", "NA", "N/A", "n/a", "#N/A", "#N/A N/A", "#NA", "<NA>", "NULL", "null", "None",
+    "NaN", "-NaN", "nan", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN",
+])  # fmt: skip
+_INTEGER = re.compile(r"\s*[-+]?\d{1,19}\s*", re.ASCII)
+_FLOAT = re.compile(
+    r"\s*[-+]?(?:\d{1,19}(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?\s*|[-+]?inf(?:inity)?", re.ASCII | re.I
+)
 _NUMBER = re.compile(r"[-+]?(?:\d*\.\d+|\d+\.?)%?")
-_HOST = re.compile(r"https?://([A-Za-z0-9$-.:-<=>@-_!]+)")
+# The match takes in the path, so an address inside another one does not count.
+_ADDRESS = re.compile(r"https?://([!$-_a-z]+)")
+
+
+def as_pandas_reads(texts: Sequence[str]) -> list[str]:
+    """One column, typed as a whole and printed again: with an empty cell among them, 2019 becomes 2019.0."""
+    filled = [text for text in texts if text not in _MISSING]
+    if all(map(_INTEGER.fullmatch, texts)):
+        return [str(int(text)) for text in texts]
+    if all(map(_FLOAT.fullmatch, filled)):
+        return [EMPTY if text in _MISSING else str(float(text)) for text in texts]
+    if all(text.lower() in ("true", "false") for text in filled):
+        return [EMPTY if text in _MISSING else text.capitalize() for text in texts]
+    return [EMPTY if text in _MISSING else text for text in texts]
 
 
 class Rule(BaseModel):
@@ -32,55 +52,43 @@ class Rule(BaseModel):
             raise ValueError("number_near needs a number as its criterion")
         return self
 
-    def read(self, texts: list[str]) -> list[Cell]:
-        """One table's column. If it is all numbers, 1.50 is 1.5."""
-        is_numeric = all(text in _EMPTY or _PLAIN_NUMBER.fullmatch(text) for text in texts)
-        return [
-            Cell(
-                text, None if text in _EMPTY else self._prepare(as_text(float(text)) if is_numeric else text)
-            )
-            for text in texts
-        ]
-
-    def is_right(self, got: Cell, wanted: Cell) -> bool | None:
-        """None if the verdict is a model's to give."""
-        if got.meaning == wanted.meaning:
-            return True
-        found, truth = str(got.meaning or ""), str(wanted.meaning or "")
-        if not all(self._passes(metric, found, truth) for metric in self.metric):
-            return False
-        return None if "llm_judge" in self.metric else bool(self.metric)
-
-    def _prepare(self, text: str) -> str | None:
+    def prepare(self, text: str) -> str:
         for step in self.preprocess:
             if step == "norm_str":
                 text = text.lower().strip().replace(" ", "").replace("*", "")
             elif step == "norm_date":
-                text = str(_date(text) or text)
-            elif number := _NUMBER.search(text.replace(",", "")):
-                text = number[0]
+                text = str(moment.date()) if (moment := _moment(text)) else text
             else:
-                return None
+                text = number[0] if (number := _NUMBER.search(text.replace(",", ""))) else _NO_NUMBER
         return text
 
-    def _passes(self, metric: Metric, got: str, wanted: str) -> bool:
+    def verdicts(self, got: str, wanted: str) -> list[bool | None]:
+        """One for each metric. None is a model's to give."""
+        got, wanted = self.prepare(got), self.prepare(wanted)
+        return [self._passes(metric, got, wanted) for metric in self.metric]
+
+    def _passes(self, metric: Metric, got: str, wanted: str) -> bool | None:
         match metric:
             case "exact_match":
                 return got.lower() == wanted.lower()
             case "in_match":
-                return bool(got) and got in wanted
+                return got in wanted
             case "url_match":
-                return set(_HOST.findall(got)) == set(_HOST.findall(wanted))
+                return _hosts(got) == _hosts(wanted)
             case "number_near":
                 found, truth = _number(got), _number(wanted)
                 if found is None or truth is None:
-                    return False
+                    return got == wanted
                 return abs(found - truth) <= abs(truth) * float(self.criterion or 0)
             case "date_near":
-                day, true_day = _date(got), _date(wanted)
+                day, true_day = _moment(got), _moment(wanted)
                 return abs((day - true_day).days) <= NEAR_DAYS if day and true_day else day == true_day
             case "llm_judge":
-                return True
+                return got == wanted or None
+
+
+def _hosts(text: str) -> set[str]:
+    return {re.split("[/?]", address)[0] for address in _ADDRESS.findall(text)}
 
 
 def _number(text: str) -> float | None:
@@ -91,9 +99,9 @@ def _number(text: str) -> float | None:
 
 
 @lru_cache(maxsize=4096)
-def _date(text: str) -> date | None:
+def _moment(text: str) -> datetime | None:
     # The benchmark's own parser: unlike a run, it completes "May 2020" to a day.
     import dateparser
 
-    moment = dateparser.parse(text, languages=["en", "zh"], settings={"PREFER_DAY_OF_MONTH": "first"})
-    return moment.date() if moment else None
+    moment = dateparser.parse(text, settings={"PREFER_DAY_OF_MONTH": "first"})
+    return moment.replace(tzinfo=None) if moment else None

@@ -1,7 +1,7 @@
 """A table against a gold table: Success, Row F1 and Item F1 as WideSearch (arXiv:2508.07999) defines them."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -21,8 +21,6 @@ FIGURES = ("success", "row_precision", "row_recall", "row_f1", "item_precision",
 Row = Mapping[str, Value | None]
 Cells = Mapping[str, Cell]
 MissKind = Literal["missing_row", "extra_row", "missing_cell", "extra_cell", "wrong_cell"]
-# Whether a cell of the named column is right; None if nothing here can tell.
-Verdict = Callable[[str, Cell, Cell], bool | None]
 
 
 class Miss(NamedTuple):
@@ -126,7 +124,7 @@ def score_rows(
             row[name] = cells[text]
             if cells[text].guessed:
                 guesses[text] = name
-    score = compare(found, wanted, key or names, lambda _, got, want: got.meaning == want.meaning)
+    score = _compare(found, wanted, key or names)
     notes = column_notes(rows, names) + score.notes + _guess_notes(score.misses, guesses)
     joined = score.gold_rows - sum(miss.kind == "missing_row" for miss in score.misses)
     notes += [
@@ -157,7 +155,7 @@ def _guess_notes(misses: Sequence[Miss], guesses: Mapping[str, str]) -> list[str
     ]
 
 
-def compare(rows: Sequence[Cells], gold: Sequence[Cells], key: Sequence[str], is_right: Verdict) -> Score:
+def _compare(rows: Sequence[Cells], gold: Sequence[Cells], key: Sequence[str]) -> Score:
     """Joins the tables on the key, keeping the first row of each repeated key. Key cells are items too."""
 
     def spelling(row: Cells) -> tuple[str, ...]:
@@ -174,31 +172,34 @@ def compare(rows: Sequence[Cells], gold: Sequence[Cells], key: Sequence[str], is
         for row in table:
             # A gold table that lists both -d and -D, or 3.1 and 3.10, knows two things.
             by_key.setdefault((meaning(row), spellings[meaning(row)] > 1 and spelling(row)), row)
-        if repeated := len(table) - len(by_key):
-            notes.append(f"Rows of the {title} that repeat an earlier key, and were left out: {repeated}.")
+        notes += repeats_note(title, len(table) - len(by_key))
 
     misses: list[Miss] = []
-    unjudged: list[Miss] = []
     right_rows = right_items = 0
     for identity, truth in wanted.items():
         if identity not in found:
             misses.append(Miss("missing_row", spelling(truth)))
             continue
         row = found[identity]
-        verdicts = {name: name in key or is_right(name, row[name], truth[name]) for name in truth}
-        right_items += sum(map(bool, verdicts.values()))
-        right_rows += all(verdicts.values())
-        for name, verdict in verdicts.items():
-            if not verdict:
-                miss = _cell_miss(spelling(truth), name, row[name], truth[name])
-                (unjudged if verdict is None else misses).append(miss)
+        wrong = [name for name in truth if name not in key and row[name].meaning != truth[name].meaning]
+        right_items += len(truth) - len(wrong)
+        right_rows += not wrong
+        misses += [
+            cell_miss(spelling(truth), name, _filled(row[name]), _filled(truth[name])) for name in wrong
+        ]
     misses += [Miss("extra_row", spelling(row)) for identity, row in found.items() if identity not in wanted]
-    return Score(len(found), len(wanted), len(gold[0]), right_rows, right_items, misses, unjudged, notes)
+    return Score(len(found), len(wanted), len(gold[0]), right_rows, right_items, misses, notes=notes)
 
 
-def _cell_miss(key: tuple[str, ...], column: str, got: Cell, wanted: Cell) -> Miss:
-    if got.meaning is None:
-        return Miss("missing_cell", key, column, None, wanted.text)
-    if wanted.meaning is None:
-        return Miss("extra_cell", key, column, got.text, None)
-    return Miss("wrong_cell", key, column, got.text, wanted.text)
+def _filled(cell: Cell) -> str | None:
+    return None if cell.meaning is None else cell.text
+
+
+def repeats_note(title: str, count: int) -> list[str]:
+    return [f"Rows of the {title} that repeat an earlier key, and were left out: {count}."] if count else []
+
+
+def cell_miss(key: tuple[str, ...], column: str, got: str | None, wanted: str | None) -> Miss:
+    if got is None:
+        return Miss("missing_cell", key, column, None, wanted)
+    return Miss("extra_cell" if wanted is None else "wrong_cell", key, column, got, wanted)

@@ -1,18 +1,21 @@
 """The WideSearch benchmark's own layout: its tasks in, and answers out in the form that its scorer reads."""
 
+import csv
+import io
 import json
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from orchestrator.learning.meaning import Cell, as_text
+from orchestrator.learning.meaning import as_text
 from orchestrator.learning.rules import Rule
-from orchestrator.learning.score import Cells, Row, Score, column_notes, compare
+from orchestrator.learning.score import Row, Score, column_notes
 from orchestrator.learning.tasks import Task, Unreadable, read_gold, require_columns
+from orchestrator.learning.widescore import Rulings, WideRow, read_rows, score_wide
 from workboard import userfile
 from workboard.conditions import Filled
 from workboard.errors import BadInput
@@ -42,41 +45,22 @@ class _Instance(BaseModel):
         return json.loads(value) if isinstance(value, str) else value
 
 
-@dataclass
-class Rulings:
-    """What a model has decided."""
-
-    keys: dict[tuple[str, str], str] = field(default_factory=dict)  # column, spelling: the gold spelling
-    cells: dict[tuple[str, str, str], bool] = field(default_factory=dict)  # column, got, wanted: is it right
-
-
 @dataclass(frozen=True)
 class WideTask(Task):
     rules: Mapping[str, Rule]
+    reference: list[WideRow]  # the gold table as the benchmark reads it
 
     def score(self, rows: Sequence[Row], rulings: Rulings | None = None) -> Score:
-        decided = rulings or Rulings()
-
-        def is_right(name: str, got: Cell, wanted: Cell) -> bool | None:
-            verdict = self.rules[name].is_right(got, wanted)
-            if verdict is None and got.meaning is None and any(map(str.isalnum, wanted.text)):
-                return False  # no model is needed to see that a value is missing
-            return decided.cells.get((name, *_shown(got, wanted))) if verdict is None else verdict
-
-        score = compare(self.read(rows, decided), self.read(self.gold, Rulings()), self.job.key, is_right)
+        score = score_wide(self.read(rows), self.reference, self.job.key, self.rules, rulings or Rulings())
         return replace(score, notes=column_notes(rows, list(self.rules)) + score.notes)
 
-    def read(self, rows: Sequence[Row], rulings: Rulings) -> list[Cells]:
-        columns = []
-        for name, rule in self.rules.items():
-            texts = (as_text(row.get(name)) for row in rows)
-            columns.append(rule.read([rulings.keys.get((name, text), text) for text in texts]))
-        return [dict(zip(self.rules, cells, strict=True)) for cells in zip(*columns, strict=True)]
-
-
-def _shown(got: Cell, wanted: Cell) -> tuple[str, str]:
-    """As a `Miss` shows them."""
-    return "" if got.meaning is None else got.text, "" if wanted.meaning is None else wanted.text
+    def read(self, rows: Sequence[Row]) -> list[WideRow]:
+        """As the benchmark would find them in the answer file."""
+        names = list(self.rules)
+        lines = (line for line in _answer_lines(names, rows) if set(line) - set("|-: \n"))
+        trimmed = (re.sub(r" ?\| ?", "|", " ".join(line.split())) for line in lines)
+        cells = (next(csv.reader([line], delimiter="|"))[1:-1] for line in trimmed)
+        return read_rows([dict(zip(names, row, strict=True)) for row in cells], names)
 
 
 def task_file(path: Path) -> Path | None:
@@ -112,8 +96,7 @@ def find_wide_tasks(file: Path) -> list[Task | Unreadable]:
 def _task(instance: _Instance, file: Path) -> WideTask:
     name, evaluation = instance.instance_id, instance.evaluation
     gold = read_gold(file.parent / GOLD_FOLDER / f"{name}.csv", [])
-    # The rules name columns in lower case and without spaces; the header has them as the query does.
-    titles = {"".join(title.lower().split()): title for title in gold.header}
+    titles = {_rule_name(title): title for title in gold.header}
     require_columns(gold._replace(header=list(titles)), evaluation.required)
     for column in evaluation.unique_columns:
         if column not in evaluation.required:
@@ -130,15 +113,41 @@ def _task(instance: _Instance, file: Path) -> WideTask:
         key=[titles[column] for column in evaluation.unique_columns],
     )
     rows = [{title: row[title] for title in rules} for row in gold.rows]
-    return WideTask(name, job, rows, file.parent, rules)
+    return WideTask(name, job, rows, file.parent, rules, _reference(gold.path, list(rules)))
+
+
+def _rule_name(title: str) -> str:
+    """The rules name columns in lower case and without spaces; the header has them as the query does."""
+    return "".join(title.lower().split())
+
+
+def _reference(path: Path, titles: Sequence[str]) -> list[WideRow]:
+    """With the padding and blank rows that `read_gold` tidies away, since they count for the benchmark."""
+    text = userfile.as_text(userfile.read_bytes(path, MAX_TASK_FILE_MB), path)
+    try:
+        header, *lines = filter(None, csv.reader(io.StringIO(text, newline="")))
+        places = {title: [*map(_rule_name, header)].index(_rule_name(title)) for title in titles}
+    except (csv.Error, ValueError):
+        raise BadInput(
+            f"{path}: the benchmark cannot read it. Save it with commas, and the header first."
+        ) from None
+    rows = [{title: line[at] if at < len(line) else "" for title, at in places.items()} for line in lines]
+    return read_rows(rows, titles)
 
 
 def write_answer(folder: Path, name: str, trial: int, header: Sequence[str], rows: Sequence[Row]) -> None:
     """`trial` counts from 0. The benchmark's reader accepts no other field, not even a version."""
-    lines = [header, ["---"] * len(header), *([as_text(row.get(title)) for title in header] for row in rows)]
-    table = "".join(f"| {' | '.join(map(_answer_cell, line))} |\n" for line in lines)
+    table = "".join([_answer_line(header), _answer_line(["---"] * len(header)), *_answer_lines(header, rows)])
     answer = {"instance_id": name, "response": f"```markdown\n{table}```", "messages": [], "trial_idx": trial}
     write_atomically(folder / f"rowcall_{name}_{trial}_response.jsonl", f"{json.dumps(answer)}\n".encode())
+
+
+def _answer_lines(header: Sequence[str], rows: Sequence[Row]) -> list[str]:
+    return [_answer_line([as_text(row.get(title)) for title in header]) for row in rows]
+
+
+def _answer_line(texts: Sequence[str]) -> str:
+    return f"| {' | '.join(map(_answer_cell, texts))} |\n"
 
 
 def _answer_cell(text: str) -> str:

@@ -149,3 +149,42 @@ async def test_an_evaluation_runs_the_layout_and_writes_answers(site, tmp_path):
     assert result.average("success") == 1, result.trials[0].error
     answer = read_answer(tmp_path / "out/answers/rowcall_ws_1_0_response.jsonl")
     assert answer == [("Peak", "Height"), *((peak, str(height)) for peak, height in PEAKS)]
+
+
+PLAIN = {"metric": ["exact_match"]}
+URL = {"preprocess": ["norm_str"], "metric": ["url_match"]}
+
+
+@pytest.mark.parametrize(
+    ("rule", "gold", "found", "row_f1", "item_f1"),
+    [
+        # An empty cell makes floats of a column of integers, in either table.
+        (EXACT, "a=2019 b=2020 c=2021", "a=2019 b=2020 c=", 0, 1 / 2),
+        (EXACT, "a=2019 b=", "a=2019 b=NA", 1, 1),
+        (EXACT, "a=2019 b=", "a=2019 b=7", 0, 1 / 2),
+        (EXACT, "a=007 b=1e3", "a=7.0 b=1000", 1, 1),
+        # Only exact repeats are dropped, and each spelling of a key is joined.
+        (EXACT, "a=1 b=2", "a=9 A=1 a=1", 1 / 2, 3 / 4),
+        (URL, "a=https://x.example/", "a=https://x.example/web/https://y.example/", 1, 1),
+        ({"metric": ["in_match"]}, "a=finance b=law", "a= b=", 1 / 2, 3 / 4),
+        ({"metric": ["number_near"], "criterion": 0}, "a=1 b=", "a=1 b=", 1 / 2, 3 / 4),
+        ({"metric": ["exact_match", "in_match"]}, "a=red", "a=re", 0, 1),
+        (
+            PLAIN,
+            "a=_red b=blue",
+            "a=_red b=blue",
+            1 / 2,
+            3 / 4,
+        ),  # the answer's cells are trimmed, not the gold's
+        (EXACT, "a=1", "a=1 -=-", 1, 1),  # a row of dashes is taken for the rule under the header
+        (DATE, "a=2000-05-19", "a=19_mai_2000", 1, 1),
+    ],
+)
+def test_the_figures_are_those_of_the_benchmarks_scorer(tmp_path, rule, gold, found, row_f1, item_f1):
+    def pairs(text):
+        return [pair.replace("_", " ").split("=") for pair in text.split()]
+
+    add_instance(tmp_path, rule, pairs(gold))
+    score = load_tasks(tmp_path)[0].score(rows(*pairs(found)))
+
+    assert (score.row_f1, score.item_f1) == pytest.approx((row_f1, item_f1))

@@ -51,10 +51,10 @@ async def test_each_of_several_cookies_keeps_to_its_path_and_can_be_deleted(site
 async def test_the_users_cookies_and_headers_may_be_in_any_script(site, open_web, tmp_path):
     saved = {"name": "town", "value": "Århus", "domain": site.host}
     (login := tmp_path / "login.json").write_text(json.dumps({"cookies": [saved]}))
-    async with open_web(site, login=login, cookies={"city": "Köln"}, headers={"X-User": "Zoë"}) as web:
+    async with open_web(site, login=login, cookies={"city": "Köln"}, headers={"X-API-user": "Zoë"}) as web:
         await web.get(site.serve("/", "x"))
     assert site.headers[-1]["Cookie"] == on_wire("city=Köln; town=Århus")
-    assert site.headers[-1]["X-User"] == on_wire("Zoë")
+    assert ("X-API-user", on_wire("Zoë")) in site.headers[-1].items()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])

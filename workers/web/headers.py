@@ -27,6 +27,8 @@ class SiteHeaders:
         self._jar = scope.cookie_jars.setdefault(site, CookieJar())
         self._fixed = {"user-agent": USER_AGENT, "accept": "text/html, */*;q=0.8"}
         self._given_cookies: list[str] = []
+        # Some servers know a header only as their manual spells it.
+        self._spelling = {name.lower(): name for name in settings.headers}
         if site in scope.credited_origins:
             self._fixed |= {name.lower(): value.strip() for name, value in settings.headers.items()}
             self._given_cookies = self._fixed.pop("cookie", "").split(";")
@@ -45,7 +47,7 @@ class SiteHeaders:
             headers |= {name.lower(): value for name, value in conditions.items()}
         if cookies := self._cookies(url, headers.pop("cookie", "")):
             headers["cookie"] = cookies
-        return {name.title(): _sendable(value) for name, value in headers.items()}
+        return {self._spelling.get(name) or name.title(): _sendable(value) for name, value in headers.items()}
 
     def keep_cookies(self, url: str, set_cookies: Iterable[str]) -> None:
         message = Message()

@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
 LOCK = ROOT / "requirements.lock"
-OLDEST_PYTHON = (3, 11)
+PYTHONS = ("3.11", "3.12", "3.13", "3.14")  # as in pyproject.toml
 PRINT_DEMO_TABLE = """
 import polars
 with polars.Config(tbl_rows=-1, tbl_cols=-1, tbl_width_chars=120, tbl_formatting="ASCII_FULL_CONDENSED"):
@@ -102,16 +102,25 @@ def bench(arguments):
 def lock(arguments):
     if not shutil.which("uv", path=SCRIPTS):
         pip_install("uv")
-    return run(
+    status = run(
         *("uv", "pip", "compile", "pyproject.toml", "--all-extras", "--output-file", LOCK.name),
-        *("--universal", "--python-version", ".".join(map(str, OLDEST_PYTHON))),
+        *("--universal", "--python-version", PYTHONS[0]),
         *("--no-header", "--no-annotate", "--quiet", "--system-certs", *arguments),
     )
+    # A pin with no wheel for one of the Pythons would be compiled there, or fail.
+    for python in PYTHONS:
+        status = status or run(
+            *("uv", "pip", "install", "--dry-run", "--reinstall", "--no-deps", "--requirement", LOCK.name),
+            *("--python", VENV, "--python-version", python, "--only-binary", ":all:"),
+            *("--quiet", "--system-certs"),
+        )
+    return status
 
 
 def main():
-    if sys.version_info < OLDEST_PYTHON:
-        sys.exit(f"rowcall needs Python 3.11 or newer; this is {sys.version.split()[0]}.")
+    python = f"{sys.version_info[0]}.{sys.version_info[1]}"
+    if python not in PYTHONS:
+        sys.exit(f"rowcall needs Python {PYTHONS[0]} to {PYTHONS[-1]}; this is {python}.")
     commands = {command.__name__: command for command in (demo, test, bench, lock)}
     name, *arguments = sys.argv[1:] or ["--help"]
     if name not in commands:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -84,3 +85,9 @@ def test_the_lock_covers_every_declared_dependency():
         and not any(name == canonicalize_name(wanted.name) and pin in wanted.specifier for name, pin in pins)
     ]
     assert not unlocked, "Run: python3 dev.py lock"
+
+
+def test_only_pythons_whose_wheels_are_checked_with_the_lock_are_claimed():
+    claimed = SpecifierSet(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["requires-python"])
+    checked = re.findall(r'"(3\.\d+)"', (ROOT / "dev.py").read_text())
+    assert list(claimed.filter(f"3.{minor}" for minor in range(30))) == checked

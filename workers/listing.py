@@ -91,7 +91,9 @@ class Lister:
         self, document: Document, depth: int, position: tuple[int, ...], is_last: bool
     ) -> tuple[list[Target], tuple[str, ...]]:
         hop = self._recipe.route[depth]
-        links = hop_links(document, hop)
+        links, unread = self._pages.sift(document, hop_links(document, hop))
+        for failure in unread:
+            self._on_lost(failure)
         targets = [Target(document.url, (*position, 0))] if hop.stay else []
         records = entries(document, links) if is_last and self._places else None
         for index, link in enumerate(links):

@@ -73,7 +73,12 @@ class Pager:
     def _follow(self, document: Document, number: int) -> None:
         for link in next_pages(document):
             known = link.url in self._seen or link.url in self._asked
-            if not known and self._pages.may_follow(link.url, document.url):
+            if known:
+                continue
+            if link.same_list and (refusal := self._pages.link_refusal(link.url, document.url)):
+                self._asked.add(link.url)
+                self._on_lost(FetchFailed(link.url, refusal.reason, "refused"))
+            elif self._pages.may_follow(link.url, document.url):
                 self._asked.add(link.url)
                 self._waiting[link.url] = (link.number or number + 1, link, document.title)
 

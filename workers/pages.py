@@ -1,6 +1,7 @@
 """Fetched pages, opened for reading."""
 
 import asyncio
+from collections.abc import Iterable
 from copy import copy
 from pathlib import Path
 from weakref import WeakValueDictionary
@@ -11,17 +12,26 @@ from workers.documents.convert import convert, format_of
 from workers.documents.markup import Unreadable
 from workers.outside_tools import OutsideTools, is_tool_address
 from workers.parsing import LARGE, parse_html
+from workers.reading.action_addresses import shape_of
 from workers.reading.document import Document
 from workers.reading.embedded import parse_json
+from workers.reading.links import Link, in_menu, item_around
 from workers.web.browser.choice import Choice
 from workers.web.browser.forms import search_address
 from workers.web.client import Web
+from workers.web.link_guard import Refusal
 from workers.web.page import FetchFailed, Page
+
+_OUT_OF_SCOPE = "it is no address, or is out of scope"
 
 
 class Pages:
-    def __init__(self, web: Web, mcp_config: Path | None = None) -> None:
+    def __init__(self, web: Web, mcp_config: Path | None = None, query: str = "") -> None:
+        """With credentials, a menu's link is followed if it is named as the rows of the `query` are."""
         self.web = web
+        self._guard = web.link_guard
+        self._guard.topic = query
+        self._chosen: set[str] = set()  # by a model
         self.outside = OutsideTools(web, mcp_config)
         self._choice = Choice(web, document_of)
         self._unread: list[str] = []
@@ -29,7 +39,15 @@ class Pages:
         self._always = web.settings.browser == "always"
 
     async def open(self, url: str) -> Document:
-        """Raises FetchFailed or OutOfPages."""
+        """Raises FetchFailed or OutOfPages. No link that may change something on its site is opened."""
+        if not is_tool_address(url) and (refusal := self._guard.refusal(url)):
+            raise FetchFailed(url, refusal.reason, "refused")
+        document = await self._read(url)
+        # A model may go on to any link that it was shown, without saying where it saw it.
+        self._guard.saw(document, examine=url in self._chosen or self._guard.is_source(url))
+        return document
+
+    async def _read(self, url: str) -> Document:
         from_tool = is_tool_address(url)
         page = await (self.outside.result(url) if from_tool else self.web.get(url))
         if from_tool or format_of(page) != "html":
@@ -65,35 +83,76 @@ class Pages:
         """What the search form at `url` finds. Raises FetchFailed, of kind `missing` if there is no form."""
         page = await self.web.get(url)
         plain = document_of(page)
-        address = search_address(plain, words)
-        if address and self.may_follow(address, page.url):
+        address = search_address(plain, words, self._guard.is_logged_in(page.url))
+        if address and self.web.in_scope(address, page.url):
+            self.trust([address])
             found = await self.open(address)
             if found.visible_text != plain.visible_text:  # or else a script does the searching
                 return found
         if plain.tree.css_first("script, form") is None:
             raise FetchFailed(url, "it has no search box", "missing")
-        return await self._choice.drawn(page, search=words)
+        found = await self._choice.drawn(page, search=words)
+        self._guard.saw(found)
+        return found
+
+    async def sitemap(self, source: str) -> list[str]:
+        """The addresses in a site's sitemaps that may be followed."""
+        return [url for url in await self.web.sitemap(source) if not self._guard.skip(url)]
+
+    def trust(self, urls: Iterable[str]) -> None:
+        """For pages that have given rows before, and are opened again without the links that led there."""
+        self._guard.trust(urls)
 
     def is_partly_read(self, url: str) -> bool:
         return url in self.web.cut_short or any(warning.startswith(f"{url}: ") for warning in self._unread)
 
     def for_recipe(self, recipe: Recipe) -> "Pages":
+        self.trust(recipe.start)
         return self.rendered() if recipe.rendered else self
 
     def may_open(self, url: str) -> bool:
-        """For an address that came from a model or a search. Private networks are refused on connecting."""
+        return not self.refusal(url)
+
+    def refusal(self, url: str) -> str:
+        """Why a model's or a search's address is not opened. Private networks are refused on connecting."""
         if is_tool_address(url):
-            return self.outside.has(url)
+            return "" if self.outside.has(url) else _OUT_OF_SCOPE
         is_file = url.strip().lower().startswith("file:")
-        return self.web.in_scope(url, found_on=url if is_file else "http://unknown.invalid/")
+        if not self.web.in_scope(url, found_on=url if is_file else "http://unknown.invalid/"):
+            return _OUT_OF_SCOPE
+        self._chosen.add(url)
+        refusal = self._guard.skip(url)
+        return refusal.reason if refusal else ""
 
     @property
     def warnings(self) -> list[str]:
         """What was left unread on pages that did open."""
-        return list(dict.fromkeys([*self.web.warnings, *self._unread]))
+        return list(dict.fromkeys([*self.web.warnings, *self._unread, *self._guard.notes]))
 
     def may_follow(self, url: str, found_on: str) -> bool:
-        return self.web.in_scope(url, found_on)
+        """Ask while the page at `found_on` is in hand: its links are the evidence."""
+        return self.web.in_scope(url, found_on) and not self._guard.skip(url, found_on)
+
+    def sift(self, document: Document, listed: list[Link]) -> tuple[list[Link], list[FetchFailed]]:
+        """A list's links without those that may act, and the records that this leaves with no link."""
+        judged = [(link, self.link_refusal(link.url, document.url)) for link in listed]
+        kept = [link for link, refusal in judged if not refusal]
+        unproven = [(link, refusal) for link, refusal in judged if refusal and not refusal.acts]
+        if not unproven:
+            return kept, []
+        reached = {item_around(link.node).mem_id for link in kept}
+        shapes = {shape_of(link.url) for link in kept or listed}
+        return kept, [
+            FetchFailed(link.url, refusal.reason, "refused")
+            for link, refusal in unproven
+            if item_around(link.node).mem_id not in reached
+            and shape_of(link.url) in shapes
+            and not in_menu(link.node)
+        ]
+
+    def link_refusal(self, url: str, found_on: str) -> Refusal | None:
+        """Why a link within the scope is not followed."""
+        return self._guard.skip(url, found_on) if self.web.in_scope(url, found_on) else None
 
 
 def document_of(page: Page) -> Document:

@@ -42,6 +42,7 @@ async def check_live(
             saved = copies_of(store, url)
             if isinstance(saved, str):
                 continue  # the offline check has said so
+            pages.trust([url])
             try:
                 now = await (pages.rendered() if saved[0].rendered else pages).open(url)
             except FetchFailed as failure:

@@ -105,6 +105,7 @@ async def run_errand(packed: bytes) -> bytes:
             for cookie in cookies:
                 web.cookie_jars.setdefault(site, CookieJar()).set_cookie(cookie)
         pages, board, unused = Pages(web), cast(Any, _Board(errand.job, haul)), cast(Any, None)
+        pages.trust(target.url for target in errand.subtask.targets)
         context = Context(pages, board, trace=board, library=unused, encoder=unused)
         try:
             await Worker(haul.node, context, errand.recipe, haul.findings).work(errand.subtask)

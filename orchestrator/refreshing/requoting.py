@@ -30,6 +30,7 @@ async def requote(context: Context, earlier: Earlier, report: Report) -> None:
         failures: dict[str, str] = {}
         for row in page.rows:
             claims = []
+            context.pages.trust(claim.url for claim in row)
             for claim in row:
                 try:
                     document = await context.pages.open(claim.url)

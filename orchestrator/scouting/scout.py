@@ -63,7 +63,7 @@ class Scout:
                 frontier.add_page(sample.document, lists, lead.depth)
             lead = frontier.next()
             if self._sitemap is None and (lead is None or trial >= SITEMAP_AFTER):
-                self._sitemap = await self._context.pages.web.sitemap(source)
+                self._sitemap = await self._context.pages.sitemap(source)
                 frontier.add_addresses(self._sitemap)
                 lead = lead or frontier.next()
         if self._to_beat < VERY_SURE:

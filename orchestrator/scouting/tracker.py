@@ -73,7 +73,7 @@ class Tracker:
                 if self._is_explained:
                     break
             if not round_number:
-                self._frontier.add_addresses(await self._context.pages.web.sitemap(source))
+                self._frontier.add_addresses(await self._context.pages.sitemap(source))
                 lead = lead or self._frontier.next()
         if self._best is None:
             return None
@@ -258,7 +258,7 @@ class Tracker:
         self.atlas.lists_on(hub)
         if len(route) == 1 and hub.url not in start:
             self.atlas.first_pages[hub.url] = start[0]
-        links = hop_links(hub, route[-1])
+        links, _ = self._context.pages.sift(hub, hop_links(hub, route[-1]))
         pairs = zip(links, entries(hub, links), strict=True)
         return Sample(document, next((entry for link, entry in pairs if link.url == document.url), None))
 

@@ -106,7 +106,7 @@ class _SavedPages(Pages):
         self._saved = saved
         self._harm = harm
 
-    async def open(self, url: str) -> Document:
+    async def _read(self, url: str) -> Document:
         page = self._saved.get(url)
         if page is None:
             raise FetchFailed(url, "it is not among the saved pages", "missing")

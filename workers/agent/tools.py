@@ -68,8 +68,8 @@ class Tools:
             return Result(f"Failed: {error}", failed=True)
 
     async def _open(self, url: str) -> Document:
-        if not self._context.pages.may_open(url):
-            raise FetchFailed(url, "it is no address, or is out of scope", "refused")
+        if refusal := self._context.pages.refusal(url):
+            raise FetchFailed(url, refusal, "refused")
         return await self._context.pages.open(url)
 
     async def _search(self, step: Step) -> Result:

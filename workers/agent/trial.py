@@ -27,8 +27,9 @@ def fault_in(recipe: Recipe, job: Job, pages: Pages) -> str:
         return "A recipe needs start pages and readings."
     if unknown := [name for name in used if name not in names]:
         return f"There is no column {unknown[0]!r}. The columns are {names}."
-    if outside := [url for url in recipe.start if not pages.may_open(url)]:
-        return f"{outside[0]} is out of scope."
+    for url in recipe.start:
+        if refusal := pages.refusal(url):
+            return f"{url} is not opened: {refusal}."
     if any(name not in recipe.columns for name in job.key):
         return f"A recipe must fill the key, {job.key}."
     return ""

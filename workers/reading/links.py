@@ -17,6 +17,11 @@ _NO_PAGE = re.compile(
     re.IGNORECASE,
 )
 _ITEMS = ("tr", "li", "dt", "article")
+_WRAPPERS = ("h2", "h3", "h4", "h5", "b", "strong", "span")
+_MENU_NAME = re.compile(
+    r"(?:^|[-_])(?:nav|navbar|navigation|menu|topbar|toolbar|sidebar|dropdown|masthead)$|^(?:header|footer)$",
+    re.IGNORECASE,
+)
 
 
 class Link(NamedTuple):
@@ -52,6 +57,36 @@ def link_at(document: Document, node: Node) -> Link | None:
 def is_readable(url: str) -> bool:
     """False where the address alone shows that it is no page or document."""
     return not _NO_PAGE.search(url)
+
+
+def in_menu(node: Node) -> bool:
+    """Whether a link is part of the site's navigation. An article's own header or footer is not."""
+    at, in_margin = node.parent, False
+    while at is not None and at.is_element_node and at.tag not in ("body", "main"):
+        attributes = at.attributes
+        if at.tag in ("nav", "aside", "menu") or attributes.get("role") in ("navigation", "menu", "menubar"):
+            return True
+        names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".split()
+        # A wrapper such as "has-sidebar" holds the content too.
+        is_named = any(map(_MENU_NAME.search, names)) and not at.css_first("main, article, th")
+        in_margin = at.tag != "article" and (in_margin or is_named or at.tag in ("header", "footer"))
+        at = at.parent
+    return in_margin
+
+
+def item_around(node: Node) -> Node:
+    """The row, list item or card that a link stands in."""
+    at = node.parent
+    for _ in range(4):
+        if at is None:
+            break
+        if at.tag in _ITEMS:
+            return at
+        at = at.parent
+    at = node.parent or node
+    while at.tag in _WRAPPERS and at.parent is not None and at.parent.tag != "body":
+        at = at.parent
+    return at
 
 
 def link_lists(document: Document) -> dict[str, list[Link]]:

@@ -1,11 +1,14 @@
 """How a list goes on to other pages, and how long it says it is."""
 
 import re
+from collections import defaultdict
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from workers.reading.document import Document, Node, squash
 from workers.reading.links import Link, link_at
+
+MOST_ARROWS = 3  # to different addresses, that the pagers of one page have
 
 _NEXT = re.compile(
     r"(?:(?:go to |page )?(?:next|older|more|suivante?|weiter|nächste|siguiente|próxim[ao]"
@@ -36,6 +39,7 @@ def next_pages(document: Document) -> list[NextPage]:
     from workers.reading.json_paging import next_json_pages  # which needs NextPage
 
     found = {page.url: page for page in next_json_pages(document)}
+    arrows: defaultdict[str, set[str]] = defaultdict(set)
     for node in document.select('a[href], link[rel~="next"]'):
         text = node.text(strip=True)
         numbered = text.isdecimal() and len(text) < 6
@@ -51,7 +55,11 @@ def next_pages(document: Document) -> list[NextPage]:
             found.setdefault(
                 link.url, NextPage(link.url, None, same_list and bool(_COUNTS_PAGES.search(link.url)))
             )
-    return list(found.values())
+            if not any(map(str.isalnum, text)):
+                arrows[text].add(link.url)
+    # An arrow in each row of a list moves or starts that row's record.
+    in_rows = {url for urls in arrows.values() if len(urls) > MOST_ARROWS for url in urls}
+    return [page for page in found.values() if page.number or page.url not in in_rows]
 
 
 def _says_next(node: Node, text: str) -> bool:

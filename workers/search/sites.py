@@ -47,7 +47,7 @@ class SiteSearch:
 
     async def _crawl(self) -> None:
         web = self._pages.web
-        listed = [url for source in web.sources for url in await web.sitemap(source)]
+        listed = [url for source in web.sources for url in await self._pages.sitemap(source)]
         self._waiting.extend(dict.fromkeys([*web.sources, *listed]))
         seen = set(self._waiting)
         clock = asyncio.get_running_loop().time

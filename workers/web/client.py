@@ -52,6 +52,7 @@ class Web:
         self._scope = Scope(sources, self.settings)
         self.sources = self._scope.sources
         self.cookie_jars = self._scope.cookie_jars
+        self.link_guard = self._scope.link_guard
         self._source_set = frozenset(self.sources)
         self._run_folder = run_folder
         self._home = home

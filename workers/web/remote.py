@@ -122,6 +122,7 @@ class Remote:
             if target is None:
                 return normalise(url), reply
             refusal = self._scope.refusal(target, found_on=url)
+            refusal = refusal or self._scope.link_guard.request_refusal(target, url)
             if refusal := refusal or (sent and self._scope.script_refusal(target, page_url)):
                 raise FetchFailed(asked, f"it redirects to {_shown(target)}: {refusal}", "refused")
             if sent and origin(target) != origin(url):

@@ -9,6 +9,7 @@ from workboard.errors import BadInput
 from workboard.tokens import Tokens
 from workers.web.addresses import file_host, host_of, local_path, origin, source_url
 from workers.web.credentials import Credentials
+from workers.web.link_guard import LinkGuard
 from workers.web.networks import is_private
 from workers.web.settings import WebSettings
 
@@ -32,6 +33,7 @@ class Scope:
         self.named_hosts = {host_of(site) for site in self._origins} | set(map(_host, settings.allow_hosts))
         self.credited_origins = self._credited(settings)
         self.cookie_jars: dict[str, CookieJar] = {}  # what each origin has set
+        self.link_guard = LinkGuard(self.sources, self.has_credentials)
         self.login: Login | None = None
         if settings.login:
             from workers.web import login

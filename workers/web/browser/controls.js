@@ -9,7 +9,7 @@ const CLICKABLE = "button, a, input[type=button], input[type=submit], [role=butt
 const TABS = "[role=tab], [data-toggle=tab], [data-bs-toggle=tab], button[data-tab], a[data-tab], button.tab, .tabs > button";
 const OFF = ":disabled, [disabled], [aria-disabled=true], .disabled, [class*=-disabled]";
 const spent = new WeakSet();
-let pressed = null;
+let chosen = null;
 
 const labelsOf = (element) =>
   [textOf(element), element.value, element.ariaLabel, element.title].filter((label) => typeof label === "string");
@@ -46,13 +46,20 @@ function controls(wanted) {
 const looksClickable = (element) =>
   getComputedStyle(element).cursor === "pointer" || element.closest("[class*=pag], [id*=pag], [class*=more], [id*=more]");
 
-function press(element) {
-  if (!element) return false;
-  pressed = element;
-  timers.clear();
-  element.click();
-  return true;
+// A control is chosen here, judged by rowcall from its markup, and only then pressed.
+function choose(element) {
+  chosen = element;
+  if (!element) return null;
+  const control = element.closest(CLICKABLE) ?? element;
+  const form = control.type === "submit" ? control.form : null;
+  return { control: control.outerHTML.slice(0, 5000), form: form?.cloneNode().outerHTML ?? "" };
 }
+
+api.press = () => {
+  timers.clear();
+  chosen.click();
+  return true;
+};
 
 function standsBeside(element, number) {
   let around = element.parentElement;
@@ -61,8 +68,7 @@ function standsBeside(element, number) {
   return [...around.childNodes].some((node) => node.textContent.trim() === String(number));
 }
 
-api.dismissConsent = () => {
-  let found = false;
+api.chooseConsent = () => {
   for (const box of elements()) {
     const floats = box.matches("dialog[open], [role=dialog], [role=alertdialog]");
     if (!floats && !/fixed|sticky/.test(getComputedStyle(box).position)) continue;
@@ -72,32 +78,42 @@ api.dismissConsent = () => {
     // A whole application can be a fixed box that mentions cookies.
     if (!answer || box.querySelector("main, table, h1")) continue;
     dismissed.add(box);
-    found = press(answer);
+    return choose(answer);
   }
-  return found;
+  return null;
 };
 
 const jumps = (element) => element.hash && document.getElementById(element.hash.slice(1));
-api.pressMore = () => press(controls((e) => says(e, MORE) && !e.closest("header") && !jumps(e)).pop());
+api.chooseMore = () => choose(controls((e) => says(e, MORE) && !e.closest("header") && !jumps(e)).pop());
 
-api.pressNext = (page) => {
-  const named = controls((element) => says(element, NEXT) || element.matches("[rel~=next], .next, .next > *"));
+// An arrow in each row of a list moves or starts that row's record.
+function isInEveryRow(element) {
+  const twin = (other) => other.className === element.className && labelsOf(other).join() === labelsOf(element).join();
+  const twins = [...element.getRootNode().querySelectorAll(element.localName)].filter(twin);
+  // A pager may stand both above and below its list.
+  return twins.filter(isShown).length > 2;
+}
+
+api.chooseNext = (page) => {
+  const isNext = (element) => says(element, NEXT) || element.matches("[rel~=next], .next, .next > *");
+  const named = controls((element) => isNext(element) && !isInEveryRow(element));
   const numbered = controls((element) => textOf(element) === String(page + 1) && standsBeside(element, page));
   // "»" can also mean the last page, so it is the last resort.
-  return press(named.find((element) => textOf(element) !== "»") ?? numbered[0] ?? named[0]);
+  return choose(named.find((element) => textOf(element) !== "»") ?? numbered[0] ?? named[0]);
 };
 
-api.pressSearch = () => {
+api.chooseSearch = () => {
   const box = document.activeElement;
   const beside = [...(box.parentElement?.querySelectorAll("button, [type=button], [type=submit]") ?? [])];
-  return press(beside.find((button) => box.compareDocumentPosition(button) & 4 && !says(button, /clear|reset|[×✕]/i)));
+  const after = beside.filter((button) => !spent.has(button) && box.compareDocumentPosition(button) & 4);
+  return choose(after.find((button) => !says(button, /clear|reset|[×✕]/i)));
 };
 
-api.giveUpOnPressed = () => void (pressed && spent.add(pressed));
+api.giveUpOnChosen = () => void (chosen && spent.add(chosen));
 
 const tabs = () => [...elements()].filter((e) => e.matches(TABS) && isShown(e) && !isLink(e) && !turnsPictures(e));
 api.tabs = () => [...new Set(tabs().map(textOf))].filter(Boolean);
-api.pressTab = (label) => press(tabs().find((tab) => textOf(tab) === label));
+api.chooseTab = (label) => choose(tabs().find((tab) => !spent.has(tab) && textOf(tab) === label));
 
 const scrolls = (box) =>
   box.clientHeight > 40 && box.scrollHeight > box.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(box).overflowY);

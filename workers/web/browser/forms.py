@@ -2,29 +2,35 @@
 
 from urllib.parse import urlencode
 
+from workers.reading.actions import form_acts
 from workers.reading.document import Document, Node
 
 _TYPED = "input:is([type=text i], :not([type]))"
 # The likeliest first.
-SEARCH_BOXES = (
+_SEARCH_BOXES = (
     "input[type=search i], input[role=searchbox]",
     f"[role=search] {_TYPED}, search {_TYPED}, form[action*=search i] {_TYPED}",
     f"{_TYPED}:is([name=q], [name=s], [name*=query i], [name*=search i], [name*=keyword i], [id*=search i],"
     " [placeholder*=search i], [aria-label*=search i])",
-    f"form:not([method=post i]):not(:has([type=password i], [type=email i], textarea)) {_TYPED}",
 )
+_ANY_BOX = f"form:not([method=post i]):not(:has([type=password i], [type=email i], textarea)) {_TYPED}"
 
 
-def search_address(document: Document, words: str) -> str | None:
+def search_boxes(logged_in: bool) -> tuple[str, ...]:
+    """In an account, a box with no sign of searching may add a task or rename a file."""
+    return _SEARCH_BOXES if logged_in else (*_SEARCH_BOXES, _ANY_BOX)
+
+
+def search_address(document: Document, words: str, logged_in: bool) -> str | None:
     """Where the page's search form leads with these words, if it is one that a plain GET can send."""
-    for css in SEARCH_BOXES:
+    for css in search_boxes(logged_in):
         for box in document.select(css):
             form = box.parent
             while form is not None and form.tag != "form":
                 form = form.parent
             if form is None or not box.attributes.get("name"):
                 continue
-            if (form.attributes.get("method") or "get").lower() != "get":
+            if (form.attributes.get("method") or "get").lower() != "get" or form_acts(document, form):
                 continue
             action = form.attributes.get("action") or ""
             target = document.resolve(action) if action else document.url

@@ -11,12 +11,14 @@ from typing import NamedTuple
 from playwright.async_api import BrowserContext, Error
 from playwright.async_api import Page as Tab
 
+from workers.reading.actions import form_acts
+from workers.reading.document import Document
 from workers.web import walls
 from workers.web.addresses import normalise
 from workers.web.browser import words
 from workers.web.browser.chromium import Chromium, NoBrowser
 from workers.web.browser.data import row_data
-from workers.web.browser.forms import SEARCH_BOXES
+from workers.web.browser.forms import search_boxes
 from workers.web.browser.traffic import LOCAL_SITE, Traffic, real_address, shown_address
 from workers.web.browser.tree import Element, Node, to_html
 from workers.web.browser.visit import LONGEST_VISIT, Bounds, Visit
@@ -90,7 +92,7 @@ class Renderer:
             await visit.arrive()
             url = page.url
             if search is not None:
-                await _type(tab, page.url, search)
+                await _type(tab, page.url, search, self._scope.link_guard.is_logged_in(page.url))
                 await visit.search()
             if search is not None or traffic.navigations > 1:
                 url = normalise(real_address(tab.url))
@@ -135,10 +137,13 @@ async def _open(context: BrowserContext, traffic: Traffic, url: str) -> Tab:
     return tab
 
 
-async def _type(tab: Tab, url: str, text: str) -> None:
-    for css in SEARCH_BOXES:
+async def _type(tab: Tab, url: str, text: str, logged_in: bool) -> None:
+    for css in search_boxes(logged_in):
         boxes = tab.locator(css).filter(visible=True)
-        if await boxes.count():
+        if not await boxes.count():
+            continue
+        around = Document(url, await boxes.first.evaluate("box => box.form?.outerHTML ?? ''"))
+        if not any(form_acts(around, form) for form in around.select("form")):
             await boxes.first.fill(text)
             return
     raise FetchFailed(url, "it has no search box", "missing")

@@ -23,6 +23,8 @@ function shownChildren(element) {
 function attributesOf(element, style, inherited) {
   const found = {};
   for (const { name, value } of element.attributes) if (!/^on|^srcdoc$/.test(name)) found[name] = value;
+  // Handlers are left out, but not that a link asks before it acts.
+  if (/\bconfirm\w*\s*\(/i.test(element.getAttribute("onclick"))) found["data-confirm"] = "";
   for (const name of ["href", "src"]) {
     const address = found[name];
     if (address && !address.startsWith("#")) found[name] = URL.parse(address, element.baseURI)?.href ?? address;

@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from playwright.async_api import BrowserContext, Error, Request, Route, WebSocket
 
+from workers.reading.action_addresses import body_acts, post_reads
 from workers.web.addresses import normalise, origin
 from workers.web.local import read_local
 from workers.web.page import FailureKind, FetchFailed, Page
@@ -32,6 +33,10 @@ def real_address(url: str) -> str:
     return "file://" + url.removeprefix(LOCAL_SITE) if origin(url) == LOCAL_SITE else url
 
 
+class _HeldBack(FetchFailed):
+    """A request that may change something on the site."""
+
+
 class Traffic:
     def __init__(
         self, page: Page, scope: Scope, remote: Remote, assets: MutableMapping[str, Reply], limit: int
@@ -48,6 +53,10 @@ class Traffic:
         self.lost_data: list[FetchFailed] = []  # what the page asked its own site for, in vain
         self.lost_others: list[FetchFailed] = []
         self.data: list[Page] = []  # replies that could be had again without a browser
+        self.held_back: FetchFailed | None = None  # a request that was not sent since the last press
+        self._has_pressed = False
+        self._page_number: int | None = None
+        self._posted: set[str] = set()  # where the page posts of its own accord
 
     async def attach(self, context: BrowserContext) -> None:
         self._context = context
@@ -57,6 +66,10 @@ class Traffic:
 
     def is_own(self, url: str) -> bool:
         return origin(url) == origin(self._page.url) or self._scope.on_sources(url)
+
+    def expect_press(self, page_number: int | None) -> None:
+        """From now on, requests are rowcall's doing. `page_number` is that of the page to be turned to."""
+        self._has_pressed, self._page_number, self.held_back = True, page_number, None
 
     async def _answer(self, route: Route, request: Request) -> None:
         kind = request.resource_type
@@ -72,6 +85,11 @@ class Traffic:
             try:
                 reply = await self._reply(url, request)
                 await route.fulfill(status=reply.status, headers=_shown(reply), body=reply.body)
+            except _HeldBack as failure:
+                # Most such requests bring no rows, so the page is not yet cut short.
+                self.lost_others.append(failure)
+                self.held_back = failure if self.is_own(url) else self.held_back
+                await route.abort("aborted")
             except FetchFailed as failure:
                 self._note(failure, kind)
                 await route.abort("aborted")
@@ -94,6 +112,8 @@ class Traffic:
         if kind in _ASSETS and url in self._assets:
             return self._assets[url]
         sent = await self._sent(url, request)
+        if refusal := self._action_refusal(url, sent, kind):
+            raise _HeldBack(url.partition("?")[0], refusal, "refused")
         final, reply = await self._exchange(url, sent, asker)
         if kind == "document" and final != normalise(url):
             # The browser would follow a real redirect by itself, and get nowhere.
@@ -106,6 +126,27 @@ class Traffic:
         elif kind in _DATA and _needs_no_browser(sent) and not self._holds_secret(final):
             self.data.append(Page(final, reply.body, reply.headers.get("content-type", "")))
         return reply
+
+    def _action_refusal(self, url: str, sent: Sent, kind: str) -> str | None:
+        if is_local(url) or (kind in _ASSETS and url.partition("?")[0].endswith((".js", ".mjs", ".css"))):
+            return None
+        guard = self._scope.link_guard
+        if refusal := guard.request_refusal(url, self._page.url):
+            return refusal
+        if sent.method == "GET":
+            return None
+        body = (sent.body or b"").decode(errors="replace")
+        if body_acts(body) or sent.headers.get("x-http-method-override", "GET").upper() != "GET":
+            return "it may change something on the site: what it sends names an action"
+        if not self._has_pressed:
+            self._posted.add(url)
+        elif (
+            guard.is_logged_in(url)
+            and url not in self._posted
+            and not post_reads(url, body, self._page_number)
+        ):
+            return "it would be posted with your credentials, and nothing shows that it only asks for rows"
+        return None
 
     def _holds_secret(self, url: str) -> bool:
         """Such an address must not become a cell's source."""

@@ -9,9 +9,11 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error, Frame
 
+from workers.reading.actions import control_acts
 from workers.web.browser.accumulate import absorb, has_grown, stack
 from workers.web.browser.traffic import Traffic, real_address
 from workers.web.browser.tree import Element, Snapshots, with_frames
+from workers.web.page import FetchFailed
 
 PATIENCE = 4.0  # seconds that a page with no request under way may stay restless or look unfinished
 LONGEST_VISIT = 900.0
@@ -61,15 +63,16 @@ class Visit:
 
     async def arrive(self) -> None:
         await self.settle()
-        if await self._call("dismissConsent"):
+        if await self._press("Consent"):
             await self.settle()
 
     async def search(self) -> None:
         """Send what has been typed into a search box."""
         before = await self._snapshot()
+        self._traffic.expect_press(None)
         await self._frame.page.keyboard.press("Enter")
         await self.settle()
-        if (await self._snapshot()).words == before.words and await self._call("pressSearch"):
+        if (await self._snapshot()).words == before.words and await self._press("Search"):
             await self.settle()
 
     async def gather(self) -> Element:
@@ -97,7 +100,7 @@ class Visit:
             if quiet >= _QUIET_PULSES:
                 if self._stays_unfinished or not await self._call("looksUnfinished"):
                     return
-                await self._call("dismissConsent")  # the page may be waiting for the answer
+                await self._press("Consent")  # the page may be waiting for the answer
                 await asyncio.sleep(0.1)
             if now - active > PATIENCE:
                 # A ticker or a spinner that never ends is waited for once.
@@ -108,6 +111,16 @@ class Visit:
                 self._bounds.cut = "it was still loading when the time was up; raise --timeout"
                 self._bounds.deadline = now
                 return
+
+    async def _press(self, kind: str, argument: str | int | None = None) -> bool:
+        """Press a control of this kind, passing over those that act."""
+        while markup := await self._call(f"choose{kind}", argument):
+            if not control_acts(real_address(self._frame.url), markup["control"], markup["form"]):
+                self._traffic.expect_press(argument + 1 if isinstance(argument, int) else None)
+                await self._call("press")
+                return True
+            await self._call("giveUpOnChosen")
+        return False
 
     async def _frames(self) -> dict[str, Element]:
         gathered = {}
@@ -126,9 +139,10 @@ class Visit:
         return gathered
 
     async def _open_tab(self, label: str) -> bool:
-        if not (self._bounds.allow_step() and await self._call("pressTab", label)):
+        if not (self._bounds.allow_step() and await self._press("Tab", label)):
             return False
         await self.settle()
+        self._note_held_back(self._traffic.held_back)
         return True
 
     async def _pages(self) -> Element:
@@ -136,8 +150,10 @@ class Visit:
         seen = {pages[0].words}
         number = 1
         while await self._turn(number):
+            held_back = self._traffic.held_back
             page = await self._to_the_end()
             if page.words in seen or _only_ticked(pages[-1], page):
+                self._note_held_back(held_back)
                 break
             seen.add(page.words)
             number += 1
@@ -150,7 +166,7 @@ class Visit:
         place = self._place()
         self._traffic.may_navigate = True  # some pagers post a form
         try:
-            if not await self._call("pressNext", number):
+            if not await self._press("Next", number):
                 return False
             await self.settle()
         finally:
@@ -169,11 +185,11 @@ class Visit:
             await self.settle()
             now = await self._snapshot()
             if not moved and not self._has_news(last, now):
-                if not await self._call("pressMore"):
+                if not await self._press("More"):
                     return page
                 await self.settle()
                 if self._place() != place:
-                    await self._call("giveUpOnPressed")
+                    await self._call("giveUpOnChosen")
                     await self._frame.evaluate("history.back()")
                     await self.settle()
                     if self._place() != place or not self._bounds.allow_step():
@@ -181,13 +197,19 @@ class Visit:
                     continue
                 now = await self._snapshot()
                 if not self._has_news(last, now):
-                    await self._call("giveUpOnPressed")
+                    self._note_held_back(self._traffic.held_back)
+                    await self._call("giveUpOnChosen")
                     if not self._bounds.allow_step():
                         return page
             news = self._has_news(last, now)
             page, last = absorb(page, now), now
             if (news or time.monotonic() > self._bounds.deadline) and not self._bounds.allow_step():
                 return page
+
+    def _note_held_back(self, request: FetchFailed | None) -> None:
+        """A press brought no rows, perhaps because its request was not sent."""
+        if request:
+            self._bounds.cut = f"a control for more rows asks for {request}"
 
     def _has_news(self, last: Element, now: Element) -> bool:
         """A clock that ticks is no news: it changes a word or two and adds none."""
@@ -212,5 +234,5 @@ class Visit:
                 except Error as error:
                     if not _NAVIGATED.search(error.message):
                         raise
-                    if name.startswith("press"):
+                    if name == "press":
                         return True

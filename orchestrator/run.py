@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ from workboard.trace import Trace
 from workboard.unrecorded import adopt_run
 from workboard.usertable import UserTable, read_user_table
 from workers.context import Context
+from workers.deadline import within_limits
 from workers.models.budget import OutOfBudget
 from workers.pages import Pages
 from workers.web.addresses import source_url
@@ -103,7 +105,7 @@ async def run_job(
         for subtask in board.subtasks():
             if subtask.state in ("planned", "running"):
                 board.set_state(subtask.id, "stopped")
-        merged, noticed = audit(context, findings.shaping.prefer)
+        merged, noticed = audit(context, findings.shaping.prefer, stopped in ("time_budget", "interrupted"))
         findings.notes += noticed
         merged = corrected(merged, board)
         if not settings.preview and not stopped:
@@ -142,10 +144,13 @@ async def _within_budgets(
     context: Context, findings: Findings, settings: Settings, shared: Shared, rerun: Rerun | None
 ) -> StopReason | None:
     reason: StopReason | None = None
+
+    async def work() -> None:
+        await context.pages.outside.start()
+        await (rerun.work(context, findings) if rerun else _work(context, findings, settings, shared))
+
     try:
-        async with asyncio.timeout(settings.max_seconds):
-            await context.pages.outside.start()
-            await (rerun.work(context, findings) if rerun else _work(context, findings, settings, shared))
+        await within_limits(work(), settings.max_seconds, partial(context.lose, "scout", "limits"))
     except* OutOfPages:
         reason = "page_budget"
     except* OutOfBudget:

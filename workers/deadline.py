@@ -116,12 +116,7 @@ def checkpoint() -> None:
 
 @contextmanager
 def page_limits(url: str, size: int) -> Iterator[None]:
-    """Caps one step of the work on a page of `size` characters. The block must not await.
-
-    A page that was too costly once is refused at once for the rest of the run.
-    """
-    if size and (reason := why_too_costly(url)):
-        raise TooCostly(reason)
+    """Caps one step of the work on a page of `size` characters. The block must not await."""
     if _page.get():
         yield
         return
@@ -140,6 +135,7 @@ def page_limits(url: str, size: int) -> Iterator[None]:
 
 
 def why_too_costly(url: str) -> str:
+    """The cap that the page has passed in this run, or "". It is not worth a second try."""
     run = _run.get()
     return run.too_costly.get(url, "") if run else ""
 

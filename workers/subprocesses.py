@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from workers.deadline import POLL_SECONDS, TooCostly, checkpoint
 T = TypeVar("T")
 
 MEMORY_MB = 2000
+_SLACK_MB = 400
 _REUSE_SECONDS = 2  # after a longer call, the process is ended to give its memory back
 _OUT_OF_TIME, _OUT_OF_MEMORY = 71, 72  # exit statuses
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
@@ -125,9 +127,9 @@ def serve() -> None:
             seconds, memory_mb, function, arguments = pickle.load(requests)
         except EOFError:
             return
-        _cap_memory(memory_mb)
+        _cap_allocations(memory_mb + _SLACK_MB)
         done = threading.Event()
-        threading.Thread(target=_watch, args=(time.process_time() + seconds, parent, done)).start()
+        threading.Thread(target=_watch, args=(time.process_time() + seconds, memory_mb, parent, done)).start()
         try:
             reply = pickle.dumps((function(*arguments), ""))
         except MemoryError:
@@ -140,13 +142,22 @@ def serve() -> None:
         replies.flush()
 
 
-def _watch(end: float, parent: int, done: threading.Event) -> None:
+def _watch(end: float, memory_mb: int, parent: int, done: threading.Event) -> None:
     while not done.wait(POLL_SECONDS):
         if time.process_time() > end or os.getppid() != parent:
             os._exit(_OUT_OF_TIME)
+        if _resident_mb() > memory_mb:
+            os._exit(_OUT_OF_MEMORY)
 
 
-def _cap_memory(megabytes: int) -> None:
+def _resident_mb() -> float:
+    if sys.platform != "linux":
+        return 0.0
+    return int(Path("/proc/self/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def _cap_allocations(megabytes: int) -> None:
+    """For what grows too fast to be watched. A failed allocation may crash, and so hide its cause."""
     if sys.platform == "linux":  # no other system counts mapped memory against this limit
         import resource
 

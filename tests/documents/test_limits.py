@@ -4,6 +4,7 @@ import zipfile
 import pytest
 
 from tests.documents.reading import contents, opened
+from workers import parsing, subprocesses
 from workers.web.page import FetchFailed
 
 
@@ -41,3 +42,28 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused():
         for _ in range(501):
             part.write(bytes(2**20))
     assert "unpacks" in refusal(file.getvalue(), "a.xlsx")
+
+
+def test_formatting_that_the_parser_copies_into_every_paragraph_is_refused(monkeypatch):
+    monkeypatch.setattr(subprocesses, "MEMORY_MB", 200)
+    assert "200 MB of memory" in refusal(b"".join(b"<p><b id=%d>a</p>" % n for n in range(3000)), "a.html")
+
+
+def test_markup_that_keeps_the_parser_busy_is_refused(monkeypatch):
+    monkeypatch.setattr(parsing, "PARSE_SECONDS", 0)
+    assert "of CPU" in refusal(b"<p " + b" ".join(b"a%d=1" % n for n in range(100_000)) + b">", "a.html")
+
+
+def test_too_many_elements_are_refused():
+    assert "2,500,000 elements" in refusal(b"<br>" * 2_500_001, "a.html")
+
+
+@pytest.mark.parametrize(
+    ("name", "around"), [("a.json", b"%s"), ("a.html", b'<script type="application/json">%s</script>')]
+)
+def test_too_many_json_values_are_refused(name, around):
+    assert "2,000,000 values" in refusal(around % (b"[" + b"1," * 2_000_000 + b"1]"), name)
+
+
+def test_commas_in_json_text_are_not_values():
+    assert opened(b'["\\"' + b"," * 2_000_001 + b'"]', "a.json").data == ['"' + "," * 2_000_001]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from skills.recipe import Layout, Place, Reading
 from workboard.claims import Claim
-from workers.deadline import TooCostly, page_limits, skip_page
+from workers.deadline import TooCostly, page_limits, skip_page, why_too_costly
 from workers.reading.cuts import apply_cut, search
 from workers.reading.document import Document
 from workers.reading.places import read_place
@@ -50,6 +50,8 @@ def read_layout(document: Document, layout: Layout, entry: Entry = None) -> Page
 
 
 def _read_capped(document: Document, layout: Layout, entry: Entry) -> PageReading:
+    if document.size and (reason := why_too_costly(document.url)):
+        raise TooCostly(reason)
     # A long list is read several times over with the layout that is then kept.
     kept: dict[Layout, PageReading] = document.memo.setdefault("last reading", {})
     if kept and entry is None and layout in kept:

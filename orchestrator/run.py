@@ -188,7 +188,9 @@ async def _work(context: Context, findings: Findings, settings: Settings, shared
     folder = context.board.folder
     on_web = not sources or (bool(settings.search or settings.search_url) and not settings.web.sources_only)
     searcher = (
-        open_searcher(settings.search, settings.search_url, folder) if on_web else SiteSearch(context.pages)
+        open_searcher(settings.search, settings.search_url, folder, settings.web.proxy)
+        if on_web
+        else SiteSearch(context.pages)
     )
     async with Chat(settings.chat, folder, shared.budget) as chat:
         findings.usage = chat.usage

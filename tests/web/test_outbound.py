@@ -103,7 +103,7 @@ async def test_a_missing_certificate_file_is_bad_input(site, monkeypatch, tmp_pa
         await rowcall.arun("Teas", sources=[f"https://127.0.0.1:{site.port}/"])
 
 
-@pytest.mark.parametrize("given", [False])
+@pytest.mark.parametrize("given", [True, False])
 async def test_the_proxy_carries_search_and_chat(site, monkeypatch, given):
     monkeypatch.setenv("all_proxy", SOCKS.format(site.port))
     if not given:

@@ -4,18 +4,18 @@ import csv
 import io
 import json
 import re
-import warnings
-import zipfile
 from collections.abc import Iterator
 from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workboard.errors import BadInput
 
+if TYPE_CHECKING:
+    from workboard.xlsx import Sheet
+
 DELIMITERS = ",;\t|"
-MAX_UNPACKED_MB = 500
 MAX_CELLS = 20_000_000
 
 # The apostrophe that export.py puts before text that a spreadsheet would run.
@@ -82,39 +82,29 @@ def parquet_lines(content: bytes, path: Path) -> tuple[list[str], list[Line]]:
 
 def workbook_sheets(content: bytes, path: Path) -> dict[str, list[Line]]:
     """The visible sheets that hold anything."""
-    import openpyxl
+    from workboard.xlsx import NotAWorkbook, WorkbookTooLarge, open_sheets
 
     try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if unpacked > MAX_UNPACKED_MB * 2**20:
-            raise BadInput(f"{path}: unpacks to over {MAX_UNPACKED_MB} MB. Split it into smaller files.")
-        # The warnings are about styles and extensions, which hold no values.
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            written = openpyxl.load_workbook(io.BytesIO(content), read_only=True)
-            sheets = {sheet.title: list(_sheet_lines(sheet, written[sheet.title], path)) for sheet in visible}
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, ValueError):
+        with open_sheets(content) as sheets:
+            lines = {sheet.title: list(_sheet_lines(sheet, path)) for sheet in sheets if sheet.is_visible}
+    except WorkbookTooLarge as error:
+        raise BadInput(f"{path}: {error}. Split it into smaller files.") from None
+    except NotAWorkbook:
         raise BadInput(f"{path}: is not a readable XLSX workbook. Save it as XLSX or as CSV.") from None
-    return {title: lines for title, lines in sheets.items() if lines}
+    return {title: own for title, own in lines.items() if own}
 
 
-def _sheet_lines(sheet: Any, formulas: Any, path: Path) -> Iterator[Line]:
-    """openpyxl gives either results or formulas, so the sheet comes once as each."""
-    # Some programs state a size that is too small, which would cut rows off.
-    sheet.reset_dimensions()
-    formulas.reset_dimensions()
+def _sheet_lines(sheet: "Sheet", path: Path) -> Iterator[Line]:
+    """Unlike a site's sheet, the user's own keeps its hidden rows and its unrounded numbers."""
+    if sheet.uncomputed:
+        raise BadInput(
+            f"{path}: sheet {sheet.title!r}, cell {sheet.uncomputed[0]}: the formula has no saved "
+            "result. Open the file in a spreadsheet program and save it again."
+        )
     total = 0
-    for number, (row, written) in enumerate(zip(sheet.iter_rows(), formulas.iter_rows(), strict=True), 1):
-        total += len(row)
+    for number, row in sheet.rows():
+        total += len(row) or 1
         _check_size(total, path)
-        for cell, source in zip(row, written, strict=True):
-            # A formula whose saved result is the empty text has the type "str".
-            if source.data_type == "f" and cell.value is None and cell.data_type != "str":
-                raise BadInput(
-                    f"{path}: sheet {sheet.title!r}, cell {source.coordinate}: the formula has no saved "
-                    "result. Open the file in a spreadsheet program and save it again."
-                )
         cells = [_shown(cell.value, cell.number_format or "") for cell in row]
         if any(cells):
             yield Line(number, cells)

@@ -52,6 +52,10 @@ class Rule(BaseModel):
             raise ValueError("number_near needs a number as its criterion")
         return self
 
+    @property
+    def reads_dates(self) -> bool:
+        return "norm_date" in self.preprocess or "date_near" in self.metric
+
     def prepare(self, text: str) -> str:
         for step in self.preprocess:
             if step == "norm_str":

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -105,6 +106,8 @@ def _task(instance: _Instance, file: Path) -> WideTask:
         if column not in evaluation.eval_pipeline and column not in evaluation.unique_columns:
             raise BadInput(f"{file}: {name}: the column {column!r} has no rule. Add it to eval_pipeline.")
     rules = {titles[column]: evaluation.eval_pipeline.get(column, Rule()) for column in evaluation.required}
+    if any(rule.reads_dates for rule in rules.values()) and find_spec("dateparser") is None:
+        raise BadInput(f"{name} has rules on dates. Install rowcall with the extra 'widesearch' or 'all'.")
     # Text columns keep what the rules look for, such as the % of a rate.
     job = Job(
         query=instance.query,

@@ -1,5 +1,6 @@
 import csv
 import json
+import sys
 
 import pytest
 
@@ -32,6 +33,13 @@ def add_instance(folder, rule, gold, name="ws_1", title="The Value", **more):
     (folder / "widesearch_gold").mkdir(exist_ok=True)
     with (folder / "widesearch_gold/ws_1.csv").open("w", encoding="utf-8-sig", newline="") as file:
         csv.writer(file).writerows([("Peak", "Unasked", title), *((peak, "x", cell) for peak, cell in gold)])
+
+
+def test_rules_on_dates_name_the_extra_that_they_need(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "dateparser", None)
+    add_instance(tmp_path, DATE, [("K2", "1954")])
+    [task] = find_tasks(tmp_path)
+    assert "the extra 'widesearch'" in task.reason
 
 
 def rows(*pairs):

@@ -21,6 +21,9 @@ MAX_VALUES = 200_000
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9]\d{0,17})(?:\.\d+)?")
+_FENCED = re.compile(r"(\n*)```\w* *(\n.*\n)```", re.S)
+# A line's indentation and dashes, and its field's name with the sign after it.
+_LINE_START = re.compile(r'^[ \xa0-]*(?:"?[\w-]+"?[ \xa0]*[:=][ \xa0]*)?', re.M)
 _FIXES = {
     "missing": "is missing. Add it.",
     "string_too_short": "is empty. Fill it in or remove it.",
@@ -34,13 +37,21 @@ _FIXES = {
 @contextmanager
 def fields_of(file: Path, limit_mb: int, text_fields: Container[str] = ()) -> Iterator[Any]:
     """The file's plain data. Its name is put before any BadInput that is raised over them."""
-    text = as_text(read_bytes(file, limit_mb), file)
+    text = as_typed_by_hand(as_text(read_bytes(file, limit_mb), file))
     try:
         yield parse_json(text) if file.suffix.lower() == ".json" else _parse_yaml(text, text_fields)
     except RecursionError:
         raise BadInput(f"{file}: is nested too deeply. Check its brackets and aliases.") from None
     except BadInput as error:
         raise BadInput(f"{file}: {error}") from None
+
+
+def as_typed_by_hand(text: str) -> str:
+    """Without what pasting from a page or a chat adds: a code fence, and no-break spaces in the syntax."""
+    text = re.sub(r"\r\n?", "\n", text)
+    if fenced := _FENCED.fullmatch(text.rstrip()):
+        text = "".join(fenced.groups())
+    return _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text)
 
 
 def parse_json(text: str, first_line: int = 1) -> Any:
@@ -107,6 +118,8 @@ def validated(
     model: type[_Model], fields: object, own_fix: Callable[[str, ErrorDetails], str | None] = lambda *_: None
 ) -> _Model:
     """`own_fix` is given the place of a mistake, and may word the fix itself."""
+    if isinstance(fields, dict) and fields.get("version") == "1":
+        fields = fields | {"version": 1}
     try:
         return model.model_validate(fields)
     except ValidationError as error:

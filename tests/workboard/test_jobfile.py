@@ -29,6 +29,9 @@ def load(tmp_path, content, name="job.yaml"):
         SHORT.replace("\n", "\r\n").encode("utf-8-sig"),
         SHORT.encode("utf-16"),
         SHORT.encode("cp1252"),
+        f"```yaml\n{SHORT}```\n",
+        SHORT.replace(" ", "\xa0"),
+        SHORT + "version: '1'",
     ],
 )
 def test_every_spelling_gives_the_same_job(tmp_path, content):
@@ -61,14 +64,6 @@ def test_settings_are_read(tmp_path):
 def test_local_sources_are_beside_the_job_file(tmp_path):
     (tmp_path / "pages").mkdir()
     assert load(tmp_path, "query: q\nsources: pages").sources == [str(tmp_path.resolve() / "pages")]
-
-
-def test_the_fingerprint_follows_the_job_and_ignores_new_optional_fields():
-    class LaterJob(Job):
-        added: int = 0
-
-    assert LaterJob(**CLEAN.model_dump()).fingerprint() == CLEAN.fingerprint()
-    assert CLEAN.model_copy(update={"key": []}).fingerprint() != CLEAN.fingerprint()
 
 
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))

@@ -10,8 +10,11 @@ from pydantic import BaseModel, ValidationError
 
 from workboard.errors import BadInput
 from workboard.redaction import Secret
+from workboard.userfile import as_text, read_bytes
 from workers.web.addresses import host_of, origin
 from workers.web.secrets import named_secrets
+
+MAX_LOGIN_MB = 100
 
 
 class Cookie(BaseModel):
@@ -51,9 +54,7 @@ class Login(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            return cls.model_validate_json(path.read_bytes())
-        except OSError as error:
-            raise BadInput(f"Cannot read the login {path}: {error.strerror}.") from error
+            return cls.model_validate_json(as_text(read_bytes(path, MAX_LOGIN_MB), path))
         except ValidationError:
             # The error would quote the file, secrets and all.
             raise BadInput(

@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from workboard.errors import BadInput, RowcallError
+from workboard.errors import RowcallError
 from workboard.files import EVIDENCE, REJECTED, SUMMARY, TABLES
 from workboard.markdown import table_lines
 from workboard.merge import Merged
@@ -24,8 +24,6 @@ Writer = Callable[[pl.DataFrame, Path], None]
 
 def export(merged: Merged, folder: Path | str, also: Sequence[str] = ()) -> None:
     folder = Path(folder)
-    if unknown := [kind for kind in also if kind not in EXTRA_FORMATS]:
-        raise BadInput(f"Cannot write the table as {unknown[0]!r}. Use one of: {', '.join(EXTRA_FORMATS)}.")
     files: list[tuple[str, pl.DataFrame, Writer]] = [
         (TABLES["parquet"], merged.table, _write_parquet),
         (TABLES["csv"], merged.table, _write_csv),

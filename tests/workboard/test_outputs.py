@@ -13,7 +13,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from tests.workboard.making import job, merged, page, peak
 from workboard.board import Board
-from workboard.errors import BadInput, RowcallError
+from workboard.errors import RowcallError
 from workboard.export import export, write_summary
 from workboard.job import Job
 from workboard.trace import Trace
@@ -105,11 +105,6 @@ def test_a_run_that_found_nothing_writes_every_file(tmp_path, the_job):
     assert pl.read_parquet(tmp_path / "evidence.parquet").height == 0
     assert len(list(tmp_path.glob("table.*"))) == 5
     assert json.loads((tmp_path / "summary.json").read_text()) == {"version": 1, "rows": 0}
-
-
-def test_an_unknown_format_is_refused(tmp_path):
-    with pytest.raises(BadInput, match="xlsx, jsonl, md"):
-        export(merged(tmp_path, job()), tmp_path, ["ods"])
 
 
 def test_a_full_disk_leaves_the_earlier_table_and_evidence(tmp_path):

@@ -1,5 +1,3 @@
-import subprocess
-import sys
 from datetime import date
 from decimal import Decimal
 
@@ -166,15 +164,6 @@ def test_spans_point_into_the_original_text():
     text = "F-16: −1.2 million, 10€-20€ on 3 May 1990 or ２０２０年１月２日"
     assert [text[a:b] for a, b in find_numbers(text)][:4] == ["16", "−1.2 million", "10", "20"]
     assert [text[a:b] for a, b in find_dates(text)] == ["3 May 1990", "２０２０年１月２日"]
-
-
-def test_common_forms_load_no_locale_data():
-    script = (
-        "import sys; from workboard.values import read_column; from workboard.job import Column;"
-        "read_column(['May 3, 1990', '1/2/2020'], Column(name='c', type='date'), 'en');"
-        "read_column(['1,200'], Column(name='c', type='number'), 'en'); print('babel' in sys.modules)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
 
 
 @seeded

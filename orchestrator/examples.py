@@ -7,6 +7,8 @@ import polars as pl
 
 from workboard.errors import BadInput
 from workboard.job import Job
+from workboard.redaction import map_texts
+from workboard.tokens import PLACEHOLDER, without_tokens
 from workboard.usertable import read_user_table, typed_rows
 from workboard.values import Value
 from workers.matching.examples import Example, example_of, folded
@@ -19,6 +21,8 @@ def load_examples(path: Path, job: Job) -> list[Example]:
     if not table.rows:
         raise BadInput(f"{path} has no rows. Put a few right rows under its header.")
     rows = typed_rows(table, job.columns)
+    if any(map(PLACEHOLDER.search, job.sources)):  # a link copied from such a site holds the token
+        rows = map_texts(rows, without_tokens)
     found = [
         example_of(f"line {line} of {path.name}", row, job)
         for line, row in zip(table.lines, rows, strict=True)

@@ -10,6 +10,7 @@ from orchestrator.checking.quotes import follows
 from orchestrator.checking.saved import USERS_OWN, by_page, copies_of, open_store
 from orchestrator.checking.seal import rebuild, sealed_pages
 from orchestrator.checking.verdict import Problem, Verdict, shown
+from orchestrator.redacting import redacted_copy
 from workboard.board import Board
 from workboard.merge import FILLING, Merged
 from workboard.userfile import default_home
@@ -29,10 +30,12 @@ async def verify_live(folder: Path | str, web: WebSettings | None = None) -> Ver
     """As `verify`, and then each cell against its page as it is now. The folder is left as it is."""
     from orchestrator.checking.live import check_live
 
-    board = Board.read(folder)
-    merged = rebuild(board)
-    verdict = _verify(board, merged)
-    await check_live(board, merged.evidence, verdict, default_home(), web or WebSettings())
+    # Pages come with placeholders, so they can only be compared with saved ones that have them too.
+    with redacted_copy(Path(folder)) as redacted:
+        board = Board.read(redacted)
+        merged = rebuild(board)
+        verdict = _verify(board, merged)
+        await check_live(board, merged.evidence, verdict, default_home(), web or WebSettings())
     return verdict
 
 

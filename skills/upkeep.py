@@ -7,6 +7,7 @@ from difflib import unified_diff
 from pathlib import Path
 
 from skills.library import Library
+from skills.sharing import without_secrets
 from skills.skill import FILE_NAMES, Files, Skill, checked_name, parse_skill, read_files
 from skills.store import BUNDLED, Store, Version
 from workboard.errors import BadInput
@@ -113,6 +114,7 @@ def _versions(store: Store, name: str) -> list[Version]:
 
 
 def _diff(before: Files, after: Files) -> Iterator[str]:
+    before, after = without_secrets(before)[0], without_secrets(after)[0]
     for name in FILE_NAMES:
         old, new = (_lines(files.get(name, b"")) for files in (before, after))
         yield from unified_diff(old, new, f"a/{name}", f"b/{name}", lineterm="")

@@ -73,7 +73,8 @@ class Redactor:
     def text(self, text: str) -> str:
         if not self.secrets:
             return text
-        return self.body(text.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+        data = text.encode(errors="surrogatepass")
+        return text if (hidden := self.body(data)) == data else hidden.decode(errors="surrogatepass")
 
     def data(self, data: _Data) -> _Data:
         """Every text in JSON data."""

@@ -2,16 +2,22 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
 from workboard.errors import BadInput
+from workboard.redaction import Secret
 from workboard.userfile import as_text, read_bytes
+from workers.web.secrets import address_secrets, header_secrets, named_secrets
 
 MAX_CONFIG_MB = 1
 # ${NAME}, ${NAME:-DEFAULT} and ${env:NAME}. A bare $NAME is left for a shell that the server may start.
 _VARIABLE = re.compile(r"\$\{(?:env:)?([A-Za-z_]\w*)(?::-([^}]*))?\}")
+_NAMED = re.compile(r"([\w-]+)(?:=|:(?!//) ?)(.+)")
+_NO_SECRET = re.compile(r"^(?:[-~.]|/\w*/|[A-Za-z]:\\)|://")  # a flag, a path or an address
 
 
 class Server(BaseModel):
@@ -26,6 +32,18 @@ class Server(BaseModel):
     type: str = ""
     disabled: bool = False
     tools: list[str] | None = None
+
+    def secrets(self) -> Iterator[Secret]:
+        """An argument may be `--token VALUE`, `NAME=VALUE`, `NAME: VALUE` or an address."""
+        named = list(self.env.items())
+        for before, word in pairwise(["", *self.args]):
+            if found := _NAMED.fullmatch(word):
+                named.append((found[1], found[2]))
+            else:
+                named.append((before if before.startswith("-") else "argument", word))
+        yield from header_secrets(self.headers)
+        yield from address_secrets("tool", [self.url, *(value for _, value in named if "://" in value)])
+        yield from named_secrets("tool", (pair for pair in named if not _NO_SECRET.search(pair[1])))
 
 
 class _Config(BaseModel):

@@ -3,21 +3,26 @@
 import asyncio
 import base64
 import json
+import os
+import sys
+import threading
 import time
 from collections.abc import Iterable
 from contextlib import AsyncExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 from urllib.parse import quote, unquote
 
 from pydantic import ValidationError
 
 from workboard.errors import BadInput, RowcallError
+from workboard.redaction import Redactor
 from workers.mcp_config import Server, read_config
 from workers.web.addresses import normalise
 from workers.web.client import Web
 from workers.web.page import FetchFailed, Page, too_large
+from workers.web.secrets import proxy_secrets, redact_body
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -45,6 +50,8 @@ class OutsideTools:
     def __init__(self, web: Web, config: Path | None = None) -> None:
         self._web = web
         self._servers = read_config(config) if config else {}
+        self._redactor = Redactor(secret for server in self._servers.values() for secret in server.secrets())
+        self._redactor.add(proxy_secrets(web.settings.proxy))
         self._tools: dict[str, tuple[Client, Tool]] = {}
         self._sessions: list[asyncio.Task[None]] = []
         self._to_repeat: set[str] = set()
@@ -66,7 +73,7 @@ class OutsideTools:
                 error = session.exception() if session.done() else None
                 if isinstance(error, BadInput):
                     raise error
-                why = _cause(error) if error else "it does not answer"
+                why = _cause(error, self._redactor) if error else "it does not answer"
                 raise RowcallError(f"The MCP server {name!r} did not start: {why}. Check it in --mcp-config.")
 
     async def close(self) -> None:
@@ -77,9 +84,10 @@ class OutsideTools:
     @property
     def descriptions(self) -> str:
         """The servers wrote these, so they go where a prompt keeps data. Empty if there are no tools."""
+        hide = self._redactor.text
         lines = [
-            f"{address}: {' '.join((tool.description or '').split())[:MAX_DESCRIPTION]} "
-            f"Arguments: {json.dumps(tool.input_schema, ensure_ascii=False)[:MAX_SCHEMA]}"
+            f"{address}: {' '.join(hide(tool.description or '').split())[:MAX_DESCRIPTION]} "
+            f"Arguments: {hide(json.dumps(tool.input_schema, ensure_ascii=False))[:MAX_SCHEMA]}"
             for address, (_, tool) in self._tools.items()
         ]
         return "\n".join(["The user's tools, which workers can call:", *lines]) if lines else ""
@@ -123,8 +131,9 @@ class OutsideTools:
             result = await client.call_tool(tool.name, json.loads(unquote(query)), web.settings.timeout)
         # The SDK raises the latter two for a result that is not of the promised form.
         except (MCPError, RuntimeError, ValidationError) as error:
-            raise self._failed(url, f"the call failed: {_cause(error)}") from error
+            raise self._failed(url, f"the call failed: {_cause(error, self._redactor)}") from error
         body, content_type = _content(result)
+        body = redact_body(body, self._redactor, web.settings.max_body_bytes)
         if result.is_error:
             raise self._failed(url, f"the tool reports an error: {body.decode(errors='replace')[:500]}")
         if not body:
@@ -142,7 +151,7 @@ class OutsideTools:
 
     async def _hold(self, name: str, server: Server, ready: asyncio.Future[None]) -> None:
         async with AsyncExitStack() as stack:
-            client = await _connect(server, self._web.settings.proxy, stack)
+            client = await _connect(server, self._web.settings.proxy, self._redactor, stack)
             cursor = None
             while True:
                 listed = await client.list_tools(cursor=cursor)
@@ -156,10 +165,11 @@ class OutsideTools:
             await asyncio.Future()
 
 
-async def _connect(server: Server, proxy: str | None, stack: AsyncExitStack) -> "Client":
+async def _connect(server: Server, proxy: str | None, redactor: Redactor, stack: AsyncExitStack) -> "Client":
     import httpx2
     from mcp import Client, StdioServerParameters
     from mcp.client.sse import sse_client
+    from mcp.client.stdio import stdio_client
     from mcp.client.streamable_http import streamable_http_client
 
     from workers.web.outbound import client_options
@@ -174,15 +184,29 @@ async def _connect(server: Server, proxy: str | None, stack: AsyncExitStack) -> 
 
     transport: Any
     if server.command:
-        transport = StdioServerParameters(
+        program = StdioServerParameters(
             command=server.command, args=server.args, env=server.env, cwd=server.cwd
         )
+        transport = stdio_client(program, stack.enter_context(_redacted_stderr(redactor)))
     elif server.type == "sse":
         transport = sse_client(server.url, headers=server.headers, httpx_client_factory=http_client)
     else:
         http = await stack.enter_async_context(http_client(server.headers))
         transport = streamable_http_client(server.url, http_client=http)
     return await stack.enter_async_context(Client(transport))
+
+
+def _redacted_stderr(redactor: Redactor) -> TextIO:
+    """A server that fails tends to print its settings."""
+    reading, writing = os.pipe()
+
+    def pass_on() -> None:
+        with os.fdopen(reading, errors="replace") as lines:
+            for line in lines:
+                sys.stderr.write(redactor.text(line))
+
+    threading.Thread(target=pass_on, daemon=True).start()
+    return os.fdopen(writing, "w")
 
 
 def _content(result: "CallToolResult") -> tuple[bytes, str]:
@@ -207,7 +231,7 @@ def _content(result: "CallToolResult") -> tuple[bytes, str]:
     return text.encode(errors="replace"), f"{kind}; charset=utf-8"
 
 
-def _cause(error: BaseException | None) -> str:
+def _cause(error: BaseException | None, redactor: Redactor) -> str:
     if isinstance(error, BaseExceptionGroup):
-        return _cause(error.exceptions[0])
-    return " ".join(str(error).split())[:300] or type(error).__name__
+        return _cause(error.exceptions[0], redactor)
+    return " ".join(redactor.text(str(error)).split())[:300] or type(error).__name__

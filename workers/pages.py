@@ -53,11 +53,22 @@ class Pages:
         if from_tool or format_of(page) != "html":
             document = await self._read_aside(page)
             self._unread += (f"{page.url}: {warning}" for warning in document.warnings)
-            return document
+            return self._redacted(page, document) if format_of(page) == "pdf" else document
         if self._always:
             return await self._choice.drawn(page)
         plain = document_of(page) if len(page.body) <= LARGE else await self._read_aside(page)
         return await self._choice.better(page, plain)
+
+    def _redacted(self, page: Page, document: Document) -> Document:
+        """A PDF's text shows only once it is converted. Quotes are then from a copy without the secrets."""
+        hide = self.web.redactor
+        if not hide or hide.text(document.visible_text) == document.visible_text:
+            return document
+        html = hide.text(document.tree.html or "")
+        self.web.store.put_rendered(
+            Page(page.url, html.encode(), "text/html; charset=utf-8", page.fetched_at), page.url
+        )
+        return parse_html(page.url, html, converted=True)
 
     async def _read_aside(self, page: Page) -> Document:
         """On a thread, since other pages would time out meanwhile. A large page is in memory only once."""

@@ -9,6 +9,7 @@ from orchestrator.learning.score import Row, Score, score_rows
 from workboard.errors import BadInput
 from workboard.job import Column, Job
 from workboard.jobfile import load_job
+from workboard.redaction import Redactor, Secret
 from workboard.usertable import UserTable, read_user_table
 
 GOLD = "gold.csv"
@@ -85,7 +86,9 @@ def _read_task(folder: Path) -> Task | Unreadable:
         require_columns(gold, names or job.key)
     except BadInput as error:
         return Unreadable(name, str(error))
-    return Task(name, job, [{name: row[name] for name in names or gold.header} for row in gold.rows], folder)
+    rows = [{name: row[name] for name in names or gold.header} for row in gold.rows]
+    # The table will have placeholders wherever the gold has the job's tokens.
+    return Task(name, job, Redactor(map(Secret.of, job.redacted()[1])).data(rows), folder)
 
 
 def job_file(folder: Path) -> Path:

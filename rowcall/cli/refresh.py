@@ -38,11 +38,16 @@ def refresh(folder: Path, corrections: Path | None, **options: Any) -> None:
     Exit status: 0 finished, 3 stopped or partial, 2 bad input, 1 failure.
     """
     from orchestrator import refresh as refreshing
+    from orchestrator.credentials import take_tokens
+    from orchestrator.redacting import job_with_tokens, redact_folder
     from orchestrator.settings import Settings
     from rowcall.console import console, live_progress, plain, print_outcome
 
     same = {name: options[name] for name in ("max_seconds", "mcp_config", "skills", "encoder")}
     settings = Settings(web=web_settings(options), **same)
+    if stored := job_with_tokens(folder):
+        # Only once the user has shown that the folder is not the last place that holds the token.
+        redact_folder(folder, take_tokens(stored.redacted()[0], settings.web)[0])
     with live_progress() as show:
         outcome, diff, earlier = until_stopped(refreshing.refresh(folder, settings, corrections, show))
     if diff is None:

@@ -12,7 +12,9 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 import polars as pl
 import zstandard
+from click.testing import CliRunner
 
+from rowcall.cli import commands
 from tests.run.running import job_of
 
 TEAS = [
@@ -23,14 +25,17 @@ KEY = "Zq7x/K41mP+w9Ltr3Vb8=="  # with characters that addresses, HTML and JSON 
 
 
 class Club:
-    def __init__(self, site, key=KEY):
-        self.site, self.key = site, key
-        site.route("/teas", self._page)
-        site.route("/tea", lambda request: f"<h1>Tasting notes</h1><p>You asked for {request.path}</p>")
+    def __init__(self, site, proxied=""):
+        """With `proxied`, the club is at that origin and `site` is the proxy that leads to it."""
+        self.site, self.key, self.origin = site, KEY, proxied or site.url("")
+        site.route(f"{proxied}/teas", self._page)
+        site.route(
+            f"{proxied}/tea", lambda request: f"<h1>Tasting notes</h1><p>You asked for {request.path}</p>"
+        )
 
     @property
     def source(self):
-        return self.site.url(f"/teas?api_key={quote(self.key, safe='')}")
+        return f"{self.origin}/teas?api_key={quote(self.key, safe='')}"
 
     def job(self, source=None, **fields):
         return job_of("Every tea", source or self.source, "name", "price:number", "link:url", **fields)
@@ -55,6 +60,12 @@ class Club:
             200,
             {"ETag": '"1"'},
         )
+
+
+def rowcall(*arguments):
+    """The exit status, and all that was printed."""
+    done = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
+    return done.exit_code, done.output
 
 
 def prices(outcome):

@@ -5,18 +5,12 @@ import json
 
 import openpyxl
 import pytest
-from click.testing import CliRunner
+from reportlab.platypus import SimpleDocTemplate, Table
 
-from rowcall.cli import commands
-from tests.credentials.club import KEY, TEAS, Club, leaks, prices
+from tests.credentials.club import KEY, TEAS, Club, leaks, prices, rowcall
 from tests.run.running import job_of, rows, run
 from workboard.errors import BadInput
 from workboard.jobfile import build_job
-
-
-def rowcall(*arguments):
-    done = CliRunner().invoke(commands, list(map(str, arguments)), catch_exceptions=False)
-    return done.exit_code, done.output
 
 
 @pytest.fixture
@@ -165,3 +159,15 @@ def test_a_workbook_behind_a_signed_redirect_is_cited_by_its_source(site, make_s
         ("Bob", "none"),
     ]
     assert leaks(["invitation42x", "9f86d081884c7d65"], tmp_path, rowcall_home) == []
+
+
+def test_a_token_in_the_text_of_a_pdf_is_in_no_cell(site, tmp_path):
+    lines = [("Name", "Note"), ("Ann", "invitation42x"), ("Bob", "none"), ("Cy", "none")]
+    SimpleDocTemplate(file := io.BytesIO()).build(
+        [Table(lines, style=[("GRID", (0, 0), (-1, -1), 1, "black")])]
+    )
+    site.serve("/list", file.getvalue(), content_type="application/pdf")
+    outcome = run(job_of("Rows", site.url("/list?token=invitation42x"), "name", "note"), tmp_path)
+
+    assert rows(outcome) == [("Ann", "REDACTED_TOKEN"), *lines[2:]]
+    assert rowcall("verify", tmp_path)[0] == 0

@@ -1,11 +1,20 @@
+import sys
+from pathlib import PureWindowsPath
+from types import SimpleNamespace
+from urllib.parse import unquote, urljoin
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from workboard.errors import BadInput
-from workers.web.addresses import normalise, origin, source_url
+from workboard.sources import covers
+from workers.web.addresses import local_path, normalise, origin, source_url
+from workers.web.browser.traffic import real_address, shown_address
 from workers.web.networks import is_private
 from workers.web.page import Page
+from workers.web.scope import Scope
+from workers.web.settings import WebSettings
 
 
 @pytest.mark.parametrize(
@@ -77,3 +86,48 @@ def test_private_addresses_are_known_in_every_form():
 )
 def test_text_is_decoded_as_a_browser_does(body, content_type, word):
     assert word in Page("http://a.test/", body, content_type).text
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    """Windows' own path rules, on a machine whose one share is \\\\nas\\share. Gives the paths looked at."""
+    looked_at = []
+
+    class Shared(PureWindowsPath):
+        def exists(self):
+            return str(self).lower().startswith(r"\\nas\share")
+
+        def is_dir(self):
+            return not self.suffix
+
+        def resolve(self):
+            return self
+
+    for module in ("addresses", "scope"):
+        monkeypatch.setattr(f"workers.web.{module}.Path", Shared)
+    monkeypatch.setattr("urllib.request.url2pathname", lambda path: unquote(path).replace("/", "\\"))
+    real_path = SimpleNamespace(realpath=lambda path: looked_at.append(str(path)) or path)
+    monkeypatch.setattr("workers.web.scope.os", SimpleNamespace(path=real_path))
+    return looked_at
+
+
+@pytest.mark.parametrize("typed", [r"\\nas\share\price lists", "file://nas/share/price%20lists"])
+def test_a_windows_share_is_a_source_and_no_other_share_is_looked_at(windows, typed):
+    scope, page = Scope([typed], WebSettings()), "file://nas/share/price%20lists/a.html"
+    assert scope.sources == ["file://nas/share/price%20lists/"]
+    assert str(local_path(page)) == r"\\nas\share\price lists\a.html"
+    assert scope.refusal(page, found_on=scope.sources[0]) is None
+    assert covers(typed, page) and not covers(typed, "file://nas/share/other/a.html")
+    assert real_address(urljoin(shown_address(page), "?page=2")) == f"{page}?page=2"
+
+    windows.clear()
+    for url in ("file://other/share/a.html", "file:////other/share/a.html", "file://nas/private/a.html"):
+        assert scope.refusal(url, found_on=page)
+    assert windows == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows reaches shares by such addresses")
+def test_a_file_on_another_machine_is_not_taken_for_the_one_here(tmp_path):
+    assert source_url(f"file://localhost{tmp_path}") == source_url(str(tmp_path))
+    with pytest.raises(BadInput, match="another machine"):
+        source_url(f"file://nas{tmp_path}")

@@ -87,14 +87,15 @@ class Provider:
         except (errors.ModelAPIError, errors.UnexpectedModelBehavior) as error:
             return self._fault(error)
         except AttributeError as error:  # the SDKs take any JSON for a reply, and then trip over it
-            return Fault("garbled", safe_detail(str(error), self._target.key))
+            return Fault("garbled", self._safe(str(error)))
         return _completion(response)
+
+    def _safe(self, text: str) -> str:
+        return safe_detail(text, self._target.key, self._target.base_url, self._target.proxy)
 
     def _fault(self, error: errors.ModelAPIError | errors.UnexpectedModelBehavior) -> Fault:
         status = getattr(error, "status_code", 0)
-        detail = safe_detail(
-            f"HTTP {status}: {_words(error.body)}" if status else error.message, self._target.key
-        )
+        detail = self._safe(f"HTTP {status}: {_words(error.body)}" if status else error.message)
         return Fault(_kind(error, status), detail, getattr(error, "retry_after", None) or 0.0)
 
 

@@ -4,7 +4,9 @@ import os
 from urllib.parse import urlsplit
 
 from workboard.errors import BadInput
+from workboard.redaction import Redactor, Secret
 from workers.web.addresses import host_of, origin
+from workers.web.secrets import address_secrets, proxy_secrets
 
 MAX_DETAIL_CHARS = 300
 
@@ -28,8 +30,13 @@ def shown_host(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2]
 
 
-def safe_detail(text: str, key: str) -> str:
-    """A service's own words as one short line. Some services repeat the key that they refuse."""
-    text = text.replace(key, "[key]") if key else text
+def safe_detail(text: str, key: str, address: str | None, proxy: str | None) -> str:
+    """A service's own words as one short line. Some repeat the key, address or password that they refuse."""
+    secrets = [
+        Secret("key", key, "[key]"),
+        *address_secrets("service", [address or ""]),
+        *proxy_secrets(proxy),
+    ]
+    text = Redactor(secrets).text(text.replace(key, "[key]") if key else text)
     line = " ".join(text.split())[:MAX_DETAIL_CHARS]
     return "".join(filter(str.isprintable, line)).rstrip(".")

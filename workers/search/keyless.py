@@ -39,7 +39,7 @@ class Keyless:
             results = engines.text(query, max_results=limit)
         except DDGSException as error:
             # Engines that turn a robot away are reported as "No results found" too, so that is not believed.
-            detail = safe_detail(str(error), self._proxy or "")
+            detail = safe_detail(str(error), "", None, self._proxy)
             raise SearchUnavailable(
                 f"{self.name} got nothing ({detail}), and may be blocked. {_ADVICE}"
             ) from None

@@ -41,6 +41,7 @@ class Service(ABC):
         if not base_url and not self._key:
             raise BadInput(f"Searching with {self.name} needs a key. Set {self.key_variable}.")
         self._url = (base_url or self.home).rstrip("/").removesuffix(self.path) + self.path
+        self._given_url = base_url
         self._connection = client_options(self._url, proxy)
         self._pace = pace_of(self._url, self.first_interval)
 
@@ -79,14 +80,14 @@ class Service(ABC):
     async def search(self, query: str, limit: int) -> list[Hit]:
         response = await self._send(self._request(encodable(query), limit))
         if not response.is_success:
-            detail = safe_detail(_complaint(response), self._key)
+            detail = self._safe(_complaint(response))
             raise self._failure(f"answered {response.status_code} ({detail})", self._advice(response))
         reply = _json(response)
         if not isinstance(reply, dict) or not isinstance(results := self._results(reply), list):
             raise self._failure("did not answer with search results", "Check the service's name and address.")
         hits = web_hits(results, self.name, url=self.url_field, snippet=self.snippet_field)
         if len(hits) < FEWEST_BELIEVED and (silent := self._silent_engines(reply)):
-            what = f"got no answer from some engines ({safe_detail(str(silent), '')})"
+            what = f"got no answer from some engines ({self._safe(str(silent))})"
             raise SearchIncomplete(str(self._failure(what, "Try again later.")), hits[:limit])
         return hits[:limit]
 
@@ -115,9 +116,12 @@ class Service(ABC):
             async with asyncio.timeout(TIMEOUT):
                 return await client.request(url=self._url, **request)
         except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
-            detail = safe_detail(str(error), self._key) or "timed out"
+            detail = self._safe(str(error)) or "timed out"
             way = "the proxy" if self._connection["proxy"] else "the network"
             raise self._failure(f"cannot be reached ({detail})", f"Check the address and {way}.") from None
+
+    def _safe(self, text: str) -> str:
+        return safe_detail(text, self._key, self._given_url, self._connection["proxy"])
 
     def _failure(self, what: str, advice: str) -> SearchUnavailable:
         return SearchUnavailable(f"{self.name} at {shown_host(self._url)} {what}. {advice}")

@@ -51,6 +51,7 @@ class Web:
         self._renderer: Renderer | None = None
         self._scope = Scope(sources, self.settings)
         self.sources = self._scope.sources
+        self.redactor = self._scope.credentials.redactor
         self.cookie_jars = self._scope.cookie_jars
         self.link_guard = self._scope.link_guard
         self._source_set = frozenset(self.sources)

@@ -2,7 +2,7 @@
 
 import hashlib
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -115,6 +115,19 @@ class PageStore:
                 yield url, hashlib.sha256(f"{content_type}\n".encode() + (body or b"")).hexdigest()[:32]
         except sqlite3.Error as error:
             raise self._database.failure(error) from error
+
+    def copy_to(
+        self, other: "PageStore", address: Callable[[str], str], content: Callable[[bytes], bytes]
+    ) -> dict[str, str]:
+        """Copy every page with a change to its address and its body. Gives each digest's successor."""
+        before = dict(self.digests())
+        for url in before:
+            if page := self._final(url):
+                other.put(replace(page, url=address(url), body=content(page.body)))
+        for asked, url in self._database.connection.execute("SELECT * FROM redirects"):
+            other._redirects[address(asked)] = address(url)
+        after = dict(other.digests())
+        return {digest: after.get(address(url), digest) for url, digest in before.items()}
 
     def pack(self, body: bytes) -> bytes:
         """Compress a body. The cache asks for the one just saved, so that one is remembered."""

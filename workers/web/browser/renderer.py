@@ -19,7 +19,7 @@ from workers.web.browser import words
 from workers.web.browser.chromium import Chromium, NoBrowser
 from workers.web.browser.data import row_data
 from workers.web.browser.forms import search_boxes
-from workers.web.browser.traffic import LOCAL_SITE, Traffic, real_address, shown_address
+from workers.web.browser.traffic import Traffic, real_address, shown_address, with_real_addresses
 from workers.web.browser.tree import Element, Node, to_html
 from workers.web.browser.visit import LONGEST_VISIT, Bounds, Visit
 from workers.web.page import FetchFailed, Page, too_large
@@ -102,7 +102,7 @@ class Renderer:
         lost = [failure for failure in traffic.lost_data if failure.kind != "missing"]
         cut = bounds.cut or (f"it asked in vain for {lost[0]}" if lost else "")
         data = row_data(traffic.data, " ".join(tree.words))
-        markup = "<!doctype html>" + to_html(_annotated(tree, data, cut)).replace(LOCAL_SITE, "file://")
+        markup = "<!doctype html>" + with_real_addresses(to_html(_annotated(tree, data, cut)))
         drawn = Page(url, markup.encode(errors="replace"), "text/html; charset=utf-8", time.time())
         return Rendering(drawn, data, traffic.lost_data + traffic.lost_others)
 

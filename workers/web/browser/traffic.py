@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from playwright.async_api import BrowserContext, Error, Request, Route, WebSocket
 
 from workers.reading.action_addresses import body_acts, post_reads
-from workers.web.addresses import normalise, origin
+from workers.web.addresses import file_host, normalise, origin
 from workers.web.local import read_local
 from workers.web.page import FailureKind, FetchFailed, Page
 from workers.web.remote import Remote
@@ -26,11 +26,18 @@ _NOT_SHOWN = frozenset(["content-length", "content-encoding", "transfer-encoding
 
 
 def shown_address(url: str) -> str:
-    return LOCAL_SITE + url.removeprefix("file://") if is_local(url) else url
+    if not is_local(url):
+        return url
+    # The machine of a Windows share goes into the path.
+    return LOCAL_SITE + url.removeprefix("file:" if file_host(url) else "file://")
 
 
 def real_address(url: str) -> str:
-    return "file://" + url.removeprefix(LOCAL_SITE) if origin(url) == LOCAL_SITE else url
+    return with_real_addresses(url) if origin(url) == LOCAL_SITE else url
+
+
+def with_real_addresses(text: str) -> str:
+    return text.replace(f"{LOCAL_SITE}//", "file://").replace(LOCAL_SITE, "file://")
 
 
 class _HeldBack(FetchFailed):

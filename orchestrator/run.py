@@ -12,6 +12,7 @@ from orchestrator.checking.seal import seal
 from orchestrator.credentials import record_credentials, take_tokens
 from orchestrator.examples import load_examples, none_met, unmet
 from orchestrator.outcome import Findings, Outcome, Report, StopReason
+from orchestrator.redacting import redact_folder
 from orchestrator.settings import Settings, Shared, sharing
 from orchestrator.sources import SourceReader
 from orchestrator.tracing.audit import audit
@@ -76,6 +77,7 @@ async def run_job(
     sources = list(dict.fromkeys(map(source_url, job.sources)))
     findings = Findings(job.shaping, load_examples(settings.examples, job) if settings.examples else [])
     given = read_user_table(settings.rows, job.columns) if settings.rows else rerun.given if rerun else None
+    redact_folder(folder, job)
     with Board.open(folder, job) as board, Trace(folder) as trace:
         adopt_run(folder)
         trace.step("orchestrator", "start", query=job.query, sources=sources)

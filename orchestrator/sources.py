@@ -14,6 +14,7 @@ from skills.recipe import Recipe
 from workboard.job import Job
 from workboard.sources import covers, widened
 from workers.context import Context
+from workers.deadline import why_too_costly
 from workers.matching.examples import Example
 from workers.web.page import FetchFailed
 
@@ -169,7 +170,7 @@ class SourceReader:
                 board.set_columns(family.draft.columns, board.job.key)
             if not quietly and not family.partners:
                 turns.offer(partial(lend, family, first))
-        elif not quietly:
+        elif not quietly and not why_too_costly(first.url):
             context.lose("scout", task, report.source, "no records that match the columns were found there")
         board.set_state(task, "done")
         return family

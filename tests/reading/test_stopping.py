@@ -28,8 +28,8 @@ def flat(numbers):
     return "".join(card(n) + "</div>" for n in numbers)
 
 
-# Each card is searched with all the later ones inside it, which takes about a minute.
-COSTLY = page("".join(map(card, range(100, 2100))) + "<i>.</i>" * 40_000 + "</div>" * 2000)
+# Each card is searched with all the later ones inside it, which takes many seconds.
+COSTLY = page("".join(map(card, range(100, 2100))) + "<i>.</i>" * 20_000 + "</div>" * 2000)
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def written(folder):
 
 
 def lost(outcome):
-    return {page["url"]: page["reason"] for page in outcome.summary()["failed_pages"]}
+    return [(page["url"], page["reason"]) for page in outcome.summary()["failed_pages"]]
 
 
 def test_the_time_budget_ends_a_run_in_the_middle_of_a_page(shop, tmp_path):
@@ -98,7 +98,7 @@ def test_a_page_past_its_cpu_time_is_lost_and_the_run_goes_on(shop, low_cap, sit
     low_cap(1)
     outcome = run(shop[0], tmp_path / "out")
     assert (outcome.stop_reason, rows(outcome)) == ("pages_lost", FIRST)
-    assert lost(outcome) == {site.url("/parts?page=2"): "reading it takes over 1 s of CPU"}
+    assert lost(outcome) == [(site.url("/parts?page=2"), "reading it takes over 1 s of CPU")]
 
 
 def test_a_source_that_is_too_costly_to_match_costs_only_itself(low_cap, site, make_site, tmp_path):
@@ -108,6 +108,4 @@ def test_a_source_that_is_too_costly_to_match_costs_only_itself(low_cap, site, m
     low_cap(1)
     outcome = run(job_of("Every part", sources, "name", "price:number"), tmp_path / "out")
     assert (outcome.stop_reason, rows(outcome)) == ("pages_lost", FIRST)
-    assert {"url": sources[1], "reason": "reading it takes over 1 s of CPU"} in (
-        outcome.summary()["failed_pages"]
-    )
+    assert lost(outcome) == [(sources[1], "reading it takes over 1 s of CPU")]

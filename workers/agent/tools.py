@@ -13,7 +13,7 @@ from workers.agent.quoting import checked_claim
 from workers.agent.steps import QuotedCell, Step
 from workers.agent.trial import fault_in, trial
 from workers.context import Context
-from workers.reading.cuts import SlowPattern
+from workers.deadline import TooCostly
 from workers.reading.document import Document
 from workers.search import Searcher, SearchUnavailable, fused
 from workers.search.sites import SiteSearch
@@ -64,7 +64,7 @@ class Tools:
         }
         try:
             return await tools[step.action](step)
-        except (FetchFailed, SearchUnavailable, SlowPattern) as error:
+        except (FetchFailed, SearchUnavailable, TooCostly) as error:
             return Result(f"Failed: {error}", failed=True)
 
     async def _open(self, url: str) -> Document:

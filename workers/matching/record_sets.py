@@ -30,7 +30,7 @@ _NEVER_RECORDS = NEVER_SHOWN | {
     "input",
     "pre",
 }
-_CHROME = "nav *, footer *, [role=navigation] *, select *, pre *, head *, svg *"
+_CHROME = "nav, footer, [role=navigation], select, pre, head, svg"
 
 
 def record_rules(
@@ -117,8 +117,17 @@ def _json_rules(document: Document) -> list[Records]:
     return [Records(kind="json", path=path) for path in dict.fromkeys(lists)][:20]
 
 
+def _inside(nodes: list[Node]) -> set[int]:
+    """The elements within these. A descendant selector would climb from every element of the page."""
+    found: set[int] = set()
+    for node in nodes:
+        if node.mem_id not in found:
+            found.update(each.mem_id for each in islice(node.traverse(), 1, None))
+    return found
+
+
 def _block_rules(document: Document, topic: Collection[str], keyed: set[int]) -> list[Records]:
-    chrome = {node.mem_id for node in document.select(_CHROME)}
+    chrome = _inside(document.select(_CHROME))
     headed = {row.anchor.mem_id for table in tables(document) if len(table.rows) > 1 for row in table.rows}
     groups: dict[str, list[Node]] = defaultdict(list)
     contexts: dict[int, list[str]] = {}

@@ -6,7 +6,7 @@ MAX_ELEMENTS = 2_500_000
 MAX_CELLS = 2_000_000
 MAX_JSON_VALUES = 2_000_000
 MAX_DEPTH = 10_000
-MAX_TOTAL_DEPTH = 200_000_000  # of all elements: a selector such as `nav a` climbs from each to the root
+MAX_TOTAL_DEPTH = 100_000_000  # of all elements: a selector such as `nav a` climbs from each to the root
 
 
 class TooLarge(TooCostly):

@@ -17,7 +17,7 @@ def stock(shop: str) -> dict[str, list[dict[str, str | int]]]:
 
 @server.tool()
 def news() -> str:
-    return "Rooibos is back, with 40 tins on the shelf."
+    return f"Rooibos is back, with 40 tins on the shelf. Signed in with {os.environ['SHOP_KEY']}."
 
 
 @server.tool()

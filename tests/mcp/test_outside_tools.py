@@ -38,13 +38,14 @@ async def test_results_are_quoted_read_by_recipes_and_refreshed_like_pages(site,
     stock, out = tmp_path / "stock.json", tmp_path / "o"
     stock.write_text('{"Leeds": [{"name": "Assam", "count": 3}, {"name": "Sencha", "count": 5}]}')
     monkeypatch.setenv("PYTHON", sys.executable)
+    monkeypatch.setenv("KEY", "sk-4f9a27c1e8b3")
     monkeypatch.setenv("DATA", str(tmp_path))
     servers = config(
         tmp_path,
         command="${PYTHON}",
         args=["${NO_SUCH_FOLDER:-" + str(Path(__file__).parent) + "}/stock_server.py"],
         cwd="${DATA}",
-        env={"STOCK": "${env:DATA}/stock.json"},
+        env={"STOCK": "${env:DATA}/stock.json", "SHOP_KEY": "${KEY}"},
         tools=["stock", "news"],
     )
     readings = [
@@ -79,6 +80,7 @@ async def test_results_are_quoted_read_by_recipes_and_refreshed_like_pages(site,
     assert "- call:" in slot(first, "task") and "on its shelves" not in slot(first, "task")
     assert "on its shelves" in slot(first, "data") and "restock" not in first
     assert "no such tool" in chat.requests[2] and "reports an error" in chat.requests[3]
+    assert "Signed in with" in chat.requests[-3] and "4f9a27c1e8b3" not in "".join(chat.requests)
 
     stock.write_text(stock.read_text().replace("3", "4"))
     assert len((await refresh(out, Settings())).diff.unchecked) == 3
@@ -117,8 +119,12 @@ async def test_a_server_is_reached_through_the_proxy_with_its_variables(site, tm
     monkeypatch.setenv("WIKI", "wiki.test")
     monkeypatch.setenv("TOKEN", "hunter2")
     headers = {"Authorization": "Bearer ${TOKEN}", "X-Price": "$TOKEN"}
-    servers = config(tmp_path, type=kind, url="http://${WIKI}/mcp", headers=headers)
-    with ChatServer(in_turn(PLAN)) as chat, pytest.raises(rowcall.RowcallError, match="did not start"):
+    servers = config(tmp_path, type=kind, url="http://${WIKI}/mcp/${TOKEN}", headers=headers)
+    with (
+        ChatServer(in_turn(PLAN)) as chat,
+        pytest.raises(rowcall.RowcallError, match="did not start") as error,
+    ):
         await run(site, chat, mcp_config=servers, proxy=site.url(""))
-    sent = site.headers[site.requests.index("http://wiki.test/mcp")]
+    assert "hunter2" not in str(error.value)
+    sent = site.headers[site.requests.index("http://wiki.test/mcp/hunter2")]
     assert (sent["Authorization"], sent["X-Price"]) == ("Bearer hunter2", "$TOKEN")

@@ -39,15 +39,17 @@ def shape(merged: Merged, job: Job, shaping: Shaping) -> Merged:
     calculator = Calculator(columns, [name for name in job.key if name in read] or read)
     notes = calculator.notes
 
+    # A row that the user added is on no source, and lacks the hidden columns that conditions read.
+    added = merged.evidence.filter(pl.col("column").is_in(job.key), status="corrected")["row"]
     for source in shaping.found_on:
-        table = _found_on(table, merged.evidence, source, job, notes)
+        table = _found_on(table, merged.evidence, added, source, job, notes)
     # Each condition runs as soon as its columns exist, so that a total covers only the rows that count.
     waiting = list(shaping.where)
     for computed in (None, *shaping.compute):
         table = calculator.add(table, computed) if computed else table
         for condition in list(waiting):
             if all(inner(name) in table.columns for name in _names(condition)):
-                table = _where(table, condition, columns, merged.evidence, notes)
+                table = _where(table, condition, columns, merged.evidence, added, notes)
                 waiting.remove(condition)
 
     names = dict.fromkeys([*merged.table.columns, *computed_names])
@@ -64,12 +66,12 @@ def _names(condition: Condition) -> list[str]:
 
 
 def _found_on(
-    table: pl.DataFrame, evidence: pl.DataFrame, source: str, job: Job, notes: list[str]
+    table: pl.DataFrame, evidence: pl.DataFrame, added: pl.Series, source: str, job: Job, notes: list[str]
 ) -> pl.DataFrame:
     wanted = widened(source, job.sources)
     urls = [url for url in evidence["url"].unique() if covers(wanted, url)]
     rows = evidence["row"].filter(evidence["url"].is_in(urls))
-    kept = table.filter(pl.col(ROW).is_in(rows.implode()))
+    kept = table.filter(pl.col(ROW).is_in(rows.append(added).implode()))
     why = "" if urls else " Nothing was read from that source."
     notes.append(f"Found on {source}: removed {table.height - kept.height:,} of {table.height:,} rows.{why}")
     return kept
@@ -80,9 +82,10 @@ def _where(
     condition: Condition,
     columns: Mapping[str, Column],
     evidence: pl.DataFrame,
+    added: pl.Series,
     notes: list[str],
 ) -> pl.DataFrame:
-    passes = _passes(table, condition, columns[condition.column])
+    passes = _passes(table, condition, columns[condition.column]) | table[ROW].is_in(added.implode())
     note = f"{condition}: removed {(~passes).sum():,} of {table.height:,} rows"
     if unknown := passes.null_count():
         note += f", and {unknown:,} more only because the value is unknown"

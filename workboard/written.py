@@ -112,9 +112,11 @@ def _copy_of(path: Path, digest: str) -> Path:
     while True:
         stem = f"{path.stem}.edited-{next(numbers)}"
         copy = path.with_name(stem + path.suffix)
-        if copy.is_file() and _digest(copy) == digest:
+        taken = list(path.parent.glob(f"{stem}.*"))
+        # A killed run may have made the copy. With files beside it, advice would overwrite them.
+        if taken == [copy] and _digest(copy) == digest:
             return copy
-        if not any(path.parent.glob(f"{stem}.*")):
+        if not taken:
             with replacing(copy) as draft:
                 shutil.copyfile(path, draft)
             return copy

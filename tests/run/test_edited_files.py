@@ -97,6 +97,14 @@ def test_edits_to_the_table_are_kept_and_become_corrections(start, site, again):
     assert (OUT / "table.edited-1.csv").read_bytes() == mine
 
 
+def test_an_added_row_needs_no_source_and_no_hidden_value(start, site):
+    columns = [*COLUMNS[:2], {"name": "picked", "type": "date", "hidden": True}]
+    start(columns=columns, where="picked > 2022-01-01", found_on=site.url("/"))
+    append(OUT / "table.csv", "Oolong,11\n")
+    follow(rowcall(*RUN))
+    assert prices() == {"Keemun": 7.25, "Sencha": 8.5, "Oolong": 11}
+
+
 @pytest.mark.parametrize(
     "saved",
     [

@@ -18,7 +18,8 @@ from orchestrator.learning.evaluate import EVALUATION, evaluate, hide_recipes
 from orchestrator.learning.evaluation import Trial
 from orchestrator.learning.tasks import Task, load_tasks
 from orchestrator.settings import Settings, sharing
-from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.options import run_options
+from rowcall.settings import settings_from
 from skills.library import Library
 from skills.profile import Profile
 from workboard.errors import BadInput, RowcallError

@@ -16,7 +16,8 @@ from orchestrator.learning.learn import learn
 from orchestrator.learning.tasks import Task, load_tasks
 from orchestrator.learning.tuning.split import split
 from orchestrator.settings import Settings
-from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.options import run_options
+from rowcall.settings import settings_from
 from skills.library import Library
 from workboard.errors import BadInput, RowcallError
 

@@ -15,8 +15,9 @@ import polars as pl
 
 from orchestrator import run as running
 from orchestrator.settings import Settings
-from rowcall.arguments import Columns, Options, PathLike, job_of, settings_of
+from rowcall.arguments import Columns, job_of, settings_of
 from rowcall.background import Background
+from rowcall.options import Options, PathLike
 from workboard.job import Job
 
 

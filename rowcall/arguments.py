@@ -8,19 +8,17 @@ from decimal import Decimal
 from enum import Enum
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypedDict, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-import click
 from pydantic import AnyUrl, BaseModel
 
 from orchestrator.settings import Settings
-from rowcall.cli import commands
-from rowcall.cli.options import run_options, settings_from
+from rowcall.options import RUN_OPTIONS, Options, PathLike, resolve_options
+from rowcall.settings import settings_from
 from workboard.errors import BadInput
 from workboard.job import Job, suggest
 from workboard.jobfile import load_job, make_job, names_job_file
 
-PathLike = str | os.PathLike[str]
 Columns = type[BaseModel] | Sequence[str | Mapping[str, Any]]
 
 # In this order, because a bool is an int.
@@ -33,44 +31,6 @@ _TYPES = {
     AnyUrl: "url",
     str: "text",
 }
-
-
-class Options(TypedDict, total=False):
-    """Each is the option of `rowcall run` that has the same name."""
-
-    examples: PathLike
-    rows: PathLike
-    sources_only: bool
-    model: str
-    strong_model: str
-    base_url: str
-    model_timeout: float
-    price: Sequence[tuple[str, float, float]]
-    max_cost: float
-    max_tokens: int
-    search: Literal["serper", "brave", "tavily", "searxng", "ddgs"]
-    search_url: str
-    mcp_config: PathLike
-    max_pages: int
-    max_seconds: float
-    rate: float
-    concurrency: int
-    timeout: float
-    browser: Literal["auto", "always", "never"]
-    chromium: PathLike
-    browser_steps: int
-    header: Sequence[str]
-    cookie: Sequence[str]
-    credentials_for: str
-    login: PathLike
-    proxy: str
-    allow_host: Sequence[str]
-    format: Sequence[str]
-    cluster: str
-    config: PathLike
-    profile: PathLike
-    skills: PathLike
-    encoder: PathLike
 
 
 def job_of(
@@ -125,20 +85,8 @@ def _type_of(name: str, annotation: Any) -> str:
 
 
 def settings_of(options: Mapping[str, Any]) -> Settings:
-    """Checked by the command line's own rules, with its defaults, variables and config file."""
-    given = {name: value for name, value in options.items() if value is not None}
-    files = {name: Path(given.pop(name)) if name in given else None for name in ("examples", "rows")}
-    command = click.command()(run_options(lambda **_: None))
-    known = {str(parameter.name): parameter for parameter in command.params}
-    flags = ["--config", os.fspath(given.pop("config"))] if "config" in given else []
-    try:
-        # Under the whole command line, because one config file holds the settings of every command.
-        context = command.make_context("run", flags, parent=click.Context(commands))
-        for name, value in given.items():
-            if name not in known:
-                raise BadInput(f"{name!r} is not an option. {suggest(name, [*known, *files])}")
-            one_of_many = known[name].multiple and isinstance(value, str)
-            context.params[name] = known[name].type_cast_value(context, [value] if one_of_many else value)
-    except click.BadParameter as error:
-        raise BadInput(f"{error.param.name if error.param else 'An option'}: {error.message}") from None
-    return replace(settings_from(context.params), examples=files["examples"], rows=files["rows"])
+    for name in options.keys() - Options.__annotations__.keys():
+        raise BadInput(f"{name!r} is not an option. {suggest(name, list(Options.__annotations__))}")
+    resolved = resolve_options({name: options.get(name) for name in RUN_OPTIONS}, options.get("config"))
+    examples, rows = (options.get(name) and Path(options[name]) for name in ("examples", "rows"))
+    return replace(settings_from(resolved), examples=examples, rows=rows)

@@ -9,14 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.options import batch_options
 from rowcall.cli.run import PARTIAL, until_stopped
+from rowcall.settings import settings_from
 from workboard.errors import BadInput
 
 if TYPE_CHECKING:
     from orchestrator.batch import Result
 
 LOG_VERSION = 1
+JOBS_AT_ONCE = 4
 
 
 @click.command(short_help="Run many jobs side by side.")
@@ -28,19 +30,8 @@ LOG_VERSION = 1
     metavar="DIR",
     help="Gets a run folder for each job. The same command does what is unfinished.",
 )
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 256),
-    default=4,
-    envvar="ROWCALL_JOBS",
-    metavar="N",
-    help="Jobs that run at one time (default: 4).",
-)
-@click.option(
-    "--json-logs", is_flag=True, envvar="ROWCALL_JSON_LOGS", help="Log to standard error as JSON Lines."
-)
-@run_options
-def batch(tasks: Path, out: Path, jobs: int, json_logs: bool, **options: Any) -> None:
+@batch_options
+def batch(tasks: Path, out: Path, jobs: int | None, json_logs: bool | None, **options: Any) -> None:
     """Run TASKS: folders that each hold a job file, a folder of job files, or a JSON Lines file of jobs.
 
     \b
@@ -77,7 +68,7 @@ def batch(tasks: Path, out: Path, jobs: int, json_logs: bool, **options: Any) ->
 
     async def work() -> "list[Result]":
         async with sharing(settings) as shared:
-            return await run_batch(entries, out, settings, shared, jobs, on_start, on_end)
+            return await run_batch(entries, out, settings, shared, jobs or JOBS_AT_ONCE, on_start, on_end)
 
     results = until_stopped(work())
     for note in take_notes(out):

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.options import run_options
 from rowcall.cli.run import PARTIAL
+from rowcall.settings import settings_from
 from rowcall.wording import printable
 
 if TYPE_CHECKING:

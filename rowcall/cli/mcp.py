@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.options import run_options
+from rowcall.settings import settings_from
 from workboard.errors import BadInput
 
 

@@ -1,142 +1,118 @@
-"""The options of every command that runs jobs. Each can also come from ROWCALL_* or the config file."""
+"""The flags that commands share. rowcall/options.py, which --help must not wait for, checks their values."""
 
 from collections.abc import Callable
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 import click
 
-from rowcall.cli.access import access_options, access_settings
-from rowcall.cli.config import config_option
-from workboard.errors import BadInput
-
-if TYPE_CHECKING:
-    from orchestrator.settings import Settings
-    from workers.models.chat_settings import ChatSettings
-    from workers.web.settings import WebSettings
-
 Command = TypeVar("Command", bound=Callable[..., Any])
-_FOLDER = click.Path(path_type=Path, file_okay=False)
-_POSITIVE = click.FloatRange(0, min_open=True)
-_COUNT = click.IntRange(1)
 
 
-def _option(flag: str, help: str, **details: Any) -> Callable[[Command], Command]:
-    return click.option(flag, help=help, envvar="ROWCALL_" + flag[2:].upper().replace("-", "_"), **details)
+class _Flag(NamedTuple):
+    metavar: str  # a word for each value, so none for a switch
+    help: str
+    multiple: bool = False
 
 
-_WEB_OPTIONS: list[Callable[[Any], Any]] = [
-    _option("--sources-only", "Send no request outside the sources' origins.", is_flag=True),
-    _option("--rate", "Requests a second to one host.", type=_POSITIVE, metavar="N"),
-    _option("--concurrency", "Requests in flight to one host.", type=_COUNT, metavar="N"),
-    _option("--timeout", "Seconds to wait for a page.", type=_POSITIVE, default=30.0, metavar="S"),
-    *access_options(_option),
-    config_option,
-]
-_MCP_CONFIG = _option(
-    "--mcp-config",
-    "Give workers the tools of these MCP servers (mcpServers JSON).",
-    type=click.Path(path_type=Path, dir_okay=False),
-    metavar="FILE",
+_WEB = {
+    "sources_only": _Flag("", "Send no request outside the sources' origins."),
+    "rate": _Flag("N", "Requests a second to one host."),
+    "concurrency": _Flag("N", "Requests in flight to one host."),
+    "timeout": _Flag("S", "Seconds to wait for a page."),
+    "browser": _Flag(
+        "auto|always|never",
+        "When to draw pages in Chromium (default: auto, for pages that need their scripts).",
+    ),
+    "chromium": _Flag("FILE", "The browser program, if it is not on PATH."),
+    "browser_steps": _Flag("N", "Clicks and scrolls allowed on one page (default: 500)."),
+    "header": _Flag("NAME:VALUE", "Send this header to the source.", multiple=True),
+    "cookie": _Flag("NAME=VALUE", "Send this cookie to the source.", multiple=True),
+    "credentials_for": _Flag("SITE", "Which of several sources gets the headers and cookies."),
+    "login": _Flag("FILE", "A saved browser login (Playwright storage state)."),
+    "proxy": _Flag("URL", "Send pages, search and chat through this HTTP proxy."),
+    "allow_host": _Flag("HOST", "Let links lead to this private host.", multiple=True),
+}
+_REFRESH = {
+    "mcp_config": _Flag("FILE", "Give workers the tools of these MCP servers (mcpServers JSON)."),
+    "max_pages": _Flag("N", "Stop after fetching this many pages."),
+    "max_seconds": _Flag("S", "Stop after this long."),
+    **_WEB,
+    "skills": _Flag("DIR", "The skill library (default: ROWCALL_HOME/skills)."),
+    "encoder": _Flag("DIR", "A folder with the sentence encoder, instead of a download."),
+}
+_RUN = {
+    "model": _Flag("M", "A chat model, as PROVIDER:NAME."),
+    "strong_model": _Flag("M", "A stronger one, for stuck steps and milestones."),
+    "base_url": _Flag("URL", "An OpenAI-compatible server for the model."),
+    "model_timeout": _Flag("S", "Seconds to wait for a reply."),
+    "price": _Flag("M IN OUT", "Dollars per million tokens.", multiple=True),
+    "max_cost": _Flag("USD", "Stop before spending more dollars than this."),
+    "max_tokens": _Flag("N", "Stop before using more tokens than this."),
+    "search": _Flag("serper|brave|tavily|searxng|ddgs", "The search service."),
+    "search_url": _Flag("URL", "Where that service is."),
+    **_REFRESH,
+    "format": _Flag("xlsx|jsonl|md", "Also write the table in this format.", multiple=True),
+    "cluster": _Flag("ADDRESS", "A Dask scheduler, whose workers fetch and read the pages."),
+    "profile": _Flag("FILE", "A file of thresholds and choices."),
+}
+_FLAGS = {
+    "jobs": _Flag("N", "Jobs that run at one time (default: 4)."),
+    "json_logs": _Flag("", "Log to standard error as JSON Lines."),
+    **_RUN,
+}
+_CONFIG_HELP = "Settings in TOML, below flags and ROWCALL_* variables (default: ROWCALL_HOME/config.toml)."
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def flags(*names: str) -> Callable[[Command], Command]:
+    """Adds these flags and --config. The command gets what was typed: None for a flag that was not."""
+
+    def add(command: Command) -> Command:
+        command = click.option("--config", metavar="FILE", help=_CONFIG_HELP)(command)
+        for name in reversed(names):
+            metavar, help, multiple = _FLAGS[name]
+            takes: dict[str, Any] = {"metavar": metavar, "nargs": len(metavar.split()), "multiple": multiple}
+            option = click.option(
+                flag_of(name), help=help, callback=_or_none, **(takes if metavar else {"is_flag": True})
+            )
+            command = option(command)
+        return command
+
+    return add
+
+
+def _or_none(_context: click.Context, _option: click.Parameter, value: object) -> object:
+    return None if value in ((), False) else value
+
+
+def options(*names: str) -> Callable[[Command], Command]:
+    """As `flags`, but the command gets checked values, from the environment and the config file too."""
+
+    def add(command: Command) -> Command:
+        @wraps(command)
+        def with_options(*given: Any, config: str | None, **arguments: Any) -> Any:
+            from rowcall.options import resolve_options
+
+            typed = {name: arguments.pop(name) for name in names}
+            return command(*given, **arguments, **resolve_options(typed, config, flag_of))
+
+        return flags(*names)(cast(Command, with_options))
+
+    return add
+
+
+web_options = options(*_WEB)
+refresh_options = options(*_REFRESH)
+run_options = options(*_RUN)
+batch_options = options(*_FLAGS)
+tokens_option = click.option(
+    "--from",
+    "addresses",
+    multiple=True,
+    metavar="ADDRESS",
+    help="A source's address with its token, which the run did not save.",
 )
-_BUDGETS: list[Callable[[Any], Any]] = [
-    _option("--max-pages", "Stop after fetching this many pages.", type=_COUNT, metavar="N"),
-    _option("--max-seconds", "Stop after this long.", type=_POSITIVE, metavar="S"),
-]
-_FOLDERS: list[Callable[[Any], Any]] = [
-    _option("--skills", "The skill library (default: ROWCALL_HOME/skills).", type=_FOLDER, metavar="DIR"),
-    _option(
-        "--encoder", "A folder with the sentence encoder, instead of a download.", type=_FOLDER, metavar="DIR"
-    ),
-]
-_OPTIONS: list[Callable[[Any], Any]] = [
-    _option("--model", "A chat model, as PROVIDER:NAME.", metavar="M"),
-    _option("--strong-model", "A stronger one, for stuck steps and milestones.", metavar="M"),
-    _option("--base-url", "An OpenAI-compatible server for the model.", metavar="URL"),
-    _option("--model-timeout", "Seconds to wait for a reply.", type=_POSITIVE, default=300.0, metavar="S"),
-    _option(
-        "--price", "Dollars per million tokens.", type=(str, float, float), multiple=True, metavar="M IN OUT"
-    ),
-    _option("--max-cost", "Stop before spending more dollars than this.", type=_POSITIVE, metavar="USD"),
-    _option("--max-tokens", "Stop before using more tokens than this.", type=_COUNT, metavar="N"),
-    _option(
-        "--search", "The search service.", type=click.Choice(["serper", "brave", "tavily", "searxng", "ddgs"])
-    ),
-    _option("--search-url", "Where that service is.", metavar="URL"),
-    _MCP_CONFIG,
-    *_BUDGETS,
-    *_WEB_OPTIONS,
-    _option(
-        "--format",
-        "Also write the table in this format.",
-        type=click.Choice(["xlsx", "jsonl", "md"]),
-        multiple=True,
-    ),
-    _option("--cluster", "A Dask scheduler, whose workers fetch and read the pages.", metavar="ADDRESS"),
-    _option(
-        "--profile", "A file of thresholds and choices.", type=click.Path(path_type=Path), metavar="FILE"
-    ),
-    *_FOLDERS,
-]
-
-
-def run_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
-
-
-def refresh_options(command: Command) -> Command:
-    for option in reversed([_MCP_CONFIG, *_BUDGETS, *_WEB_OPTIONS, *_FOLDERS]):
-        command = option(command)
-    return command
-
-
-def web_options(command: Command) -> Command:
-    for option in reversed(_WEB_OPTIONS):
-        command = option(command)
-    return command
-
-
-def web_settings(options: dict[str, Any]) -> "WebSettings":
-    from workers.web.settings import WebSettings
-
-    return WebSettings(
-        **access_settings(options),
-        **{name: options[name] for name in ("sources_only", "rate", "concurrency", "timeout")},
-        max_pages=options.get("max_pages"),
-    )
-
-
-def settings_from(options: dict[str, Any]) -> "Settings":
-    from orchestrator.settings import Settings, load_profile
-
-    return Settings(
-        profile=load_profile(options["profile"]),
-        web=web_settings(options),
-        chat=_chat_settings(options),
-        search=options["search"],
-        search_url=options["search_url"],
-        cluster=options.get("cluster"),
-        mcp_config=options["mcp_config"],
-        skills=options["skills"],
-        encoder=options["encoder"],
-        max_seconds=options["max_seconds"],
-        formats=options["format"],
-    )
-
-
-def _chat_settings(options: dict[str, Any]) -> "ChatSettings | None":
-    from workers.models.chat_settings import ChatSettings
-
-    if options["model"] is None:
-        for name in ("strong_model", "base_url", "search", "search_url", "mcp_config"):
-            if options[name]:
-                raise BadInput(f"--{name.replace('_', '-')} has no effect without --model.")
-        return None
-    return ChatSettings(
-        **{name: options[name] for name in ("model", "strong_model", "base_url", "max_cost", "max_tokens")},
-        timeout=options["model_timeout"],
-        proxy=options["proxy"],
-        prices={model: (read, written) for model, read, written in options["price"]},
-    )

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rowcall.cli.access import tokens_option
-from rowcall.cli.options import refresh_options, web_settings
+from rowcall.cli.options import refresh_options, tokens_option
 from rowcall.cli.run import PARTIAL, until_stopped
+from rowcall.settings import web_settings
 
 if TYPE_CHECKING:
     from orchestrator.refreshing.diff import Diff

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from rowcall.cli.options import run_options, settings_from
+from rowcall.cli.options import run_options
+from rowcall.settings import settings_from
 from workboard.errors import BadInput
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """`rowcall skills`."""
 
-import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -8,9 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
-from rowcall.cli.config import config_option
+from rowcall.cli.options import flag_of, flags
 from rowcall.wording import printable
 from workboard.userfile import default_home
 
@@ -37,25 +35,24 @@ def skills(context: click.Context, folder: Path | None) -> None:
     context.obj = folder
 
 
-def _command(name: str) -> Callable[[Callable[..., None]], click.Command]:
+def _command(name: str, *settings: str) -> Callable[[Callable[..., None]], click.Command]:
     """A subcommand that is handed the library. --skills may stand before or after its name."""
 
     def register(action: Callable[..., None]) -> click.Command:
         @wraps(action)
-        def with_library(folder: Path | None, **arguments: Any) -> None:
+        def with_library(config: str | None, **arguments: Any) -> None:
+            from rowcall.options import resolve_options
             from skills.library import Library
 
-            context = click.get_current_context()
-            if context.get_parameter_source("folder") is not ParameterSource.COMMANDLINE:
-                folder = context.obj or folder
+            typed = {"skills": arguments.pop("skills") or click.get_current_context().obj}
+            typed |= {each: arguments.pop(each) for each in settings}
+            arguments |= resolve_options(typed, config, flag_of)
+            folder = arguments.pop("skills")
             if folder and not folder.exists() and name != "import":
                 _say(f"There is no library in {folder} yet, so only the bundled skills are there.", err=True)
             action(Library(folder or default_home() / "skills"), **arguments)
 
-        option = click.option(
-            "--skills", "folder", type=_FOLDER, envvar="ROWCALL_SKILLS", metavar="DIR", help=_LIBRARY_HELP
-        )
-        return skills.command(name)(option(config_option(with_library)))
+        return skills.command(name)(flags("skills", *settings)(with_library))
 
     return register
 
@@ -83,19 +80,23 @@ def show(library: "Library", name: str) -> None:
         _say(f"\n{recipe_file(skill.recipe).decode().rstrip()}")
 
 
-@_command("search")
+@_command("search", "encoder", "proxy")
 @click.argument("text", nargs=-1, required=True)
 @_kind_option
 @click.option("--limit", type=click.IntRange(1), default=5, show_default=True, metavar="N", help="How many.")
-@click.option("--encoder", type=_FOLDER, envvar="ROWCALL_ENCODER", metavar="DIR", help="As for 'run'.")
 def search(
-    library: "Library", text: tuple[str, ...], kind: "Kind | None", limit: int, encoder: Path | None
+    library: "Library",
+    text: tuple[str, ...],
+    kind: "Kind | None",
+    limit: int,
+    encoder: Path | None,
+    proxy: str | None,
 ) -> None:
     """Find the skills that fit TEXT, the best first."""
     from skills.library import Library
     from workers.models.encoder import Encoder
 
-    library = Library(library.folder, Encoder(encoder, os.getenv("ROWCALL_PROXY")).embed)
+    library = Library(library.folder, Encoder(encoder, proxy).embed)
     _print_skills(library, library.search(" ".join(text), kind, limit))
 
 

@@ -9,8 +9,9 @@ from typing import Any
 
 import click
 
-from rowcall.cli.options import Command, run_options, settings_from
+from rowcall.cli.options import Command, run_options
 from rowcall.cli.run import PARTIAL
+from rowcall.settings import settings_from
 from workboard.errors import BadInput
 
 

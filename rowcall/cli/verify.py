@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from rowcall.cli.access import tokens_option
-from rowcall.cli.options import web_options, web_settings
+from rowcall.cli.options import tokens_option, web_options
+from rowcall.settings import web_settings
 from rowcall.wording import counted, printable
 
 if TYPE_CHECKING:

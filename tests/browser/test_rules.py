@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from rowcall.cli import commands
-from rowcall.cli.access import access_settings
+from rowcall.settings import web_settings
 from tests.browser.conftest import page, texts
 from workboard.errors import BadInput
 from workers.web.page import FetchFailed
@@ -78,13 +78,11 @@ async def test_a_login_file_of_another_kind_is_refused_without_being_quoted(site
 
 
 def test_headers_and_cookies_are_taken_as_a_browser_shows_them():
-    options = dict.fromkeys(["browser", "chromium", "browser_steps", "credentials_for", "login", "proxy"])
-    options |= {"allow_host": (), "header": ["Referer: https://a.test/"], "cookie": ["a=1; b=x==", "c=3"]}
-    settings = access_settings(options)
-    assert settings["headers"] == {"Referer": "https://a.test/"}
-    assert settings["cookies"] == {"a": "1", "b": "x==", "c": "3"}
+    settings = web_settings({"header": ["Referer: https://a.test/"], "cookie": ["a=1; b=x==", "c=3"]})
+    assert settings.headers == {"Referer": "https://a.test/"}
+    assert settings.cookies == {"a": "1", "b": "x==", "c": "3"}
     with pytest.raises(BadInput, match=r"^Give each --header as NAME:VALUE\.$"):
-        access_settings(options | {"header": ["secret"]})
+        web_settings({"header": ["secret"]})
 
 
 async def test_the_cache_command_shows_and_clears_the_cache(site, open_pages):

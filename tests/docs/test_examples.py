@@ -16,6 +16,7 @@ import pytest
 from orchestrator.batch import Named, find_jobs
 from orchestrator.settings import load_profile
 from rowcall.cli import commands
+from rowcall.options import resolve_options
 from skills.library import Library
 from skills.recipe import Recipe
 from tests.docs.manual import BLOCKS, COMMANDS, blocks
@@ -122,12 +123,8 @@ def test_a_job_or_profile_loads(block, tmp_path):
 @pytest.mark.parametrize("block", blocks("toml"), ids=page_of)
 def test_a_config_file_sets_each_of_its_options(block, tmp_path):
     (path := tmp_path / "config.toml").write_text(block.text, encoding="utf-8")
-    context = commands.commands["run"].make_context(
-        "run", ["q", "--config", str(path)], click.Context(commands)
-    )
-    assert all(
-        context.params[key.replace("-", "_")] for key in tomllib.loads(block.text).keys() - {"version"}
-    )
+    names = [key.replace("-", "_") for key in tomllib.loads(block.text).keys() - {"version"}]
+    assert all(resolve_options(dict.fromkeys(names), path).values())
 
 
 def save_skill(library):

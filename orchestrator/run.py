@@ -88,7 +88,7 @@ async def run_job(
             record_credentials(board, web)
             library = Library(settings.library, shared.encoder.embed)
             context = Context(
-                Pages(web, settings.mcp_config),
+                Pages(web, settings.mcp_config, job.query),
                 board,
                 trace,
                 library,

@@ -12,7 +12,8 @@ from workers.documents.convert import convert, format_of
 from workers.documents.markup import Unreadable
 from workers.outside_tools import OutsideTools, is_tool_address
 from workers.parsing import LARGE, parse_html
-from workers.reading.action_addresses import shape_of
+from workers.reading.action_addresses import address_evidence, shape_of
+from workers.reading.action_words import Evidence
 from workers.reading.document import Document
 from workers.reading.embedded import parse_json
 from workers.reading.links import Link, in_menu, item_around
@@ -30,7 +31,7 @@ class Pages:
         """With credentials, a menu's link is followed if it is named as the rows of the `query` are."""
         self.web = web
         self._guard = web.link_guard
-        self._guard.topic = query
+        self._guard.query = query
         self._chosen: set[str] = set()  # by a model
         self.outside = OutsideTools(web, mcp_config)
         self._choice = Choice(web, document_of)
@@ -118,7 +119,8 @@ class Pages:
         return url in self.web.cut_short or any(warning.startswith(f"{url}: ") for warning in self._unread)
 
     def for_recipe(self, recipe: Recipe) -> "Pages":
-        self.trust(recipe.start)
+        # A recipe may come from someone else.
+        self.trust(url for url in recipe.start if address_evidence(url) < Evidence.LIKELY)
         return self.rendered() if recipe.rendered else self
 
     def may_open(self, url: str) -> bool:
@@ -158,7 +160,7 @@ class Pages:
             for link, refusal in unproven
             if item_around(link.node).mem_id not in reached
             and shape_of(link.url) in shapes
-            and not in_menu(link.node)
+            and not in_menu(document, link.node)
         ]
 
     def link_refusal(self, url: str, found_on: str) -> Refusal | None:

@@ -77,6 +77,7 @@ async def test_without_credentials_no_link_with_a_sign_of_acting_is_opened(asked
 async def test_names_that_only_sound_like_actions_are_opened(asked):
     pages = {
         "/sql-delete.html": "DELETE",
+        "/lang_delete.html": "DELETE FROM",
         "/library/os.html": "os.remove",
         "/man3/logout.3.html": "logout(3)",
         "/wiki/Delete": "Delete",
@@ -102,6 +103,9 @@ LISTS = {
     "twins": in_rows(
         "<a href=/p/{n}>{name}</a>", "<a href=/q/{n}>Erosi {n}.50 €</a>", names=[*NAMES[:5], "Assam"]
     ),
+    "harmless looks": in_rows(
+        "<a href=/p/{n}>{name}</a>", "$4", "<a href=/items/{n}>Ezabatu</a> <a href=?start={n}>Abiarazi</a>"
+    ),
     "view": in_rows("{name}", "<a href=/p/{n}>Details</a> <a href=/q/{n}>▶</a>"),
     "cards": "".join(CARD.format(n=n, name=name) for n, name in enumerate(NAMES, 1)),
 }
@@ -123,4 +127,5 @@ async def test_with_credentials_a_button_is_not_taken_for_the_name_of_a_record_t
         in_rows("{name}", f"<a class=b{number} href=/b{number}/x{{n}}>{label}</a>")
         for number, label in enumerate(buttons)
     )
-    assert await asked("".join(tables), cookies={"session": "opensesame"}) == set()
+    switches = in_rows("<a href=/toggle/{n}>{name}</a>", "12:30")
+    assert await asked("".join(tables) + switches, cookies={"session": "opensesame"}) == set()

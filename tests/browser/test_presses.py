@@ -27,6 +27,7 @@ async def test_controls_that_act_are_passed_over_and_the_list_is_still_read(site
     async with open_pages(site, **LOGIN) as pages:
         assert texts(await pages.open(url), "li") == birds(10)
         assert not pages.web.cut_short
+        assert any("were not sent" in note and "/graphql" in note for note in pages.warnings)
         with pytest.raises(FetchFailed, match="asks for a confirmation"):
             await pages.open(site.url("/d"))
     assert set(site.requests) == {"/robots.txt", "/", "/api?page=2"}
@@ -46,6 +47,16 @@ async def test_with_credentials_a_pager_may_post_but_a_next_step_may_not(site, o
         assert list(pages.web.cut_short) == [step]
         assert "/urratsa" in pages.web.cut_short[step]
     assert "/urratsa" not in site.requests
+
+
+async def test_with_credentials_a_button_among_tabs_may_ask_only_for_rows(site, open_pages):
+    site.serve("/rows?tab=land", "Wren")
+    body = f"""{PROSE}<div class=tabs><button id=land>Land</button>
+      <button onclick="fetch('/irten')">Irten</button></div><p id=out>"""
+    script = "land.onclick = async () => out.textContent = await (await fetch('/rows?tab=land')).text()"
+    async with open_pages(site, **LOGIN) as pages:
+        assert "Wren" in (await pages.open(site.serve("/", page(body, script)))).visible_text
+    assert "/irten" not in site.requests
 
 
 async def test_words_to_search_for_go_into_no_form_that_acts(site, open_pages):

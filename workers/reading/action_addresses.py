@@ -57,6 +57,10 @@ class Address(NamedTuple):
         return not self.fields and bool(_STATIC.search(self.path))
 
     @property
+    def is_download(self) -> bool:
+        return bool(_DOWNLOAD.search(self.path))
+
+    @property
     def is_in_manual(self) -> bool:
         return any(map(_MANUAL.fullmatch, self.segments[:-1]))
 
@@ -143,7 +147,7 @@ def address_shows(url: str) -> bool:
     if segments[-1:] == ["index"]:
         segments = segments[:-1]
     fields = _beyond_view(address.fields)
-    if not fields and _DOWNLOAD.search(address.path):
+    if not fields and address.is_download:
         return True
     if segments and not fields and _ID.fullmatch(segments[-1]):
         segments = segments[:-1]
@@ -192,8 +196,8 @@ def body_acts(body: str) -> bool:
     return _field_evidence([field for field in fields if field[1]]) is Evidence.SURE
 
 
-def post_reads(url: str, body: str, page_number: int | None) -> bool:
-    """Whether a POST shows that it asks for rows: it names a page, a search or a filter."""
+def asks_for_rows(url: str, body: str, page_number: int | None) -> bool:
+    """Whether a script's request shows that it does: it names a page, a search or a filter."""
     address = parse_address(url)
     fields = [*address.fields, *_body_fields(body)]
     verbs = (value for name, value in fields if _VERB_FIELD.fullmatch(_plain(name)))

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
+from itertools import islice
 from typing import NamedTuple
 
+from workers.deadline import checkpoint
 from workers.reading.action_addresses import address_evidence, is_account, parse_address, token_fields
 from workers.reading.action_words import (
     Evidence,
@@ -49,12 +51,15 @@ def acting_links(
     acting: dict[str, Action] = {}
     documents, named = set(), set()
     for link, label in zip(found, labels, strict=True):
+        checkpoint()
         is_repeated = len(targets[label]) > 1
         action = _link_action(document, link, label, is_repeated)
         if action is None:
             if not is_repeated and any(map(str.isalnum, link.node.text())):
                 named.add(link.url)
-        elif action.evidence < Evidence.SURE and _is_document(link, is_repeated, folders, logged_in):
+        elif action.evidence < Evidence.SURE and _is_document(
+            document, link, is_repeated, folders, logged_in
+        ):
             documents.add(link.url)
         else:
             acting[link.url] = max(action, acting.get(link.url, action))
@@ -95,11 +100,16 @@ def _is_about_a_record(url: str) -> bool:
 
 def _stands_beside(node: Node, thing: str) -> bool:
     """`Delete Sencha` in Sencha's row is a button; `Delete a branch` in a list of guides is not."""
-    words = " ".join(words_of(item_around(node).text(separator=" ")[:600]))
+    item = item_around(node)
+    if next(islice(item.iter(), 50, None), None):
+        return False  # a long run of links, and no row
+    words = " ".join(words_of(item.text(separator=" ")[:600]))
     return f" {words} ".replace(" ", "  ").count(f" {thing} ".replace(" ", "  ")) > 1
 
 
-def _is_document(link: Link, is_repeated: bool, folders: Counter[str], logged_in: bool) -> bool:
+def _is_document(
+    document: Document, link: Link, is_repeated: bool, folders: Counter[str], logged_in: bool
+) -> bool:
     address = parse_address(link.url)
     has_number = any(segment.isdecimal() for segment in address.segments[-2:])
     if address.fields or (is_repeated and has_number):
@@ -111,9 +121,12 @@ def _is_document(link: Link, is_repeated: bool, folders: Counter[str], logged_in
         return True
     if "#" in (link.node.attributes.get("href") or "").rstrip("#") or _is_code(link.node):
         return True
-    if in_menu(link.node):
-        return address.is_static and neighbours >= SIDEBAR_LINKS
-    if address.is_static and not is_repeated and " " not in link.text:
+    # "DELETE" leads to sql-delete.html, where "Log out" leads to logout.html or to bye.html.
+    has_own_name = address.is_static and not address_evidence(link.url)
+    if in_menu(document, link.node):
+        is_title = has_own_name and set(words_of(link.text)) <= set(words_of(address.path))
+        return is_title or (address.is_static and neighbours >= SIDEBAR_LINKS)
+    if has_own_name or (address.is_static and not is_repeated and " " not in link.text):
         return True
     if any(map(is_account, address.segments[-2:-1])):
         return False

@@ -59,17 +59,21 @@ def is_readable(url: str) -> bool:
     return not _NO_PAGE.search(url)
 
 
-def in_menu(node: Node) -> bool:
+def in_menu(document: Document, node: Node) -> bool:
     """Whether a link is part of the site's navigation. An article's own header or footer is not."""
+    wrappers: dict[int, bool] = document.memo.setdefault("wrappers", {})
     at, in_margin = node.parent, False
     while at is not None and at.is_element_node and at.tag not in ("body", "main"):
         attributes = at.attributes
         if at.tag in ("nav", "aside", "menu") or attributes.get("role") in ("navigation", "menu", "menubar"):
             return True
         names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}".split()
-        # A wrapper such as "has-sidebar" holds the content too.
-        is_named = any(map(_MENU_NAME.search, names)) and not at.css_first("main, article, th")
-        in_margin = at.tag != "article" and (in_margin or is_named or at.tag in ("header", "footer"))
+        if any(map(_MENU_NAME.search, names)):
+            # An element such as "has-sidebar" holds the content too.
+            if at.mem_id not in wrappers:
+                wrappers[at.mem_id] = at.css_first("main, article, th") is not None
+            in_margin |= not wrappers[at.mem_id]
+        in_margin = at.tag != "article" and (in_margin or at.tag in ("header", "footer"))
         at = at.parent
     return in_margin
 

@@ -6,11 +6,13 @@ The signs are in the page's structure, so a button is told from a name whatever 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
+from workers.deadline import checkpoint
 from workers.reading.action_addresses import is_account, parse_address, shape_of
 from workers.reading.action_words import Evidence, as_command, is_asked_for, names_collection, words_of
-from workers.reading.document import Node, squash
+from workers.reading.document import Document, Node, squash
 from workers.reading.links import Link, in_menu, item_around
 from workers.reading.selectors import context, step, tag_of
 
@@ -45,18 +47,18 @@ class _Entry(NamedTuple):
             return node.text(strip=True)
         text = self.record.text(strip=True)
         # In a menu, an entry's neighbours are other entries.
-        for link in self.record.css("a") if self.record.tag != "tr" else [node]:
+        for link in self.record.css("a")[:50] if self.record.tag != "tr" else [node]:
             text = text.replace(link.text(strip=True), "", 1)
         return "".join(filter(str.isalnum, text))
 
 
-def name_links(found: list[Link], known: set[Column], query: str) -> dict[str, Column]:
+def name_links(document: Document, found: list[Link], known: set[Column], query: str) -> dict[str, Column]:
     """`known` columns have held names on other pages: a list's last page may have a single record."""
     names: dict[str, Column] = {}
     named_by: dict[int, Column] = {}
     candidates = [
         (column, entries)
-        for column, links in _columns([link for link in found if not in_menu(link.node)]).items()
+        for column, links in _columns([link for link in found if not in_menu(document, link.node)]).items()
         for entries in _lists(column, links, known, query)
     ]
     # Unless its labels are sure names, a record has one link: that with no stock words, or else the first.
@@ -71,21 +73,29 @@ def name_links(found: list[Link], known: set[Column], query: str) -> dict[str, C
 def _columns(found: list[Link]) -> dict[Column, list[Link]]:
     places: defaultdict[tuple[str, int, int], dict[str, Link]] = defaultdict(dict)
     for link in found:
+        checkpoint()
         node = link.node
-        if _name_in(node):
+        if _name_in(node) and not _may_switch(link.url):
             place = places[context(node) + step(node), item_around(node).mem_id, _cell_number(node)]
             if link.url not in place or not place[link.url].node.text(strip=True):
                 place[link.url] = link
-    columns: defaultdict[Column, list[Link]] = defaultdict(list)
+    columns: defaultdict[Column, dict[str, Link]] = defaultdict(dict)
     for (css, _, cell), place in places.items():
         if len(place) > _LINKS_IN_A_RECORD:  # a run of links, with no element for each record
             uses = Counter(_name_in(link.node) for link in place.values())
-            once = (link for link in place.values() if uses[_name_in(link.node)] == 1)
-            columns[Column(css, cell, -1)] += once
+            once = {url: link for url, link in place.items() if uses[_name_in(link.node)] == 1}
+            columns[Column(css, cell, -1)] |= once
         else:
             for order, link in enumerate(place.values()):
-                columns[Column(css, cell, order)].append(link)
-    return columns
+                columns[Column(css, cell, order)].setdefault(link.url, link)
+    return {column: list(links.values()) for column, links in columns.items()}
+
+
+def _may_switch(url: str) -> bool:
+    """In a list of things to do, a click on a name may tick it off: `/toggle/7`, `?action=complete`."""
+    address = parse_address(url)
+    parts = [*address.segments[-2:], *(value for name, value in address.fields if name in ("action", "do"))]
+    return not address.is_in_manual and any(map(as_command, parts))
 
 
 def _lists(column: Column, links: list[Link], known: set[Column], query: str) -> Iterator[list[_Entry]]:
@@ -94,6 +104,7 @@ def _lists(column: Column, links: list[Link], known: set[Column], query: str) ->
     by_shape: defaultdict[str, list[_Entry]] = defaultdict(list)
     by_markup: defaultdict[str, list[_Entry]] = defaultdict(list)
     for entry in entries:
+        checkpoint()
         by_shape[shape_of(entry.link.url)].append(entry)
         if entry.beside or len(entry.label.split()) >= _TITLE_WORDS:
             by_markup[context(entry.record, reach=1) + tag_of(entry.record)].append(entry)
@@ -103,7 +114,7 @@ def _lists(column: Column, links: list[Link], known: set[Column], query: str) ->
     uses = Counter(entry.label for entry in entries)
     for alike in by_markup.values():
         if len(alike) > 2 and _are_names(alike, False, query):
-            yield [entry for entry in alike if uses[entry.label] == 1]
+            yield [entry for entry in alike if uses[entry.label] <= max(2, len(alike) / 5)]
 
 
 def _entries(links: list[Link]) -> list[_Entry]:
@@ -136,15 +147,18 @@ def _cell_number(node: Node) -> int:
 
 
 def _name_in(node: Node) -> str:
-    """An icon's tooltip is no name, though a photograph's description is."""
+    """A photograph's description is a name. A tooltip is one only if it is the heading of its card."""
     picture = node.css_first("img[alt]")
     text = squash(node.text(separator=" ")) or squash((picture and picture.attributes["alt"]) or "")
+    if not text and (tooltip := Link("", node).text):
+        heading = node.parent and node.parent.css_first(", ".join(_HEADINGS))
+        text = tooltip if heading and squash(heading.text()) == tooltip else ""
     return text if any(map(str.isalnum, text)) else ""
 
 
 def _are_names(entries: list[_Entry], have_ids: bool, query: str) -> bool:
     labels = [entry.label for entry in entries]
-    if len(set(labels)) < max(2, 0.6 * len(labels)):
+    if len(set(labels)) < max(2, min(0.6 * len(labels), 2 * _SURE_NAMES)):
         return False
     pictures = [link.node.css_first("img") for link, _, _ in entries if not link.node.text(strip=True)]
     if len(pictures) > 1 and len({picture and picture.attributes.get("src") for picture in pictures}) == 1:
@@ -172,15 +186,20 @@ def _is_data(entry: _Entry) -> bool:
     """A menu's entries are short. They may be described, but not by figures or under column headers."""
     row = entry.record
     table = row.parent and row.parent.parent if row.tag == "tr" else None
+    sections = islice(table.iter(), 4) if table else ()
+    first_rows = (line for section in sections for line in islice(section.iter(), 2))
+    has_headers = any(line.css_first("th") for line in first_rows)
     is_title = len(entry.label.split()) >= _TITLE_WORDS
-    return is_title or sum(map(str.isdigit, entry.beside)) > 1 or bool(table and table.css_first("th"))
+    return is_title or sum(map(str.isdigit, entry.beside)) > 1 or has_headers
 
 
 def _stock_words(entries: list[_Entry]) -> set[str]:
     """What nearly all labels begin or end with: the `Order` of `Order 17`, the verb of `Delete Sencha`."""
     labels = [entry.label for entry in entries]
     split = [words for label in labels if (words := words_of(label))]
-    ends = Counter(word for words in split for word in {words[0], words[-1]} if not word.isdecimal())
+    ends = Counter(
+        word for words in split for word in {words[0], words[-1]} if len(word) > 1 and word.isalpha()
+    )
     stock = {word for word, count in ends.items() if count > max(1, 0.8 * len(labels))}
     # Chinese and Japanese put no space after a verb.
     for cut in (slice(2), slice(-2, None)):
@@ -202,11 +221,12 @@ def _is_name(entry: _Entry, stock: set[str]) -> bool:
         return False
     if not stock:  # a count of votes is short, and is not in the address
         return not is_number or in_address or len("".join(words)) > 3
+    parent = link.node.parent
+    if (parent is not None and parent.tag in _HEADINGS) or link.node.css_first(", ".join(_HEADINGS)):
+        return True
     before, _, after = squash(record.text(separator=" ")).partition(label)
     repeats_record = f" {' '.join(words)} " in f" {' '.join(words_of(f'{before} {after}'))} "
     if repeats_record and not is_number:
         return False
-    parent = link.node.parent
-    is_heading = (parent is not None and parent.tag in _HEADINGS) or link.node.css_first(", ".join(_HEADINGS))
-    opens_record = bool(is_heading) or not any(map(str.isalpha, before))
+    opens_record = not any(map(str.isalpha, before))
     return opens_record or any(map(names_collection, stock)) or (in_address and not repeats_record)

@@ -12,12 +12,12 @@ _EYE = '[class$="-eye"], [class*="-eye "], [class*="icon-view"]'
 
 
 def viewing_links(document: Document, found: list[Link], query: str) -> set[str]:
-    repeated = _repeated(found)
+    repeated = repeated_links(found)
     pager = {page.url for page in next_pages(document) if page.number or page.url not in repeated}
     return pager | {link.url for link in found if _only_shows(document, link, query)}
 
 
-def _repeated(found: list[Link]) -> set[str]:
+def repeated_links(found: list[Link]) -> set[str]:
     """Links with the same label in row after row. A pager has each of its labels for one address or two."""
     targets: defaultdict[str, set[str]] = defaultdict(set)
     for link in found:
@@ -35,5 +35,7 @@ def _only_shows(document: Document, link: Link, query: str) -> bool:
     address = parse_address(link.url)
     if address.fields:
         return False
+    if address.is_download:
+        return True
     leads_up = bool(address.segments) and document.url.startswith(link.url.rstrip("/") + "/")
     return leads_up or (is_asked_for(label, query) and "#" not in shape_of(link.url))

@@ -1,7 +1,7 @@
 """Which addresses may be requested, given all that the run has seen of the links to them. No I/O."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 from weakref import WeakSet, WeakValueDictionary
 
@@ -11,7 +11,7 @@ from workers.reading.actions import BY_ADDRESS, BY_TOKEN, Action, acting_links
 from workers.reading.document import Document
 from workers.reading.links import links
 from workers.reading.name_links import Column, name_links
-from workers.reading.viewing_links import viewing_links
+from workers.reading.viewing_links import repeated_links, viewing_links
 from workers.web.addresses import normalise, origin
 
 _LINKS = 'a[href], area[href], frame[src], iframe[src], link[rel~="next"]'
@@ -36,16 +36,18 @@ def _acts(reason: str) -> Refusal:
 
 class LinkGuard:
     def __init__(self, sources: Iterable[str], has_credentials: Callable[[str], bool]) -> None:
-        self.topic = ""  # a menu entry that is named as the wanted rows are leads to them
+        self.query = ""  # a menu's entry that has only words of the query leads to the rows
         self._sources = frozenset(sources)
         self._has_credentials = has_credentials
         self._acting: dict[str, Action] = {}
         self._showing: set[str] = set()
         self._trusted: set[str] = set()
+        self._buttons: set[str] = set()  # the same label in each row: a harmless address proves nothing
         self._lists: set[str] = set(map(without_view, self._sources))
         self._columns: dict[str, set[Column]] = {}
         self._unexamined: WeakValueDictionary[str, WeakSet[Document]] = WeakValueDictionary()
-        self._skipped: dict[str, Refusal] = {}
+        self._skipped: set[str] = set()
+        self.held_back: set[str] = set()  # requests of scripts
 
     def saw(self, document: Document, examine: bool = False) -> None:
         """Links are examined when one is asked about: most pages of a large run are only read."""
@@ -79,21 +81,23 @@ class LinkGuard:
             return None
         if action := self._acting.get(url):
             return _acts(action.reason)
+        logged_in = self.is_logged_in(url)
+        if in_address is Evidence.LIKELY and (logged_in or url not in self._trusted):
+            return _acts(BY_ADDRESS)
         if url in self._trusted:
             return None
-        if in_address is Evidence.LIKELY:
-            return _acts(BY_ADDRESS)
         if token_fields(url) and not found_on:
             return _acts(BY_TOKEN)
-        if not self.is_logged_in(url) or address_shows(url) or without_view(url) in self._lists:
+        if not logged_in:
             return None
-        return _UNPROVEN
+        is_harmless = address_shows(url) or without_view(url) in self._lists
+        return None if is_harmless and url not in self._buttons else _UNPROVEN
 
     def skip(self, url: str, found_on: str = "") -> Refusal | None:
         """As `refusal`, and what is turned down is counted for the user."""
         refusal = self.refusal(url, found_on)
         if refusal:
-            self._skipped[url] = refusal
+            self._skipped.add(url)
         elif token_fields(url):
             self.trust([url])
         return refusal
@@ -124,6 +128,10 @@ class LinkGuard:
                 f"With your credentials, links that are not shown to lead to rows were not followed: "
                 f"{_some(unproven)}. If rows or columns are missing, name their pages as sources."
             )
+        if self.held_back:
+            notes.append(
+                f"Requests of scripts that may change something were not sent: {_some(self.held_back)}."
+            )
         return notes
 
     def _examine(self, url: str) -> None:
@@ -141,13 +149,16 @@ class LinkGuard:
         if not logged_in:
             return
         known = self._columns.setdefault(site, set())
-        names = name_links(found, known, self.topic)
+        names = name_links(document, found, known, self.query)
         known.update(names.values())
-        self._trusted.update(names, viewing_links(document, found, self.topic))
+        self._trusted.update(names, viewing_links(document, found, self.query))
+        self._buttons.update(
+            url for url in repeated_links(found) if names or without_view(url) in self._lists
+        )
         self._lists.add(without_view(document.url))
 
 
-def _some(urls: list[str]) -> str:
+def _some(urls: Collection[str]) -> str:
     """The shortest first, which are a menu's. A long value in a query may be a secret of the session."""
     shown = sorted(
         {_LONG_VALUE.sub("…", url) for url in urls}, key=lambda url: (url.count("/"), len(url), url)

@@ -47,12 +47,13 @@ const looksClickable = (element) =>
   getComputedStyle(element).cursor === "pointer" || element.closest("[class*=pag], [id*=pag], [class*=more], [id*=more]");
 
 // A control is chosen here, judged by rowcall from its markup, and only then pressed.
-function choose(element) {
+// It is plain if its words or its role say that it shows rows, and not only its class or its place.
+function choose(element, isPlain = false) {
   chosen = element;
   if (!element) return null;
   const control = element.closest(CLICKABLE) ?? element;
   const form = control.type === "submit" ? control.form : null;
-  return { control: control.outerHTML.slice(0, 5000), form: form?.cloneNode().outerHTML ?? "" };
+  return { control: control.outerHTML.slice(0, 5000), form: form?.cloneNode().outerHTML ?? "", isPlain };
 }
 
 api.press = () => {
@@ -84,7 +85,7 @@ api.chooseConsent = () => {
 };
 
 const jumps = (element) => element.hash && document.getElementById(element.hash.slice(1));
-api.chooseMore = () => choose(controls((e) => says(e, MORE) && !e.closest("header") && !jumps(e)).pop());
+api.chooseMore = () => choose(controls((e) => says(e, MORE) && !e.closest("header") && !jumps(e)).pop(), true);
 
 // An arrow in each row of a list moves or starts that row's record.
 function isInEveryRow(element) {
@@ -99,7 +100,8 @@ api.chooseNext = (page) => {
   const named = controls((element) => isNext(element) && !isInEveryRow(element));
   const numbered = controls((element) => textOf(element) === String(page + 1) && standsBeside(element, page));
   // "»" can also mean the last page, so it is the last resort.
-  return choose(named.find((element) => textOf(element) !== "»") ?? numbered[0] ?? named[0]);
+  const next = named.find((element) => textOf(element) !== "»") ?? numbered[0] ?? named[0];
+  return choose(next, next && (next === numbered[0] || says(next, NEXT)));
 };
 
 api.chooseSearch = () => {
@@ -113,7 +115,10 @@ api.giveUpOnChosen = () => void (chosen && spent.add(chosen));
 
 const tabs = () => [...elements()].filter((e) => e.matches(TABS) && isShown(e) && !isLink(e) && !turnsPictures(e));
 api.tabs = () => [...new Set(tabs().map(textOf))].filter(Boolean);
-api.chooseTab = (label) => choose(tabs().find((tab) => !spent.has(tab) && textOf(tab) === label));
+api.chooseTab = (label) => {
+  const tab = tabs().find((each) => !spent.has(each) && textOf(each) === label);
+  return choose(tab, tab?.matches("[role=tab], [data-toggle=tab], [data-bs-toggle=tab], [data-tab]"));
+};
 
 const scrolls = (box) =>
   box.clientHeight > 40 && box.scrollHeight > box.clientHeight + 1 && /auto|scroll/.test(getComputedStyle(box).overflowY);

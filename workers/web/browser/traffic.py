@@ -3,11 +3,12 @@
 import html
 from collections.abc import MutableMapping
 from contextlib import suppress
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from playwright.async_api import BrowserContext, Error, Request, Route, WebSocket
 
-from workers.reading.action_addresses import body_acts, post_reads
+from workers.reading.action_addresses import asks_for_rows, body_acts, without_view
 from workers.web.addresses import file_host, normalise, origin
 from workers.web.local import read_local
 from workers.web.page import FailureKind, FetchFailed, Page
@@ -40,6 +41,11 @@ def with_real_addresses(text: str) -> str:
     return text.replace(f"{LOCAL_SITE}//", "file://").replace(LOCAL_SITE, "file://")
 
 
+class Press(NamedTuple):
+    is_plain: bool  # the control's words or role say that it shows rows
+    page_number: int | None = None  # that it turns to
+
+
 class _HeldBack(FetchFailed):
     """A request that may change something on the site."""
 
@@ -61,9 +67,8 @@ class Traffic:
         self.lost_others: list[FetchFailed] = []
         self.data: list[Page] = []  # replies that could be had again without a browser
         self.held_back: FetchFailed | None = None  # a request that was not sent since the last press
-        self._has_pressed = False
-        self._page_number: int | None = None
-        self._posted: set[str] = set()  # where the page posts of its own accord
+        self._press: Press | None = None
+        self._usual: set[tuple[str, str]] = set()  # methods and addresses that the page used before any press
 
     async def attach(self, context: BrowserContext) -> None:
         self._context = context
@@ -74,9 +79,9 @@ class Traffic:
     def is_own(self, url: str) -> bool:
         return origin(url) == origin(self._page.url) or self._scope.on_sources(url)
 
-    def expect_press(self, page_number: int | None) -> None:
-        """From now on, requests are rowcall's doing. `page_number` is that of the page to be turned to."""
-        self._has_pressed, self._page_number, self.held_back = True, page_number, None
+    def expect(self, press: Press) -> None:
+        """From now on, requests are rowcall's doing."""
+        self._press, self.held_back = press, None
 
     async def _answer(self, route: Route, request: Request) -> None:
         kind = request.resource_type
@@ -95,7 +100,9 @@ class Traffic:
             except _HeldBack as failure:
                 # Most such requests bring no rows, so the page is not yet cut short.
                 self.lost_others.append(failure)
-                self.held_back = failure if self.is_own(url) else self.held_back
+                if self.is_own(url):
+                    self.held_back = failure
+                    self._scope.link_guard.held_back.add(failure.url)
                 await route.abort("aborted")
             except FetchFailed as failure:
                 self._note(failure, kind)
@@ -140,20 +147,17 @@ class Traffic:
         guard = self._scope.link_guard
         if refusal := guard.request_refusal(url, self._page.url):
             return refusal
-        if sent.method == "GET":
-            return None
         body = (sent.body or b"").decode(errors="replace")
         if body_acts(body) or sent.headers.get("x-http-method-override", "GET").upper() != "GET":
             return "it may change something on the site: what it sends names an action"
-        if not self._has_pressed:
-            self._posted.add(url)
-        elif (
-            guard.is_logged_in(url)
-            and url not in self._posted
-            and not post_reads(url, body, self._page_number)
-        ):
-            return "it would be posted with your credentials, and nothing shows that it only asks for rows"
-        return None
+        press, request = self._press, (sent.method, without_view(url))
+        if press is None:
+            self._usual.add(request)
+            return None
+        is_plain = (press.is_plain and sent.method == "GET") or request in self._usual
+        if is_plain or not guard.is_logged_in(url) or asks_for_rows(url, body, press.page_number):
+            return None
+        return "it would be sent with your credentials, and nothing shows that it only asks for rows"
 
     def _holds_secret(self, url: str) -> bool:
         """Such an address must not become a cell's source."""

@@ -11,7 +11,7 @@ from playwright.async_api import Error, Frame
 
 from workers.reading.actions import control_acts
 from workers.web.browser.accumulate import absorb, has_grown, stack
-from workers.web.browser.traffic import Traffic, real_address
+from workers.web.browser.traffic import Press, Traffic, real_address
 from workers.web.browser.tree import Element, Snapshots, with_frames
 from workers.web.page import FetchFailed
 
@@ -69,7 +69,7 @@ class Visit:
     async def search(self) -> None:
         """Send what has been typed into a search box."""
         before = await self._snapshot()
-        self._traffic.expect_press(None)
+        self._traffic.expect(Press(is_plain=True))
         await self._frame.page.keyboard.press("Enter")
         await self.settle()
         if (await self._snapshot()).words == before.words and await self._press("Search"):
@@ -116,7 +116,8 @@ class Visit:
         """Press a control of this kind, passing over those that act."""
         while markup := await self._call(f"choose{kind}", argument):
             if not control_acts(real_address(self._frame.url), markup["control"], markup["form"]):
-                self._traffic.expect_press(argument + 1 if isinstance(argument, int) else None)
+                page_number = argument + 1 if isinstance(argument, int) else None
+                self._traffic.expect(Press(markup["isPlain"], page_number))
                 await self._call("press")
                 return True
             await self._call("giveUpOnChosen")

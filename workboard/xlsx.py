@@ -68,13 +68,21 @@ class Sheet:
                 element.clear()
 
 
+def _filled_cells(archive: zipfile.ZipFile) -> int:
+    """By their end tags, in all sheets. Parsing them to find out would take minutes."""
+    sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
+    return sum(xml.count(b"</c>") + xml.count(b"</x:c>") for xml in sheets)
+
+
 @contextmanager
-def open_sheets(content: bytes) -> Iterator[Iterator[Sheet]]:
+def open_sheets(content: bytes, max_cells: int | None = None) -> Iterator[Iterator[Sheet]]:
     """Raises WorkbookTooLarge or NotAWorkbook, the latter also while the block reads rows."""
     try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if unpacked > MAX_UNPACKED_MB * 2**20:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
             raise WorkbookTooLarge(f"unpacks to over {MAX_UNPACKED_MB} MB")
+        if max_cells is not None and _filled_cells(archive) > max_cells:
+            raise WorkbookTooLarge(f"has over {max_cells:,} cells")
         # The warnings are about styles and extensions, which hold no values.
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)

@@ -1,10 +1,12 @@
 import io
+import json
 import zipfile
 
 import pytest
 
 from tests.documents.reading import contents, opened
 from workers import parsing, subprocesses
+from workers.reading.limits import MAX_CELLS, MAX_ELEMENTS, MAX_JSON_VALUES
 from workers.web.page import FetchFailed
 
 
@@ -26,7 +28,7 @@ def test_tags_that_old_pages_leave_open_are_not_nesting():
 
 
 def test_spans_that_expand_too_far_are_refused():
-    assert "cells" in refusal(b"<table><tr><td colspan=999 rowspan=0>" + b"<tr><td>1" * 2100, "a.html")
+    assert "cells" in refusal(b"<table><tr><td colspan=999 rowspan=0>" + b"<tr><td>1" * 1600, "a.html")
 
 
 def test_one_very_wide_line_among_many_is_refused():
@@ -44,6 +46,13 @@ def test_a_workbook_that_unpacks_to_too_much_is_refused():
     assert "unpacks" in refusal(file.getvalue(), "a.xlsx")
 
 
+def test_a_workbook_with_too_many_cells_is_refused_before_any_is_parsed():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+        book.writestr("xl/worksheets/sheet1.xml", b"<c><v>1</v></c>" * (MAX_CELLS + 1))
+    assert f"{MAX_CELLS:,} cells" in refusal(file.getvalue(), "a.xlsx")
+
+
 def test_formatting_that_the_parser_copies_into_every_paragraph_is_refused(monkeypatch):
     monkeypatch.setattr(subprocesses, "MEMORY_MB", 200)
     assert "200 MB of memory" in refusal(b"".join(b"<p><b id=%d>a</p>" % n for n in range(3000)), "a.html")
@@ -55,15 +64,16 @@ def test_markup_that_keeps_the_parser_busy_is_refused(monkeypatch):
 
 
 def test_too_many_elements_are_refused():
-    assert "2,500,000 elements" in refusal(b"<br>" * 2_500_001, "a.html")
+    assert f"{MAX_ELEMENTS:,} elements" in refusal(b"<br>" * (MAX_ELEMENTS + 1), "a.html")
 
 
 @pytest.mark.parametrize(
     ("name", "around"), [("a.json", b"%s"), ("a.html", b'<script type="application/json">%s</script>')]
 )
 def test_too_many_json_values_are_refused(name, around):
-    assert "2,000,000 values" in refusal(around % (b"[" + b"1," * 2_000_000 + b"1]"), name)
+    assert f"{MAX_JSON_VALUES:,} values" in refusal(around % (b"[" + b"1," * MAX_JSON_VALUES + b"1]"), name)
 
 
 def test_commas_in_json_text_are_not_values():
-    assert opened(b'["\\"' + b"," * 2_000_001 + b'"]', "a.json").data == ['"' + "," * 2_000_001]
+    text = '"' + "," * (MAX_JSON_VALUES + 1)
+    assert opened(json.dumps([text]).encode(), "a.json").data == [text]

@@ -175,3 +175,18 @@ def test_a_numbered_title_is_a_caption_and_not_a_row():
     document = opened(drawn(aligned([title, HEAD, *ROWS[:3]])), "a.pdf")
     assert contents(document) == [[HEAD, *ROWS[:3]]]
     assert document.text(document.select("caption")) == " ".join(title)
+
+
+def padded(megabytes):
+    return lambda canvas: canvas.addLiteral(" " * int(megabytes * 2**20))
+
+
+def test_a_page_that_unpacks_to_too_much_costs_only_itself():
+    document = opened(drawn(aligned([HEAD, *ROWS[:3]]), padded(8.1)), "a.pdf")
+    assert contents(document) == [[HEAD, *ROWS[:3]]]
+    assert document.warnings == ["pages that unpack to over 8 MB were not read: 2"]
+
+
+def test_more_text_and_drawings_than_can_be_read_in_time_are_refused():
+    with pytest.raises(FetchFailed, match="over 50 MB"):
+        opened(drawn(*[padded(7.5)] * 7), "a.pdf")

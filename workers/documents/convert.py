@@ -10,7 +10,7 @@ from workers.documents.markup import Converted, Unreadable, html_of
 from workers.subprocesses import CappedProcess, Crashed
 from workers.web.page import UNTYPED, Page
 
-MAX_SECONDS = 600  # of CPU
+MAX_SECONDS = 900  # of CPU
 MAX_HTML_MB = 128
 _BY_TYPE = {
     "application/pdf": "pdf",

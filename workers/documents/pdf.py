@@ -24,6 +24,7 @@ from workers.documents.ruled import ruled_grid
 
 MAX_PAGES = 2000
 MAX_UNPACKED_MB = 256
+MAX_CONTENT_MB = 50  # text and drawings, which take about 10 s a megabyte
 MAX_PAGE_MB = 8
 _MAX_EDGES = 20_000  # more than this is a drawing
 _LEADER = re.compile(r"(?:[.·] ?){4,}|(?:… ?){2,}")
@@ -51,21 +52,42 @@ def read_pdf(content: bytes) -> Converted:
         with pdfplumber.open(io.BytesIO(content)) as pdf:
             if next(islice(PDFPage.create_pages(pdf.doc), MAX_PAGES, None), None):
                 raise Unreadable(f"it has over {MAX_PAGES:,} pages. Split it up", "too_large")
+            sizes = {page.page_number: _content_mb(page) for page in pdf.pages}
+            large = [number for number, size in sizes.items() if size > MAX_PAGE_MB]
+            if sum(size for size in sizes.values() if size <= MAX_PAGE_MB) > MAX_CONTENT_MB:
+                reason = f"its text and drawings unpack to over {MAX_CONTENT_MB} MB. Split it up"
+                raise Unreadable(reason, "too_large")
             for page in pdf.pages:
-                if sum(len(stream_value(s).get_data()) for s in page.page_obj.contents) > MAX_PAGE_MB * 2**20:
-                    raise Unreadable(f"page {page.page_number} unpacks to over {MAX_PAGE_MB} MB", "too_large")
-                pages.append(_read_page(page))
+                if page.page_number in large:
+                    pages.append(_Page(f"page={page.page_number}", page.height, [], [], [], False))
+                else:
+                    pages.append(_read_page(page))
                 page.close()
     except _DAMAGE as error:
         if isinstance(error.__context__, MemoryError):  # pdfplumber wraps every error
             raise MemoryError from error
         raise Unreadable("it is a damaged PDF, or one that needs a password") from None
-    lost = [str(number) for number, page in enumerate(pages, 1) if page.unreadable]
+    warnings = []
+    if lost := [number for number, page in enumerate(pages, 1) if page.unreadable]:
+        warnings.append(
+            f"pages that are scanned or have no readable text: {_listed(lost)}. "
+            "Run OCR on the file to read them"
+        )
+    if large:
+        warnings.append(f"pages that unpack to over {MAX_PAGE_MB} MB were not read: {_listed(large)}")
     if not any((page.lines or page.boxed) and not page.unreadable for page in pages):
+        if large:
+            raise Unreadable(warnings[-1], "too_large")
         raise Unreadable("it is a scanned PDF, with no text to read. Run OCR on it first, as with ocrmypdf")
-    listed = ", ".join(lost[:20]) + (f" and {len(lost) - 20} more" if lost[20:] else "")
-    warning = f"pages that are scanned or have no readable text: {listed}. Run OCR on the file to read them"
-    return Converted(html_of(flow(_sheets(pages))), (warning,) if lost else ())
+    return Converted(html_of(flow(_sheets(pages))), tuple(warnings))
+
+
+def _listed(numbers: list[int]) -> str:
+    return ", ".join(map(str, numbers[:20])) + (f" and {len(numbers) - 20} more" if numbers[20:] else "")
+
+
+def _content_mb(page: Any) -> float:
+    return sum(len(stream_value(stream).get_data()) for stream in page.page_obj.contents) / 2**20
 
 
 def _check_unpacked_size(content: bytes) -> None:

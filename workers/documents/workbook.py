@@ -7,6 +7,7 @@ from workboard.xlsx import NotAWorkbook, Sheet, WorkbookTooLarge, open_sheets
 from workers.documents.displayed import displayed
 from workers.documents.markup import Block, Cell, Cells, Converted, Text, Unreadable, html_of
 from workers.documents.sheets import SheetRow, check_cells, sheet_blocks
+from workers.reading.limits import MAX_CELLS
 
 
 def read_workbook(content: bytes) -> Converted:
@@ -14,7 +15,7 @@ def read_workbook(content: bytes) -> Converted:
     notes: list[str] = []
     cells = 0
     try:
-        with open_sheets(content) as sheets:
+        with open_sheets(content, MAX_CELLS) as sheets:
             for sheet in sheets:
                 if not sheet.is_visible:
                     notes.append(f"the hidden sheet {sheet.title!r} was not read")

@@ -10,10 +10,12 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from workboard.board import Board
-from workboard.files import JOURNAL, OUTPUTS, replacing, write_atomically
+from workboard.files import JOURNAL, OUTPUTS, replacing
 from workboard.job import Job
 from workboard.journal import encode
 from workboard.redaction import Redactor, Secret, map_texts
+from workboard.unrecorded import adopt_run
+from workboard.written import is_edited, rewriting
 from workers.web.secrets import redact_body
 from workers.web.settings import WebSettings
 from workers.web.store import FILE_NAME, PageStore
@@ -38,6 +40,7 @@ def redact_folder(folder: Path, job: Job) -> None:
     if stored is None or stored.redacted()[0].fingerprint() != job.fingerprint():
         return
     Board.read(folder)  # refuses a damaged journal, whose lines would get new checksums here
+    adopt_run(folder)
     redactor = Redactor(map(Secret.of, stored.redacted()[1]))
     for journal in folder.glob(f"earlier/*/{JOURNAL}"):
         redact_folder(journal.parent, job)
@@ -69,9 +72,12 @@ def redacted_copy(folder: Path) -> Iterator[Path]:
 
 
 def _redact_file(path: Path, redactor: Redactor) -> None:
+    # A file that the user edited must still count as edited afterwards.
+    writing = replacing if is_edited(path) else rewriting
     if path.suffix != ".parquet":
         if (redacted := redact_body(content := path.read_bytes(), redactor, _LIMIT)) != content:
-            write_atomically(path, redacted)
+            with writing(path) as draft:
+                draft.write_bytes(redacted)
         return
     try:
         frame, metadata = pl.read_parquet(content := path.read_bytes()), pl.read_parquet_metadata(content)
@@ -82,7 +88,7 @@ def _redact_file(path: Path, redactor: Redactor) -> None:
         frame = frame.with_columns(
             column.replace(texts, list(map(redactor.text, texts))) if texts else column
         )
-    with replacing(path) as draft:
+    with writing(path) as draft:
         frame.write_parquet(draft, metadata={"rowcall_version": metadata.get("rowcall_version", "")})
 
 

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 from tests.credentials.club import KEY, TEAS, Club, content, leaks, prices, rowcall
@@ -40,6 +41,13 @@ def test_a_resumed_run_takes_the_token_out_and_asks_for_no_page_again(club, tmp_
     assert rowcall("verify", "run")[0] == rowcall("report", "run")[0] == 0
     assert leaks([KEY], tmp_path / "run") == leaks(["Archer"], Path("run/report.html")) == []
     assert not outcome.findings.edits
+
+
+def test_an_edit_outlives_the_removal_of_the_token(club, tmp_path):
+    pl.read_parquet("run/table.parquet").head(1).write_parquet("run/table.parquet")
+    run(club.job(), tmp_path / "run", {"proxy": club.site.url("")})
+    assert [pl.read_parquet(copy).height for copy in Path("run").glob("table.edited-*.parquet")] == [1]
+    assert leaks([KEY], tmp_path / "run") == []
 
 
 def test_a_refresh_takes_the_token_out_once_it_is_given_again(club, tmp_path):

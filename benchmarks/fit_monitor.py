@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from orchestrator.learning.tasks import Task, load_tasks
 from orchestrator.learning.tuning.split import by_site
 from orchestrator.settings import load_profile
+from orchestrator.tasks.kinds import Ended
 from orchestrator.tracing.steps import Step, read_steps
 from skills.profile import Cascade
 from workboard.board import Board
@@ -49,8 +50,8 @@ class Moment(NamedTuple):
 class _WorkersRows(Board):
     worker = ""
 
-    def pages(self) -> list[StoredPage]:
-        return [page for page in super().pages() if page.subtask.startswith(f"{self.worker}-")]
+    def pages(self, under: str | None = None) -> list[StoredPage]:
+        return super().pages(self.worker)
 
 
 def find_runs(folders: Sequence[Path], tasks: Sequence[Task]) -> Iterator[tuple[Path, Task | None]]:
@@ -90,7 +91,7 @@ def moments(run: Path, task: Task, horizon: int, cascade: Cascade) -> Iterator[M
         whole = next(turn for turn in range(len(by_turn) + 1) if turn + 1 not in by_turn)
         steps = [by_turn[turn + 1] for turn in range(whole)]
         with Board.read(run) as board:
-            finished = whole == len(by_turn) and board.recall(f"ending {worker}") is not None
+            finished = whole == len(by_turn) and board.get(Ended, worker) is not None
         scores = quality(run, task, steps)
         for taken in range(1, whole):
             if steps[taken].action in ("proposal", "check"):

@@ -195,7 +195,7 @@ async def _run(entry: Named, folder: Path, settings: Settings, shared: Shared) -
         detail = f"A fault in rowcall: {error!r}. The run's error.txt has the details."
         return Result(entry.name, "failed", detail=detail)
     lost = (f"Lost {failure.url}: {failure.reason}" for failure in outcome.failures)
-    remarks = list(dict.fromkeys([*outcome.findings.edits, *lost, *outcome.notes]))
+    remarks = list(dict.fromkeys([*outcome.edits, *lost, *outcome.notes]))
     if outcome.merged.doubtful:
         remarks.append(f"{outcome.merged.doubtful} cells are doubtful.")
     if outcome.merged.rejected.height:

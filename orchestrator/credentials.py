@@ -2,23 +2,24 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from typing import NamedTuple
+
+from pydantic import Field
 
 from workboard.board import Board
 from workboard.errors import BadInput
 from workboard.job import Job
+from workboard.records import Record
 from workboard.tokens import PLACEHOLDER, Token, Tokens
 from workers.web.addresses import origin, source_url
 from workers.web.client import Web
 from workers.web.credentials import CredentialKind
 from workers.web.settings import WebSettings
 
-_MEMORY = "credentials"
 
-
-class CredentialsUsed(NamedTuple):
-    origins: dict[str, list[CredentialKind]]
-    is_complete: bool  # False for a folder that was begun before these were recorded
+class CredentialsUsed(Record):
+    kind = "credentials"
+    origins: dict[str, list[CredentialKind]] = Field(default_factory=dict)
+    is_complete: bool = True  # False for a folder that was begun before these were recorded
 
     def may_be_private(self, url: str) -> bool:
         site = origin(url)
@@ -61,19 +62,15 @@ def _given_again(sources: list[str], addresses: tuple[str, ...]) -> list[Token]:
 
 
 def record_credentials(board: Board, web: Web) -> None:
-    """From now on, each origin is noted before it is first sent any. Call it before anything is planned."""
-    if board.recall(_MEMORY) is None:
-        board.remember(_MEMORY, CredentialsUsed({}, not board.subtasks())._asdict())
+    """From now on, each origin is noted before it is first sent any."""
 
     def note(site: str, kinds: list[CredentialKind]) -> None:
         used = credentials_used(board)
-        if not set(kinds) <= set(earlier := used.origins.get(site, [])):
-            used.origins[site] = sorted({*earlier, *kinds})
-            board.remember(_MEMORY, used._asdict())
+        origins = used.origins | {site: sorted({*used.origins.get(site, []), *kinds})}
+        board.put(used.model_copy(update={"origins": origins}))
 
     web.on_credentials(note)
 
 
 def credentials_used(board: Board) -> CredentialsUsed:
-    stored = board.recall(_MEMORY)
-    return CredentialsUsed(**stored) if stored else CredentialsUsed({}, False)
+    return board.get(CredentialsUsed) or CredentialsUsed()

@@ -1,74 +1,63 @@
-"""What a run came to: the table, and everything that a person must know before trusting it."""
+"""The end of every run: the table is built and written, with all that a person must know to trust it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
+from orchestrator.checking.audit import find_doubts, short_page_notes
+from orchestrator.checking.seal import seal
+from orchestrator.tasks.examples import none_met, unmet
+from orchestrator.tasks.kinds import CrawlTask
+from orchestrator.tasks.recipes import ChosenRecipe, last_recipe
+from orchestrator.verdict import Interruption, Results, StopReason, stated_total, stop_reason, task_notes
 from skills.recipe import Recipe
+from workboard.board import Board
 from workboard.conditions import Shaping
-from workboard.merge import Merged
+from workboard.export import export, write_summary
+from workboard.markdown import write_markdown
+from workboard.merge import Merged, merge
+from workboard.result import Doubts, build_table, shaping_of
 from workboard.state import Failure
+from workboard.trace import Trace
 from workers.matching.examples import Example
 from workers.models.usage import Usage
+from workers.pages import Pages
 from workers.web.settings import Stats
 
-StopReason = Literal[
-    "finished",
-    "nothing_found",
-    "pages_lost",
-    "rows_missing",
-    "unfinished",
-    "page_budget",
-    "time_budget",
-    "model_budget",
-    "interrupted",
-]
 
-
-@dataclass
-class Report:
-    """On one source, or one planned subtask."""
+class SourceRecipes(NamedTuple):
+    """The recipes that read one source, or that a chat model applied in one task."""
 
     source: str
-    recipes: list[Recipe] = field(default_factory=list)
-    reused: bool = False
-    suspect: bool = False  # there is reason to think that rows are missing or wrong
-    stated_total: int | None = None
-    short: bool = False  # a list gave fewer rows than it states
-    notes: list[str] = field(default_factory=list)
+    recipes: list[Recipe]
+    reused: bool
 
 
-@dataclass
-class Findings:
-    """Gathered while the run goes, so that one that is stopped can still tell what it did."""
-
-    shaping: Shaping
-    examples: list[Example] = field(default_factory=list)
-    reports: list[Report] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    edits: list[str] = field(default_factory=list)  # where the files that the user changed are kept
+@dataclass(frozen=True)
+class ModelUse:
     interpreted: bool = False  # a chat model read the query's wording
     strategy: str = ""
     steps: int = 0
     dropped_values: int = 0  # typed by a model, and not borne out by the page
     usage: Usage = field(default_factory=Usage)
 
-    @property
-    def stated_total(self) -> int | None:
-        """Only if every source states one."""
-        totals = [report.stated_total for report in self.reports]
-        return sum(filter(None, totals)) if totals and all(totals) else None
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Outcome:
     merged: Merged
     stop_reason: StopReason
-    findings: Findings
+    remarks: list[str]
     failures: list[Failure]
     stats: Stats
+    shaping: Shaping
     rows_read: int
-    seconds: float
     pages_with_rows: int = 0
+    stated_total: int | None = None
+    sources: list[SourceRecipes] = field(default_factory=list)
+    model: ModelUse = field(default_factory=ModelUse)
+    seconds: float = 0.0
+    edits: list[str] = field(default_factory=list)  # where the files that the user changed are kept
+    was_complete: bool = False  # before this command, which so had nothing to do
 
     @property
     def is_complete(self) -> bool:
@@ -76,12 +65,10 @@ class Outcome:
 
     @property
     def notes(self) -> list[str]:
-        from_reports = (note for report in self.findings.reports for note in report.notes)
-        notes = [*self.findings.edits, *from_reports, *self.findings.notes, *self.merged.notes]
-        return list(dict.fromkeys(notes))
+        return list(dict.fromkeys([*self.edits, *self.remarks, *self.merged.notes]))
 
     def summary(self) -> dict[str, Any]:
-        merged, findings = self.merged, self.findings
+        merged = self.merged
         return {
             "rows": merged.table.height,
             "stop_reason": self.stop_reason,
@@ -89,9 +76,9 @@ class Outcome:
             "pages_failed": len(self.failures),
             "requests": self.stats.requests,
             "pages_with_rows": self.pages_with_rows,
-            "recipes_reused": sum(report.reused for report in findings.reports),
+            "recipes_reused": sum(source.reused for source in self.sources),
             "rows_read": self.rows_read,
-            "stated_total": findings.stated_total,
+            "stated_total": self.stated_total,
             "fill_rate": merged.fill_rate,
             "doubtful_cells": merged.doubtful,
             "conflicts": merged.conflicts,
@@ -99,12 +86,68 @@ class Outcome:
             "rows_without_key": merged.keyless_rows,
             "key_clashes": merged.key_clashes,
             "failed_pages": [{"url": failure.url, "reason": failure.reason} for failure in self.failures],
-            "conditions": findings.shaping.describe(),
-            "query_interpreted": findings.interpreted,
-            "strategy": findings.strategy,
+            "conditions": self.shaping.describe(),
+            "query_interpreted": self.model.interpreted,
+            "strategy": self.model.strategy,
             "notes": self.notes,
             "seconds": round(self.seconds, 2),
-            "model_steps": findings.steps,
-            "unsupported_values": findings.dropped_values,
-            **findings.usage.summary(),
+            "model_steps": self.model.steps,
+            "unsupported_values": self.model.dropped_values,
+            **self.model.usage.summary(),
         }
+
+
+def conclude(
+    board: Board,
+    trace: Trace,
+    pages: Pages,
+    results: Results,
+    interruption: Interruption | None = None,
+    examples: Sequence[Example] = (),
+    checks: bool = True,
+) -> Outcome:
+    """Merge the claims, doubt those that do not fit, and judge the table. It sends no request."""
+    for task in board.subtasks():
+        if task.state in ("planned", "running"):
+            board.set_state(task.id, "stopped")
+    merged = merge(board, shaping_of(board).prefer)
+    notes = [*task_notes(board, results, interruption is None), *pages.warnings]
+    if checks:
+        doubts = find_doubts(board, pages.web.store, merged)
+        board.put(Doubts(doubts=doubts))
+        trace.step("checker", "check", doubts=len(doubts))
+        notes += short_page_notes(board)
+    read, shaped, final = build_table(board, merged)
+    if interruption is None:
+        notes += unmet(examples, read.table)
+    seal(board, pages.web.store)
+    return Outcome(
+        merged=final,
+        stop_reason=interruption
+        or stop_reason(board, results, pages, shaped.table.height, none_met(examples, read.table)),
+        remarks=notes,
+        failures=board.failures(),
+        stats=pages.web.stats,
+        shaping=shaping_of(board),
+        rows_read=board.row_count(),
+        pages_with_rows=len({page.url.partition("#")[0] for page in board.pages() if page.rows}),
+        stated_total=stated_total(board, results),
+        sources=_recipes_by_source(board),
+    )
+
+
+def write_outcome(outcome: Outcome, board: Board, trace: Trace, formats: Sequence[str] = ()) -> None:
+    export(outcome.merged, board.folder, formats)
+    write_summary(board.folder, outcome.summary())
+    write_markdown(board, outcome.merged)
+    trace.step("orchestrator", "stop", reason=outcome.stop_reason, rows=outcome.merged.table.height)
+
+
+def _recipes_by_source(board: Board) -> list[SourceRecipes]:
+    found: dict[str, SourceRecipes] = {}
+    for task in board.tasks(CrawlTask):
+        if chosen := board.get(ChosenRecipe, task.id):
+            first = SourceRecipes(task.source or chosen.recipe.start[0], [], chosen.is_reused)
+            own = found.setdefault(task.partner_of or task.parent or task.id, first)
+            own.recipes.append(last_recipe(board, task) or chosen.recipe)
+    return list(found.values())

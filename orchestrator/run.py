@@ -1,45 +1,44 @@
-"""A run: every source read within the budgets, and the table written whatever happens."""
+"""A run: a plan carried out within the budgets, and the table written whatever happens."""
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.checking.seal import seal
+from orchestrator import resume
 from orchestrator.credentials import record_credentials, take_tokens
-from orchestrator.examples import load_examples, none_met, unmet
-from orchestrator.outcome import Findings, Outcome, Report, StopReason
+from orchestrator.login import LoginCheck, require_same_account_links
+from orchestrator.outcome import Outcome, conclude, write_outcome
+from orchestrator.pipeline import Pipeline
 from orchestrator.redacting import redact_folder
 from orchestrator.settings import Settings, Shared, sharing
-from orchestrator.sources import SourceReader
-from orchestrator.tracing.audit import audit
-from orchestrator.turns import Turns
-from skills.library import Library
+from orchestrator.tasks.collect import lose_page
+from orchestrator.tasks.examples import load_examples
+from orchestrator.tasks.keep import EarlierRun
+from orchestrator.verdict import Interruption
 from workboard.board import Board
-from workboard.correcting import corrected
 from workboard.edits import keep_edits
 from workboard.errors import BadInput, RowcallError
-from workboard.export import export, write_summary
-from workboard.filling import fill_in
 from workboard.job import Column, Job
-from workboard.merge import Merged
-from workboard.shaping import shape
+from workboard.markdown import write_markdown
+from workboard.records import Record
+from workboard.result import AppliedShaping, GivenRows, given_rows
 from workboard.trace import Trace
 from workboard.unrecorded import adopt_run
-from workboard.usertable import UserTable, read_user_table
-from workers.context import Context
+from workboard.usertable import read_user_table
 from workers.deadline import within_limits
 from workers.models.budget import OutOfBudget
 from workers.pages import Pages
 from workers.web.addresses import source_url
 from workers.web.client import Web
 from workers.web.page import OutOfPages
+from workers.web.settings import Stats
 
 PULSE_SECONDS = 0.5
-SOURCES_ONLY = "sources only"
 
 
 class Progress(NamedTuple):
@@ -49,11 +48,11 @@ class Progress(NamedTuple):
     failed: int
 
 
-class Rerun(NamedTuple):
-    """What a refresh has in place of scouting or planning, and of the user's file of rows."""
+class SavedScope(Record):
+    """A refresh keeps to it."""
 
-    work: Callable[[Context, Findings], Awaitable[None]]
-    given: UserTable | None
+    kind = "scope"
+    sources_only: bool
 
 
 async def run_job(
@@ -62,76 +61,72 @@ async def run_job(
     settings: Settings,
     on_progress: Callable[[Progress], None] = lambda _: None,
     shared: Shared | None = None,
-    rerun: Rerun | None = None,
+    earlier: EarlierRun | None = None,
 ) -> Outcome:
-    """Cancelling it ends the run in good order, with the table so far and the reason `interrupted`."""
-    if not job.sources and ((settings.chat or rerun) is None or settings.web.sources_only):
+    """Cancelling it ends the run in good order, with the table so far and the reason `interrupted`.
+
+    With an `earlier` run this is a refresh, and the plan is that run's.
+    """
+    if not job.sources and ((settings.chat or earlier) is None or settings.web.sources_only):
         raise BadInput(
             "The job names no source. Add one with --from or under 'sources', or search the web with --model."
         )
     if shared is None:
         async with sharing(settings) as shared:
-            return await run_job(job, folder, settings, on_progress, shared, rerun)
+            return await run_job(job, folder, settings, on_progress, shared, earlier)
     started = time.monotonic()
     job, access = take_tokens(_with_users_columns(job, settings), settings.web)
     sources = list(dict.fromkeys(map(source_url, job.sources)))
-    findings = Findings(job.shaping, load_examples(settings.examples, job) if settings.examples else [])
-    given = read_user_table(settings.rows, job.columns) if settings.rows else rerun.given if rerun else None
+    examples = load_examples(settings.examples, job) if settings.examples else []
+    given = read_user_table(settings.rows, job.columns) if settings.rows else None
     redact_folder(folder, job)
     with Board.open(folder, job) as board, Trace(folder) as trace:
         adopt_run(folder)
         trace.step("orchestrator", "start", query=job.query, sources=sources)
-        board.remember(SOURCES_ONLY, settings.web.sources_only)
+        board.put(SavedScope(sources_only=settings.web.sources_only))
+        if earlier is None:
+            board.put(AppliedShaping(shaping=job.shaping))
+            board.put(GivenRows.of(given))
         async with Web(
             sources, folder, settings.home, access, limits=shared.limits, budget=shared.pages
         ) as web:
-            record_credentials(board, web)
-            library = Library(settings.library, shared.encoder.embed)
-            context = Context(
-                Pages(web, settings.mcp_config, job.query),
-                board,
-                trace,
-                library,
-                shared.encoder,
-                settings.profile,
-                settings.preview,
-                shared.crew,
+            pages = Pages(web, settings.mcp_config, job.query)
+            pipeline = Pipeline(board, trace, pages, settings, shared, examples, earlier)
+            work = _run_pipeline(pipeline, board, web, LoginCheck(web, settings.home, shared.limits), earlier)
+            async with _reporting_progress(board, web.stats, on_progress):
+                interruption = await _within_budgets(
+                    work, settings.max_seconds, partial(lose_page, board, trace)
+                )
+            outcome = conclude(
+                board, trace, pages, pipeline.results, interruption, () if settings.preview else examples
             )
-            pulse = asyncio.create_task(_pulse(context, on_progress))
-            try:
-                stopped = await _within_budgets(context, findings, settings, shared, rerun)
-            finally:
-                pulse.cancel()
-                await context.pages.outside.close()
-            findings.notes += [*context.pages.warnings, *library.skipped.values(), *library.store.notes]
-        for subtask in board.subtasks():
-            if subtask.state in ("planned", "running"):
-                board.set_state(subtask.id, "stopped")
-        merged, noticed = audit(context, findings.shaping.prefer, stopped in ("time_budget", "interrupted"))
-        findings.notes += noticed
-        merged = corrected(merged, board)
-        if not settings.preview and not stopped:
-            findings.notes += unmet(findings.examples, merged.table)
-            if none_met(findings.examples, merged.table):
-                for report in findings.reports:
-                    report.suspect = True
-        if board.job.columns:
-            merged = shape(merged, board.job, findings.shaping)
-        reason = stopped or _judge(context, findings, merged)
-        if given:
-            merged = fill_in(merged, board.job, given)
-        seconds = time.monotonic() - started
-        fruitful = len({page.url.partition("#")[0] for page in board.pages() if page.rows})
-        outcome = Outcome(
-            merged, reason, findings, board.failures(), web.stats, board.row_count, seconds, fruitful
+            outcome = resume.with_age_of_pages(outcome, web.store, folder)
+        outcome = replace(
+            outcome,
+            remarks=[*outcome.remarks, *pipeline.notes()],
+            edits=keep_edits(folder, board, given_rows(board)),
+            model=pipeline.model_use(),
+            seconds=time.monotonic() - started,
         )
-        seal(board, findings.shaping, given)
-        findings.edits += keep_edits(folder, board, given)
-        export(merged, folder, settings.formats)
-        write_summary(folder, outcome.summary())
-        board.write_markdown(merged)
-        trace.step("orchestrator", "stop", reason=reason, rows=merged.table.height)
+        write_outcome(outcome, board, trace, settings.formats)
     return outcome
+
+
+async def _run_pipeline(
+    pipeline: Pipeline, board: Board, web: Web, login: LoginCheck, earlier: EarlierRun | None
+) -> None:
+    """With the checks that protect the rows of earlier commands."""
+    record_credentials(board, web)
+    if earlier:
+        await login.require_login_of(*earlier)
+    elif resume.last_stop_reason(board.folder) != "finished":
+        await login.require_login_of(board, web.store)
+        resume.fetch_fruitless_pages_again(board, web.store)
+    await pipeline.run()
+    if earlier:
+        await login.require_login_of(*earlier)  # a session can end in the middle of a long refresh
+        require_same_account_links(*earlier, web.store)
+    await login.learn_members_pages(board)
 
 
 def _with_users_columns(job: Job, settings: Settings) -> Job:
@@ -143,16 +138,11 @@ def _with_users_columns(job: Job, settings: Settings) -> Job:
 
 
 async def _within_budgets(
-    context: Context, findings: Findings, settings: Settings, shared: Shared, rerun: Rerun | None
-) -> StopReason | None:
-    reason: StopReason | None = None
-
-    async def work() -> None:
-        await context.pages.outside.start()
-        await (rerun.work(context, findings) if rerun else _work(context, findings, settings, shared))
-
+    work: Awaitable[None], max_seconds: float | None, lose_page: Callable[[str, str, str, str], None]
+) -> Interruption | None:
+    reason: Interruption | None = None
     try:
-        await within_limits(work(), settings.max_seconds, partial(context.lose, "scout", "limits"))
+        await within_limits(work, max_seconds, partial(lose_page, "scout", "too costly"))
     except* OutOfPages:
         reason = "page_budget"
     except* OutOfBudget:
@@ -166,71 +156,28 @@ async def _within_budgets(
     return reason
 
 
-async def _work(context: Context, findings: Findings, settings: Settings, shared: Shared) -> None:
-    sources = context.pages.web.sources
-    if settings.chat is None:
-        context.withdraw("t")
-        findings.reports += [Report(source) for source in sources]
-        turns = Turns(sources)
-
-        async def read(number: int) -> None:
-            reader = SourceReader(replace(context, rank=number), turns, findings.examples)
-            await reader.read(findings.reports[number - 1])
-
-        await turns.each(read)
-        return
-    # Imported here because a run with no chat model should not pay for them.
-    from orchestrator.team import Team
-    from workers.models.chat import Chat
-    from workers.search import open_searcher
-    from workers.search.sites import SiteSearch
-
-    context.withdraw("s")
-    context.withdraw("find ")
-    folder = context.board.folder
-    on_web = not sources or (bool(settings.search or settings.search_url) and not settings.web.sources_only)
-    searcher = (
-        open_searcher(settings.search, settings.search_url, folder, settings.web.proxy)
-        if on_web
-        else SiteSearch(context.pages)
-    )
-    async with Chat(settings.chat, folder, shared.budget) as chat:
-        findings.usage = chat.usage
-        await Team(context, chat, searcher, findings).run()
-
-
 def _first(error: BaseException) -> BaseException:
     return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
-def _judge(context: Context, findings: Findings, merged: Merged) -> StopReason:
-    if not merged.table.height:
-        return "nothing_found"
-    board = context.board
-    partly_read = context.pages.warnings and any(
-        context.pages.is_partly_read(page.url) for page in board.pages()
-    )
-    if board.failures() or partly_read:
-        return "pages_lost"
-    short = any(report.short for report in findings.reports)
-    if not context.preview and (short or context.board.row_count < (findings.stated_total or 0)):
-        return "rows_missing"
-    return "unfinished" if any(report.suspect for report in findings.reports) else "finished"
+@asynccontextmanager
+async def _reporting_progress(
+    board: Board, stats: Stats, on_progress: Callable[[Progress], None]
+) -> AsyncIterator[None]:
+    """Also keeps workboard.md current."""
 
+    async def pulse() -> None:
+        while True:
+            started = time.monotonic()
+            running = [task.title for task in board.subtasks() if task.state == "running"]
+            doing = running[-1] if running else "Starting"
+            on_progress(Progress(doing, stats.pages_fetched, board.row_count(), len(board.failures())))
+            write_markdown(board)
+            # On a large board, keeping the view current must not take over from the work.
+            await asyncio.sleep(max(PULSE_SECONDS, 50 * (time.monotonic() - started)))
 
-async def _pulse(context: Context, on_progress: Callable[[Progress], None]) -> None:
-    board, stats = context.board, context.pages.web.stats
-    while True:
-        started = time.monotonic()
-        running = [subtask.title for subtask in board.subtasks() if subtask.state == "running"]
-        on_progress(
-            Progress(
-                running[-1] if running else "Starting",
-                stats.pages_fetched,
-                board.row_count,
-                len(board.failures()),
-            )
-        )
-        board.write_markdown()
-        # On a large board, keeping the view current must not take over from the work.
-        await asyncio.sleep(max(PULSE_SECONDS, 50 * (time.monotonic() - started)))
+    task = asyncio.create_task(pulse())
+    try:
+        yield
+    finally:
+        task.cancel()

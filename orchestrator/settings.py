@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 
+from orchestrator.tasks.dispatch import Cluster
 from skills.profile import Profile
 from workboard.errors import BadInput
 from workboard.fieldfile import fields_of, validated
 from workboard.job import suggest
 from workboard.userfile import default_home
-from workers.context import Crew
 from workers.matching.weights import WEIGHTS
 from workers.models.budget import Budget
 from workers.models.chat_settings import ChatSettings
@@ -61,7 +61,7 @@ class Shared:
     limits: HostLimits = field(default_factory=HostLimits)
     budget: Budget | None = None
     pages: PageBudget | None = None
-    crew: Crew | None = None
+    cluster: Cluster | None = None
 
 
 @asynccontextmanager

@@ -8,11 +8,12 @@ import polars as pl
 from orchestrator.checking.files import check_files
 from orchestrator.checking.quotes import follows
 from orchestrator.checking.saved import USERS_OWN, by_page, copies_of, open_store
-from orchestrator.checking.seal import rebuild, sealed_pages
+from orchestrator.checking.seal import sealed, tampered_pages
 from orchestrator.checking.verdict import Problem, Verdict, shown
 from orchestrator.redacting import redacted_copy
 from workboard.board import Board
 from workboard.merge import FILLING, Merged
+from workboard.result import build_table
 from workboard.userfile import default_home
 from workers.web.settings import WebSettings
 from workers.web.store import PageStore
@@ -23,7 +24,7 @@ __all__ = ["Problem", "Verdict", "verify", "verify_live"]
 def verify(folder: Path | str) -> Verdict:
     """Offline. Raises BadInput if this is no run folder, and RowcallError if its journal is damaged."""
     board = Board.read(folder)
-    return _verify(board, rebuild(board))
+    return _verify(board, build_table(board).final)
 
 
 async def verify_live(folder: Path | str, web: WebSettings | None = None) -> Verdict:
@@ -33,7 +34,7 @@ async def verify_live(folder: Path | str, web: WebSettings | None = None) -> Ver
     # Pages come with placeholders, so they can only be compared with saved ones that have them too.
     with redacted_copy(Path(folder)) as redacted:
         board = Board.read(redacted)
-        merged = rebuild(board)
+        merged = build_table(board).final
         verdict = _verify(board, merged)
         await check_live(board, merged.evidence, verdict, default_home(), web or WebSettings())
     return verdict
@@ -48,21 +49,18 @@ def _verify(board: Board, merged: Merged) -> Verdict:
         given=cells.filter(pl.col("status").is_in(USERS_OWN)).height,
     )
     with open_store(board.folder) as store:
-        if (sealed := sealed_pages(board)) is None:
+        if (digests := sealed(board)) is None:
             verdict.notes.append("The run has no page digests: a page edited outside its quotes would pass.")
-        verdict.problems += _changed_pages(store, sealed or {})
+        verdict.problems += _changed_pages(store, digests or set())
         verdict.problems += _check_quotes(store, board, merged, verdict)
     verdict.problems += _cells_without_evidence(merged)
     verdict.problems += check_files(board.folder, merged)
     return verdict
 
 
-def _changed_pages(store: PageStore, sealed: dict[str, str]) -> Iterator[Problem]:
-    now = dict(store.digests())
-    for url, digest in sealed.items():
-        if now.get(url) != digest:
-            what = "changed" if url in now else "removed"
-            yield Problem("page", url, f"its saved copy was {what} after the run")
+def _changed_pages(store: PageStore, digests: set[tuple[str, str]]) -> Iterator[Problem]:
+    for url, replaced in tampered_pages(digests, store):
+        yield Problem("page", url, f"its saved copy was {'changed' if replaced else 'removed'} after the run")
 
 
 def _check_quotes(store: PageStore, board: Board, merged: Merged, verdict: Verdict) -> Iterator[Problem]:

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from orchestrator.outcome import Outcome, Report
+from orchestrator.outcome import Outcome, SourceRecipes
 from orchestrator.run import Progress
 from rowcall.wording import counted, printable
 from workers.matching.field import field_name
@@ -70,12 +70,9 @@ def print_outcome(outcome: Outcome, folder: Path | None) -> None:
     """With no folder, this is a preview."""
     out = console()
     table = outcome.merged.table
-    for report in outcome.findings.reports[:5]:
-        if report.recipes:
-            out.print(
-                plain(f"{'Saved' if report.reused else 'New'} recipe for {report.source}"), soft_wrap=True
-            )
-            out.print(_mapping(report, outcome))
+    for each in outcome.sources[:5]:
+        out.print(plain(f"{'Saved' if each.reused else 'New'} recipe for {each.source}"), soft_wrap=True)
+        out.print(_mapping(each, outcome))
     if table.height:
         out.print(grid(table.columns, table.head(FIRST_ROWS).rows()))
     for line in _conditions(outcome):
@@ -88,14 +85,13 @@ def print_outcome(outcome: Outcome, folder: Path | None) -> None:
             "pin its field in the job file, or give a few right rows with --examples."
         )
         return
-    total = outcome.findings.stated_total
+    total = outcome.stated_total
     stated = f" (the site states {total:,})" if total else ""
     fetched = f"{counted(outcome.stats.pages_fetched, 'page')} fetched in {outcome.seconds:.1f} s"
     counts = f"{counted(table.height, 'row')}{stated}, {fetched}"
     style = "" if outcome.is_complete else "bold yellow"
-    out.print(
-        plain(f"{_WHY[outcome.stop_reason]} {counts}: {folder / 'table.csv'}", style=style), soft_wrap=True
-    )
+    why = "Already complete." if outcome.was_complete else _WHY[outcome.stop_reason]
+    out.print(plain(f"{why} {counts}: {folder / 'table.csv'}", style=style), soft_wrap=True)
 
 
 def grid(header: list[str], rows: list[tuple[object, ...]], limit: int | None = 60) -> Table:
@@ -107,13 +103,13 @@ def grid(header: list[str], rows: list[tuple[object, ...]], limit: int | None = 
     return table
 
 
-def _mapping(report: Report, outcome: Outcome) -> Table:
+def _mapping(read: SourceRecipes, outcome: Outcome) -> Table:
     merged = outcome.merged
     rows: list[tuple[object, ...]] = []
     for column, rate in merged.fill_rate.items():
         readings = [
             r
-            for recipe in report.recipes
+            for recipe in read.recipes
             for layout in recipe.layouts
             for r in layout.readings
             if r.column == column
@@ -131,28 +127,28 @@ def _mapping(report: Report, outcome: Outcome) -> Table:
 
 
 def _conditions(outcome: Outcome) -> Iterator[str]:
-    findings = outcome.findings
-    yield from (f"Applied: {line}" for line in findings.shaping.describe())
-    if not findings.interpreted:
+    model = outcome.model
+    yield from (f"Applied: {line}" for line in outcome.shaping.describe())
+    if not model.interpreted:
         if outcome.rows_read:
             yield (
                 "The query only guided the search: conditions in its wording were not applied. "
                 "State them under 'where' in a job file, or use --model."
             )
-    elif not findings.shaping.describe():
+    elif not outcome.shaping.describe():
         yield "No conditions were applied to the rows."
-    if (usage := findings.usage).calls:
+    if (usage := model.usage).calls:
         cost = "" if usage.cost is None else f", ${usage.cost:.4f}"
         yield f"{usage.calls} model calls, {usage.input_tokens + usage.output_tokens:,} tokens{cost}."
-        if usage.escalated and findings.steps:
+        if usage.escalated and model.steps:
             against = (
                 ""
                 if usage.strong_cost is None
                 else f"; it would have cost ${usage.strong_cost:.4f} throughout"
             )
-            yield f"The strong model took {usage.escalated} of {findings.steps} steps{against}."
-    if findings.dropped_values:
-        yield f"{findings.dropped_values} values from the model were dropped: no page bears them out."
+            yield f"The strong model took {usage.escalated} of {model.steps} steps{against}."
+    if model.dropped_values:
+        yield f"{model.dropped_values} values from the model were dropped: no page bears them out."
 
 
 def _warnings(outcome: Outcome) -> Iterator[str]:

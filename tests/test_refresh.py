@@ -6,11 +6,14 @@ import pytest
 from click.testing import CliRunner
 
 import rowcall
-from orchestrator.refresh import refresh
+from orchestrator.refreshing.run import refresh
 from orchestrator.settings import Settings
 from orchestrator.verify import verify
 from rowcall.cli import commands
 from tests.chat_server import ChatServer, in_turn
+from tests.run import teashop as shop
+from tests.run.running import run
+from workboard.board import Board
 
 TEAS = {"Assam": 4, "Ceylon": 5, "Darjeeling": 9, "Keemun": 7, "Sencha": 8, "Yunnan": 6}
 
@@ -234,3 +237,21 @@ def test_a_chat_models_run_refreshes_its_quotes_and_conditions_without_it(site, 
     assert "no longer bear out" in diff["printed"]
     site.serve("/", "", 403)
     assert len(refreshed(tmp_path, status=3)["unchecked"]) == 2
+
+
+def test_a_source_that_gives_fewer_rows_than_it_states_is_partial_in_run_and_refresh(make_site, tmp_path):
+    short = shop.serve_list(make_site(), shop.teas(10), above="<p>25 results</p>")
+    job = shop.tea_job([short, shop.serve_list(make_site(), shop.teas(30)[10:])])
+    assert run(job, tmp_path).stop_reason == "rows_missing"
+    assert "states 25 rows, and gave 10" in refreshed(tmp_path, status=3)["printed"]
+
+
+def test_resuming_a_refreshed_folder_keeps_its_unchecked_rows_until_their_page_is_back(site, folder):
+    def resumed():
+        return run(Board.read(folder).job, folder).stop_reason
+
+    site.serve("/teas?page=2", "", 403)
+    refreshed(folder, status=3)
+    assert (resumed(), table(folder)) == ("pages_lost", TEAS)
+    serve_table(site, now := {name: price for name, price in TEAS.items() if name != "Sencha"})
+    assert (resumed(), table(folder)) == ("finished", now)

@@ -10,12 +10,12 @@ import polars as pl
 import pytest
 import zstandard
 
-from orchestrator.checking.seal import rebuild
 from orchestrator.verify import verify, verify_live
 from tests.report.runs import BIRDS, URL, make_run, table_page
 from workboard.board import Board
 from workboard.claims import Claim, PageRows
 from workboard.export import export
+from workboard.result import build_table
 from workers.web.page import Page
 from workers.web.settings import WebSettings
 
@@ -175,7 +175,7 @@ def test_a_claim_that_the_page_does_not_bear_out_fails(tmp_path, claim):
     run = make_run(tmp_path / "run", columns={"bird": "text", "site": "url"}, key=[])
     with Board.read(run) as board:
         board.add("worker-1", [PageRows("more", URL, "", (9,), [[claim]])])
-        export(rebuild(board), run)
+        export(build_table(board).final, run)
     edit(run / "summary.json", '"rows": 4', '"rows": 5')
     assert found(verify(run)) == [("quote", URL, 4, claim.column)]
 

@@ -1,27 +1,27 @@
 """The run's shared workboard: what was planned, read and lost. What it acknowledges is on disk."""
 
-import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
+from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, get_args
+from tempfile import TemporaryDirectory
+from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
 from workboard.checking import check_page
-from workboard.claims import PageRows
+from workboard.claims import Claim, PageRows
 from workboard.errors import BadInput, RowcallError
-from workboard.files import MARKDOWN, OUTPUTS
+from workboard.files import OUTPUTS
 from workboard.job import Column, Job
-from workboard.journal import Journal, Record, encode
-from workboard.markdown import render_board
-from workboard.state import Failure, RunState, Slot, State, StoredPage, Subtask
-from workboard.written import rewrite
+from workboard.journal import Entry, Journal, encode
+from workboard.migration import from_version_1
+from workboard.records import Record, Task
+from workboard.state import Failure, Progress, RunState, Slot, State, StoredPage, Subtask
 
-if TYPE_CHECKING:
-    from workboard.merge import Merged
+R = TypeVar("R", bound=Record)
+T = TypeVar("T", bound=Task)
 
 
 class Board:
@@ -34,13 +34,14 @@ class Board:
         self._mutex = threading.RLock()
         self._behind = True
         self._unsynced = False
-        self._job: tuple[tuple[Record, Record, list[Record]], Job] | None = None
+        self._scratch: TemporaryDirectory[str] | None = None  # holds an older journal, migrated for reading
+        self._job: tuple[tuple[Entry, Entry, list[Entry]], Job] | None = None
 
     @classmethod
     def open(cls, folder: Path | str, job: Job) -> Self:
         """Create the run folder or resume it. A refusal changes nothing."""
         board = cls(Path(folder))
-        record = {"kind": "job", "fingerprint": job.fingerprint(), "job": job.model_dump(mode="json")}
+        entry = {"kind": "job", "fingerprint": job.fingerprint(), "job": job.model_dump(mode="json")}
         if any(path.is_file() for path in (board.folder, *board.folder.parents)):
             raise BadInput(f"{folder} cannot be a folder: a file is in the way. Choose another --out folder.")
         # Listed before the journal is looked for: another process may be starting the same run.
@@ -51,15 +52,14 @@ class Board:
                     f"{folder} is not a run folder, and its {', '.join(taken)} would be overwritten. "
                     "Choose another --out folder."
                 )
-            board._journal.create(record)
+            board._journal.create(entry)
+        if (old := Journal(board.folder, 1)).is_of_this_version():
+            cls.read(folder)._refuse_other_job(job)
+            board._journal.rewrite_from(old, from_version_1(old))
         board.refresh()
-        if board._state.fingerprint != record["fingerprint"]:
-            raise BadInput(
-                f"{folder} holds the run of a different job ({board.job.query[:80]!r}): "
-                "the query, sources, columns, key or conditions differ. Choose another --out folder."
-            )
-        if board._state.job != record["job"]:
-            board._write(record)
+        board._refuse_other_job(job)
+        if board._state.job != entry["job"]:
+            board._write(entry)
         return board
 
     @classmethod
@@ -71,22 +71,40 @@ class Board:
                 f"{folder} is not a run folder. Name the --out folder of an earlier run, "
                 "or one job's folder inside that of a batch."
             )
+        if (old := Journal(board.folder, 1)).is_of_this_version():
+            board._scratch = TemporaryDirectory(prefix="rowcall-journal-")
+            board._journal = Journal(Path(board._scratch.name))
+            board._journal.rewrite_from(old, from_version_1(old))
         board.refresh()
         return board
+
+    def fork(self, folder: Path, without: Iterable[type[Record]]) -> Job:
+        """Start a run in `folder` with this job and its records, but no tasks. Gives the job as asked."""
+        left_out = {kind.kind for kind in without}
+        entries = [
+            entry
+            for _, entry in Journal(self._journal.path.parent).unread()
+            if entry["kind"] in ("job", "columns", "helpers", "verdict")
+            or (entry["kind"] in ("put", "append") and entry["type"] not in left_out)
+        ]
+        journal = Journal(folder)
+        journal.create(entries[0])
+        journal.append([encode(entry) for entry in entries[1:]])
+        return Job.model_validate(self._state.job)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, error_type: object, *_: object) -> None:
-        # Only notes can be unsynced, and they are not worth hiding an error behind another.
+        # A resumed run can do without what is unsynced, so it is not worth hiding an error behind another.
         if error_type is None and self._unsynced:
             self._append([], [])
 
     def refresh(self) -> None:
         """Take in what other processes have appended."""
         with self._mutex:
-            for offset, record in self._journal.unread():
-                self._state.apply(offset, record)
+            for offset, entry in self._journal.unread():
+                self._state.apply(offset, entry)
             if not self._state.job:
                 raise RowcallError(
                     f"{self._journal.path} names no job. Start again with another --out folder."
@@ -104,7 +122,7 @@ class Board:
         with self._current() as state:
             if _compose(state.job, proposed, state.helpers) == self.job:
                 return
-            if state.job["columns"] or self.row_count:
+            if state.job["columns"] or self.row_count():
                 raise RowcallError(f"The run in {self.folder} has other columns. Use another --out folder.")
             self._write({"kind": "columns", **proposed})
 
@@ -122,15 +140,15 @@ class Board:
     def verdicts(self) -> dict[str, dict[tuple[str, ...], str]]:
         """By column, then by key."""
         with self._current() as state:
-            return deepcopy(state.verdicts)
+            return {column: dict(texts) for column, texts in state.verdicts.items()}
 
     def add(self, worker: str, pages: Sequence[PageRows]) -> None:
         """Check and store pages. One call costs one sync of the disk, so pass many pages at a time."""
         columns = {column.name: column for column in self._settled_job(pages).columns}
-        records, lines = [], []
+        entries, lines = [], []
         for page in pages:
             checked = check_page(page, columns)
-            record = {
+            entry = {
                 "kind": "page",
                 "worker": worker,
                 "subtask": page.subtask,
@@ -141,10 +159,10 @@ class Board:
                 "rows": checked.rows,
                 "filled": checked.filled,
             }
-            records.append(record)
-            lines.append(encode(record, checked.claims))
-        if records:
-            self._append(records, lines)
+            entries.append(entry)
+            lines.append(encode(entry, checked.claims))
+        if entries:
+            self._append(entries, lines)
 
     def rows_read(self, subtask: str, url: str) -> int:
         page = self._page(subtask, url)
@@ -163,25 +181,57 @@ class Board:
             if subtask in state.progress and url in state.progress[subtask].failures:
                 self._write({"kind": "recovered", "subtask": subtask, "url": url})
 
-    def failures(self) -> list[Failure]:
+    def failures(self, under: str | None = None) -> list[Failure]:
+        """Here and below, `under` narrows the answer to one task and those below it."""
         with self._current() as state:
-            return [task.failures[url] for task in state.live() for url in sorted(task.failures)]
+            failing = _in_order(task for task in state.live(under) if task.failures)
+            return [task.failures[url] for task in failing for url in sorted(task.failures)]
 
-    def plan(self, id: str, title: str, spec: dict[str, Any]) -> None:
-        """Add a subtask. Planning it again updates title and spec, and keeps its place, state and rows."""
-        self._write({"kind": "plan", "subtask": id, "title": title, "spec": _as_stored(spec)})
+    def plan(self, task: Task) -> None:
+        """Add a task. Planning it again updates its fields, and keeps its place, state and rows."""
+        value = _as_stored(task)
+        with self._current() as state:
+            if task.id not in state.progress or state.progress[task.id].plan != value:
+                self._write({"kind": "task", "type": task.kind, "value": value}, sync=False)
 
     def set_state(self, id: str, state: State, worker: str = "") -> None:
-        """A worker that is named shows this subtask in its slot before it has added a page."""
-        if state not in get_args(State):
-            raise ValueError(f"{state!r} is not one of {get_args(State)}")
-        self._write({"kind": "state", "subtask": id, "state": state, "worker": worker})
+        """A worker that is named shows this task in its slot before it has added a page."""
+        self._write({"kind": "state", "subtask": id, "state": state, "worker": worker}, sync=False)
+
+    def withdraw(self, task: Task) -> None:
+        """Take out its rows and failures, and those of the tasks below it, until it runs again."""
+        self._write({"kind": "state", "subtask": task.id, "state": "withdrawn"})
+
+    def state_of(self, task: Task) -> State:
+        with self._current() as state:
+            return state.progress[task.id].state
+
+    def ancestry(self, id: str) -> list[str]:
+        """The id of a task, and of each task above it."""
+        with self._current() as state:
+            parent = state.progress[id].parent
+            return [id, *self.ancestry(parent.id)] if parent else [id]
+
+    def tasks(self, kind: type[T], under: str | None = None) -> list[T]:
+        """The tasks of one kind that were not withdrawn, in the table's order."""
+        with self._current() as state:
+            found = _in_order(task for task in state.live(under) if task.kind == kind.kind)
+            return [kind.model_validate(task.plan) for task in found]
 
     def subtasks(self) -> list[Subtask]:
+        """Every task, as planned."""
         with self._current() as state:
             return [
-                Subtask(t.id, t.title, deepcopy(t.spec), t.state, len(t.pages), t.rows, len(t.failures))
-                for t in state.in_order()
+                Subtask(
+                    task.id,
+                    task.plan.get("title", ""),
+                    task.kind,
+                    task.state if task.is_live else "withdrawn",
+                    len(task.pages),
+                    task.rows,
+                    len(task.failures),
+                )
+                for task in state.progress.values()
             ]
 
     def note(self, worker: str, text: str) -> None:
@@ -191,41 +241,68 @@ class Board:
         with self._current() as state:
             return sorted(state.slots.values())
 
-    def remember(self, name: str, value: Any) -> None:
-        """Keep a JSON value for a resumed run."""
-        self._write({"kind": "remember", "name": name, "value": _as_stored(value)})
-
-    def recall(self, name: str) -> Any:
-        """The last value remembered under this name, or None."""
+    def put(self, record: Record, key: str = "") -> None:
+        """Keep a record, in place of the last one of its kind and key."""
+        value = _as_stored(record)
         with self._current() as state:
-            return deepcopy(state.memory.get(name))
+            if state.records.get((record.kind, key)) != [value]:
+                self._write({"kind": "put", "type": record.kind, "key": key, "value": value})
 
-    @property
-    def row_count(self) -> int:
+    def get(self, kind: type[R], key: str = "") -> R | None:
+        return next(reversed(self.all(kind, key)), None)
+
+    def append(self, record: Record, key: str = "") -> None:
+        """Keep a record beside the earlier ones of its kind and key."""
+        self._write({"kind": "append", "type": record.kind, "key": key, "value": _as_stored(record)})
+
+    def all(self, kind: type[R], key: str = "") -> list[R]:
+        with self._current() as state:
+            return [kind.model_validate(value) for value in state.records.get((kind.kind, key), ())]
+
+    def row_count(self, under: str | None = None) -> int:
         """Rows read, before merging."""
         with self._current() as state:
-            return sum(subtask.rows for subtask in state.live())
+            return sum(task.rows for task in state.live(under))
 
     def filled(self) -> dict[str, int]:
         """For each column, how many of the rows read have an accepted value."""
         with self._current() as state:
-            live = state.live()
-            return {c.name: sum(subtask.filled[c.name] for subtask in live) for c in self.job.columns}
+            live = list(state.live())
+            return {c.name: sum(task.filled[c.name] for task in live) for c in self.job.columns}
 
-    def pages(self) -> list[StoredPage]:
+    def pages(self, under: str | None = None) -> list[StoredPage]:
         """The pages that count, in the table's order."""
         with self._current() as state:
-            return [page for subtask in state.live() for page in sorted(subtask.pages.values())]
+            return [page for task in _in_order(state.live(under)) for page in sorted(task.pages.values())]
 
     def claims(self, pages: Sequence[StoredPage]) -> Iterator[list[list[Any]]]:
-        """Each page's stored claims, read from disk a page at a time."""
+        """Each page's claims as they are stored, read from disk a page at a time."""
         return self._journal.claims_at(page.offset for page in pages)
 
-    def write_markdown(self, merged: "Merged | None" = None) -> None:
-        rewrite(self.folder / MARKDOWN, render_board(self, merged).encode(errors="replace"))
+    def read_back(self, under: str | None = None, most: int | None = None) -> Iterator[PageRows]:
+        """The pages that have rows, as they were added: all, or so many, spread from first to last."""
+        pages = [page for page in self.pages(under) if page.rows]
+        if most:
+            pages = pages[:: max(len(pages) // most, 1)][:most]
+        for page, claims in zip(pages, self.claims(pages), strict=True):
+            rows: list[list[Claim]] = [[] for _ in range(page.rows)]
+            for row, column, text, quote, url, doubt, _ in claims:
+                rows[row].append(Claim(column, text, quote or text, url or page.url, doubt or ""))
+            yield PageRows(page.subtask, page.url, page.recipe, page.position, rows, page.language)
+
+    def rows(self, under: str | None = None, pages: int | None = None) -> list[list[Claim]]:
+        """The rows as they were read: all, or those of so many pages."""
+        return [row for page in self.read_back(under, pages) for row in page.rows]
+
+    def _refuse_other_job(self, job: Job) -> None:
+        if self._state.fingerprint != job.fingerprint():
+            raise BadInput(
+                f"{self.folder} holds the run of a different job ({self.job.query[:80]!r}): "
+                "the query, sources, columns, key or conditions differ. Choose another --out folder."
+            )
 
     def _settled_job(self, pages: Sequence[PageRows]) -> Job:
-        """The job, without reading other writers' pages unless its columns may be among their records."""
+        """The job, without reading other writers' pages unless its columns may be among their entries."""
         named = {claim.column for page in pages for row in page.rows for claim in row}
         if not self._state.job["columns"] or named - {column.name for column in self._known_job().columns}:
             self.refresh()
@@ -249,24 +326,24 @@ class Board:
                 self.refresh()
             yield self._state
 
-    def _write(self, record: Record, *, sync: bool = True) -> None:
-        self._append([record], [encode(record)], sync=sync)
+    def _write(self, entry: Entry, *, sync: bool = True) -> None:
+        self._append([entry], [encode(entry)], sync=sync)
 
-    def _append(self, records: list[Record], lines: list[bytes], *, sync: bool = True) -> None:
+    def _append(self, entries: list[Entry], lines: list[bytes], *, sync: bool = True) -> None:
         with self._mutex:
             # If others wrote first, or this write fails halfway, the next question reads it all in order.
             self._behind = True
             offset = self._journal.append(lines, sync=sync)
             self._unsynced = not sync
             if offset is not None:
-                for record, line in zip(records, lines, strict=True):
-                    self._state.apply(offset, record)
+                for entry, line in zip(entries, lines, strict=True):
+                    self._state.apply(offset, entry)
                     offset += len(line)
                 self._journal.skip_to(offset)
                 self._behind = False
 
 
-def _compose(job: Record, proposed: Record, helpers: list[Record]) -> Job:
+def _compose(job: Entry, proposed: Entry, helpers: list[Entry]) -> Job:
     fields = job | proposed
     taken = {column["name"].casefold() for column in fields["columns"]}
     added = [helper for helper in helpers if taken and helper["name"].casefold() not in taken]
@@ -276,6 +353,9 @@ def _compose(job: Record, proposed: Record, helpers: list[Record]) -> Job:
         raise BadInput(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
-def _as_stored(value: Any) -> Any:
-    """The value as a resumed run would see it."""
-    return json.loads(json.dumps(value))
+def _in_order(tasks: Iterable[Progress]) -> list[Progress]:
+    return sorted(tasks, key=attrgetter("place_in_table"))
+
+
+def _as_stored(record: Record) -> Entry:
+    return record.model_dump(mode="json", exclude_defaults=True)

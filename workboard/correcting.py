@@ -12,10 +12,10 @@ from workboard.identity import Key, key_texts, match_keys
 from workboard.job import Column, Job, suggest
 from workboard.ledger import DTYPES
 from workboard.merge import Merged
+from workboard.records import Record
 from workboard.usertable import read_user_table, typed_rows
 from workboard.values import read_column
 
-MEMORY = "corrections"
 # The column of a corrections file that adds or removes its line's row, and the cell that empties one.
 ACTION, ADD, REMOVE = "_row", "add", "remove"
 EMPTY = "(empty)"
@@ -30,6 +30,11 @@ class Correction(NamedTuple):
     value: str | int | float | bool | None  # a date is ISO text
     text: str  # as the user wrote it
     url: str
+
+
+class Corrections(Record):
+    kind = "corrections"
+    corrections: list[Correction]
 
 
 def read_corrections(path: Path, job: Job) -> list[Correction]:
@@ -76,7 +81,8 @@ def correctable(job: Job) -> list[Column]:
 
 
 def stored_corrections(board: Board) -> list[Correction]:
-    return [Correction(*stored) for stored in board.recall(MEMORY) or []]
+    stored = board.get(Corrections)
+    return stored.corrections if stored else []
 
 
 def located(table: pl.DataFrame, board: Board) -> list[tuple[Correction, list[int]]]:

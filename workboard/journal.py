@@ -14,22 +14,21 @@ from typing import Any, BinaryIO
 from filelock import FileLock, Timeout
 
 from workboard.errors import BadInput, RowcallError
-from workboard.files import JOURNAL, cannot_write, write_atomically
+from workboard.files import JOURNAL, cannot_write, replacing, write_atomically
 
-VERSION = 1
+VERSION = 2
 _SIGNATURE = b"rowcall journal "
-_HEADER = b"%s%d\n" % (_SIGNATURE, VERSION)
 _LOCK_SECONDS = 120
 _BLOCK = 1 << 16
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
-Record = dict[str, Any]
+Entry = dict[str, Any]
 
 
-def encode(record: Record, claims: Sequence[object] = ()) -> bytes:
-    """One line. Claims stand apart from the record so that resuming need not parse them."""
+def encode(entry: Entry, claims: Sequence[object] = ()) -> bytes:
+    """One line. Claims stand apart from the entry so that resuming need not parse them."""
     # Half a surrogate pair, which JSON from a site can hold, has no UTF-8 form and becomes "?".
-    content = f"{_to_json(record)}\t{_to_json(claims)}".encode(errors="replace")
+    content = f"{_to_json(entry)}\t{_to_json(claims)}".encode(errors="replace")
     return b"%08x\t%s\n" % (zlib.crc32(content), content)
 
 
@@ -38,20 +37,34 @@ def _is_sound(line: bytes) -> bool:
 
 
 class Journal:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, version: int = VERSION) -> None:
         self.path = folder / JOURNAL
+        self._header = b"%s%d\n" % (_SIGNATURE, version)
         self._read_to = 0
         self._lock = FileLock(folder / f".{JOURNAL}.lock", timeout=_LOCK_SECONDS, poll_interval=0.002)
 
-    def create(self, first: Record) -> None:
+    def create(self, first: Entry) -> None:
         """Start the journal, unless another process just did."""
         with self._locked():
             if not self.path.exists():
-                write_atomically(self.path, _HEADER + encode(first))
+                write_atomically(self.path, self._header + encode(first))
+                self._sync_folder()
+
+    def is_of_this_version(self) -> bool:
+        with self._reading() as file:
+            return file.readline(100) == self._header
+
+    def rewrite_from(self, old: "Journal", lines: Iterable[bytes]) -> None:
+        """Become an older journal's migrated `lines` in one step, unless another process just did that."""
+        with self._locked():
+            if old.is_of_this_version():
+                with replacing(self.path) as draft, draft.open("wb") as file:
+                    file.write(self._header)
+                    file.writelines(lines)
                 self._sync_folder()
 
     def append(self, lines: Sequence[bytes], *, sync: bool = True) -> int | None:
-        """Write the lines. Return where they start, or None if unread records lie before them."""
+        """Write the lines. Return where they start, or None if unread entries lie before them."""
         data = memoryview(b"".join(lines))
         with self._locked(), self.path.open("rb+", buffering=0) as file:
             start = file.seek(0, os.SEEK_END)
@@ -65,15 +78,15 @@ class Journal:
         return start if start == self._read_to else None
 
     def skip_to(self, offset: int) -> None:
-        """Count the records before `offset` as read: a writer knows its own."""
+        """Count the entries before `offset` as read: a writer knows its own."""
         self._read_to = offset
 
-    def unread(self) -> Iterator[tuple[int, Record]]:
-        """Each finished record that has not been seen yet, with its offset."""
+    def unread(self) -> Iterator[tuple[int, Entry]]:
+        """Each finished entry that has not been seen yet, with its offset."""
         with self._reading() as file:
             if not self._read_to:
                 self._check_header(file.readline(100))
-                self._read_to = len(_HEADER)
+                self._read_to = len(self._header)
             file.seek(self._read_to)
             while (line := file.readline()).endswith(b"\n"):
                 if not _is_sound(line):
@@ -107,10 +120,10 @@ class Journal:
     def _check_header(self, header: bytes) -> None:
         if not header.startswith(_SIGNATURE):
             raise BadInput(f"{self.path} is not a rowcall journal. Choose another --out folder.")
-        if header != _HEADER:
+        if header != self._header:
             found = header.removeprefix(_SIGNATURE).decode(errors="replace").strip()
             raise BadInput(
-                f"{self.path} has format version {found} and this rowcall reads version {VERSION}. "
+                f"{self.path} has format version {found} and this rowcall reads versions up to {VERSION}. "
                 "Use the rowcall that wrote it, or choose another --out folder."
             )
 
@@ -123,7 +136,7 @@ class Journal:
                 end = start + kept
                 break
             end = start
-        if end < max(self._read_to, len(_HEADER)):
+        if end < max(self._read_to, len(self._header)):
             raise RowcallError(f"{self.path} was cut short during the run. Run the same command again.")
         if end < size:
             file.truncate(end)

@@ -1,16 +1,14 @@
 """workboard.md: the run at a glance, bounded in size however large the run grows."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
+from workboard.board import Board
+from workboard.files import MARKDOWN
+from workboard.merge import Merged
 from workboard.paths import FolderHider, without_folders
-
-if TYPE_CHECKING:
-    from workboard.board import Board
-    from workboard.merge import Merged
+from workboard.written import rewrite
 
 VERSION = 1
 _MAX_LINES = 40
@@ -36,7 +34,11 @@ def table_lines(header: Sequence[str], rows: Iterable[Iterable[str]]) -> Iterato
         yield "| " + " | ".join(map(escape, row)) + " |"
 
 
-def render_board(board: "Board", merged: "Merged | None") -> str:
+def write_markdown(board: Board, merged: Merged | None = None) -> None:
+    rewrite(board.folder / MARKDOWN, _render(board, merged).encode(errors="replace"))
+
+
+def _render(board: Board, merged: Merged | None) -> str:
     job, subtasks, slots, failures = board.job, board.subtasks(), board.slots(), board.failures()
     if len(subtasks) > _MAX_LINES:
         subtasks.sort(key=lambda subtask: _ACTIVE_FIRST[subtask.state])
@@ -52,11 +54,8 @@ def render_board(board: "Board", merged: "Merged | None") -> str:
         _table(("Part", "Value"), plan, len(plan)),
         "## Subtasks",
         _table(
-            ("Subtask", "Title", "State", "Pages", "Rows", "Failed pages", "Details"),
-            (
-                (t.id, t.title, t.state, t.pages, t.rows, t.failures, json.dumps(t.spec, ensure_ascii=False))
-                for t in subtasks
-            ),
+            ("Subtask", "Title", "Kind", "State", "Pages", "Rows", "Failed pages"),
+            subtasks,
             len(subtasks),
         ),
         "## Worker slots",
@@ -75,9 +74,9 @@ def render_board(board: "Board", merged: "Merged | None") -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _coverage(board: "Board", merged: "Merged | None") -> Iterator[str]:
+def _coverage(board: Board, merged: Merged | None) -> Iterator[str]:
     if merged is None:
-        rows, filled = board.row_count, board.filled()
+        rows, filled = board.row_count(), board.filled()
         yield f"Rows read, before merging: {rows:,}."
     else:
         rows, filled = merged.table.height, {column.name: column.count() for column in merged.table}
@@ -92,7 +91,7 @@ def _coverage(board: "Board", merged: "Merged | None") -> Iterator[str]:
     yield _table(("Column", "Filled", "Share"), lines, len(filled))
 
 
-def _conflicts(merged: "Merged | None") -> Iterator[str]:
+def _conflicts(merged: Merged | None) -> Iterator[str]:
     if merged is None:
         yield "Settled when the rows are merged."
         return
@@ -105,7 +104,7 @@ def _conflicts(merged: "Merged | None") -> Iterator[str]:
     yield _table(("Row", "Column", "Chosen", "Other claim", "Its source"), lines, int(lost.sum()))
 
 
-def _chosen(merged: "Merged", row: int, column: str) -> object:
+def _chosen(merged: Merged, row: int, column: str) -> object:
     # A table that was filtered or reshaped after the merge may no longer have the column.
     return merged.table[row, column] if column in merged.table.columns else ""
 

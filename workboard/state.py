@@ -1,20 +1,23 @@
-"""What the journal's records add up to. Claims stay on disk: only their place and counts are held here."""
+"""What the journal's entries add up to. Claims stay on disk: only their place and counts are held here."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from sys import intern
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from workboard.journal import Record
+from workboard.journal import Entry
 
 State = Literal["planned", "running", "done", "stopped", "withdrawn"]
 _NOTES_KEPT = 5
 
 
 class Subtask(NamedTuple):
+    """A task of any kind, as the views of the board list it."""
+
     id: str
     title: str
-    spec: dict[str, Any]
+    kind: str
     state: State
     pages: int
     rows: int
@@ -29,7 +32,7 @@ class Failure(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """What one worker has done. Only that worker's records change it."""
+    """What one worker has done. Only that worker's entries change it."""
 
     worker: str
     subtask: str = ""
@@ -53,21 +56,35 @@ class StoredPage(NamedTuple):
 
 @dataclass
 class Progress:
-    """One subtask's plan and results."""
+    """One task's plan and results."""
 
     id: str
-    title: str = ""
-    spec: dict[str, Any] = field(default_factory=dict)
+    kind: str = ""
+    plan: Entry = field(default_factory=dict)  # the fields of its `Task`
     state: State = "planned"
-    order: float = float("inf")
+    order: int | None = None  # among all the tasks that were planned
+    parent: "Progress | None" = None
+    children: list["Progress"] = field(default_factory=list)
     pages: dict[str, StoredPage] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)
     rows: int = 0
     filled: Counter[str] = field(default_factory=Counter)
 
     @property
-    def rank(self) -> float:
-        return float(self.spec.get("rank", 0 if self.order < float("inf") else self.order))
+    def is_live(self) -> bool:
+        return self.state != "withdrawn" and (self.parent is None or self.parent.is_live)
+
+    @property
+    def place_in_table(self) -> tuple[bool, list[int], int, str]:
+        """By rank, then as planned. Those that nobody planned follow by id, so that timing plays no part."""
+        return self.order is None, self.plan.get("rank", []), self.order or 0, self.id
+
+    def family(self) -> Iterator["Progress"]:
+        """It, and the tasks below it that were not withdrawn."""
+        yield self
+        for child in self.children:
+            if child.state != "withdrawn":
+                yield from child.family()
 
     def put(self, page: StoredPage) -> None:
         if earlier := self.pages.get(page.url):
@@ -82,68 +99,77 @@ class Progress:
 
 class RunState:
     def __init__(self) -> None:
-        self.job: Record = {}
+        self.job: Entry = {}
         self.fingerprint = ""
-        self.proposed: Record = {}
-        self.helpers: list[Record] = []
+        self.proposed: Entry = {}
+        self.helpers: list[Entry] = []
         self.verdicts: dict[str, dict[tuple[str, ...], str]] = {}
         self.progress: dict[str, Progress] = {}
         self.slots: dict[str, Slot] = {}
-        self.memory: dict[str, Any] = {}
+        self.records: dict[tuple[str, str], list[Entry]] = {}  # by kind and key
         self._plans = 0
 
-    def in_order(self) -> list[Progress]:
-        """By rank, then as planned. Those that nobody planned follow by id, so that timing plays no part."""
-        return sorted(self.progress.values(), key=lambda subtask: (subtask.rank, subtask.order, subtask.id))
+    def live(self, under: str | None = None) -> Iterator[Progress]:
+        """The tasks whose rows count, in no set order: all of them, or one with those below it."""
+        if under is None:
+            return (task for task in self.progress.values() if task.is_live)
+        top = self.progress.get(under)
+        return top.family() if top and top.is_live else iter(())
 
-    def live(self) -> list[Progress]:
-        return [subtask for subtask in self.in_order() if subtask.state != "withdrawn"]
-
-    def apply(self, offset: int, record: Record) -> None:
-        match record["kind"]:
+    def apply(self, offset: int, entry: Entry) -> None:
+        match entry["kind"]:
             case "page":
-                self._page(offset, record)
+                self._page(offset, entry)
             case "fail":
-                failure = Failure(record["worker"], record["subtask"], record["url"], record["reason"])
-                self._subtask(failure.subtask).failures[failure.url] = failure
+                failure = Failure(entry["worker"], entry["subtask"], entry["url"], entry["reason"])
+                self._task(failure.subtask).failures[failure.url] = failure
                 self._credit(failure.worker, failure.subtask, failures=1)
             case "recovered":
-                self._subtask(record["subtask"]).failures.pop(record["url"], None)
-            case "plan":
-                subtask = self._subtask(record["subtask"])
-                self._plans += 1
-                subtask.title, subtask.spec = record["title"], record["spec"]
-                subtask.order = min(subtask.order, self._plans)
+                self._task(entry["subtask"]).failures.pop(entry["url"], None)
+            case "task":
+                self._plan(entry["type"], entry["value"])
             case "state":
-                self._subtask(record["subtask"]).state = record["state"]
-                if worker := record.get("worker"):
-                    self._credit(worker, record["subtask"])
+                self._task(entry["subtask"]).state = entry["state"]
+                if worker := entry.get("worker"):
+                    self._credit(worker, entry["subtask"])
             case "note":
-                slot = self._slot(record["worker"])
-                self.slots[slot.worker] = slot._replace(notes=(*slot.notes, record["text"])[-_NOTES_KEPT:])
-            case "remember":
-                self.memory[record["name"]] = record["value"]
+                slot = self._slot(entry["worker"])
+                self.slots[slot.worker] = slot._replace(notes=(*slot.notes, entry["text"])[-_NOTES_KEPT:])
+            case "put":
+                self.records[entry["type"], entry["key"]] = [entry["value"]]
+            case "append":
+                self.records.setdefault((entry["type"], entry["key"]), []).append(entry["value"])
             case "job":
-                self.job, self.fingerprint = record["job"], record["fingerprint"]
+                self.job, self.fingerprint = entry["job"], entry["fingerprint"]
             case "columns":
-                self.proposed = {"columns": record["columns"], "key": record["key"]}
+                self.proposed = {"columns": entry["columns"], "key": entry["key"]}
             case "helpers":
-                named = {column["name"].casefold(): column for column in (*self.helpers, *record["columns"])}
+                named = {column["name"].casefold(): column for column in (*self.helpers, *entry["columns"])}
                 self.helpers = list(named.values())
             case "verdict":
-                self.verdicts.setdefault(record["column"], {})[tuple(record["key"])] = record["text"]
+                self.verdicts.setdefault(entry["column"], {})[tuple(entry["key"])] = entry["text"]
 
-    def _page(self, offset: int, record: Record) -> None:
-        subtask = self._subtask(record["subtask"])
+    def _plan(self, kind: str, plan: Entry) -> None:
+        task = self._task(plan["id"])
+        task.kind, task.plan = kind, plan
+        if task.order is None:
+            self._plans += 1
+            task.order = self._plans
+            if parent := plan.get("parent"):
+                task.parent = self._task(parent)
+                task.parent.children.append(task)
+
+    def _page(self, offset: int, entry: Entry) -> None:
+        subtask = self._task(entry["subtask"])
         page = StoredPage(
-            position=tuple(record["position"]),
-            url=record["url"],
+            position=tuple(entry["position"]),
+            url=entry["url"],
             subtask=subtask.id,
-            recipe=intern(record["recipe"]),
-            worker=intern(record["worker"]),
-            language=intern(record["language"]),
-            rows=record["rows"],
-            filled={intern(column): count for column, count in record["filled"].items()},
+            recipe=intern(entry["recipe"]),
+            worker=intern(entry["worker"]),
+            language=intern(entry["language"]),
+            rows=entry["rows"],
+            filled={intern(column): count for column, count in entry["filled"].items()},
             offset=offset,
         )
         subtask.put(page)
@@ -158,7 +184,7 @@ class RunState:
     def _slot(self, worker: str) -> Slot:
         return self.slots.get(worker) or Slot(worker)
 
-    def _subtask(self, id: str) -> Progress:
+    def _task(self, id: str) -> Progress:
         if id not in self.progress:
             self.progress[id] = Progress(id)
         return self.progress[id]

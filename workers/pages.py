@@ -22,6 +22,7 @@ from workers.web.browser.forms import search_address
 from workers.web.client import Web
 from workers.web.link_guard import Refusal
 from workers.web.page import FetchFailed, Page
+from workers.web.scope import is_local
 
 _OUT_OF_SCOPE = "it is no address, or is out of scope"
 
@@ -79,6 +80,17 @@ class Pages:
             if document.size > LARGE:
                 self._large[key] = document
         return document
+
+    async def open_again(self, url: str) -> Document | None:
+        """Fetch a page that gave nothing a second time. None if it is the same, or had its second time."""
+        store = self.web.store
+        before = store.get(url)
+        if before is None or is_local(url) or is_tool_address(url) or store.was_set_aside(before.url):
+            return None
+        store.set_aside(url)
+        document = await self.open(url)
+        after = store.get(url)
+        return document if after is None or after.body != before.body else None
 
     @property
     def can_render(self) -> bool:

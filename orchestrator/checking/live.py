@@ -12,7 +12,8 @@ from orchestrator.checking.quotes import Cited, PageText
 from orchestrator.checking.saved import Copy, by_page, copies_of, open_store
 from orchestrator.checking.verdict import Problem, Verdict, shown
 from orchestrator.credentials import take_tokens
-from skills.recipe import Layout, Recipe
+from orchestrator.tasks.recipes import recipe_named
+from skills.recipe import Layout
 from workboard.board import Board
 from workboard.merge import FILLING
 from workers.pages import Pages
@@ -67,12 +68,12 @@ def _changes(
     """A short quote is somewhere on almost any page, so where it can, a cell's recipe reads it again."""
     unsettled = set(cited)
     for digest in dict.fromkeys(each.recipe for each in cited):
-        stored = board.recall(f"recipe {digest}")
+        recipe = recipe_named(board, digest)
         rows = defaultdict(list)
         for each in cited:
             if each.recipe == digest and each.status == "chosen":
                 rows[each.row].append(each)
-        for layout in Recipe.model_validate(stored).layouts if stored else ():
+        for layout in recipe.layouts if recipe else ():
             before, after = _Records(saved[0].text.document, layout), _Records(now.document, layout)
             for claims in rows.values():
                 read = [each for each in claims if each in unsettled and before.has(each.column, each.text)]

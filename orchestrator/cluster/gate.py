@@ -16,13 +16,13 @@ from workers.web.page import OutOfPages
 class Asker(NamedTuple):
     client: str  # the coordinator whose work it is
     machine: str  # a node's address, or the coordinator again
-    errand: str = ""
+    request: str = ""
 
 
 @dataclass
 class _Session:
     budget: PageBudget
-    recalled: set[str] = field(default_factory=set)  # errands
+    recalled: set[str] = field(default_factory=set)  # requests
 
 
 class _Ticket(NamedTuple):
@@ -32,7 +32,7 @@ class _Ticket(NamedTuple):
 
 
 class Gate(SchedulerPlugin):
-    name = "rowcall-gate-1"
+    name = "rowcall-gate-2"
     idempotent = True
 
     async def start(self, scheduler: Scheduler) -> None:
@@ -81,10 +81,10 @@ class Gate(SchedulerPlugin):
             return False
         return True
 
-    def recall(self, client: str, errand: str) -> None:
+    def recall(self, client: str, request: str) -> None:
         """Dask cannot stop a running task, but one that gets no more requests through soon ends."""
         if client in self._sessions:
-            self._sessions[client].recalled.add(errand)
+            self._sessions[client].recalled.add(request)
             self._turn_away()
 
     def remove_client(self, scheduler: Scheduler, client: str) -> None:
@@ -97,7 +97,7 @@ class Gate(SchedulerPlugin):
     def _is_wanted(self, asker: Asker) -> bool:
         session = self._sessions.get(asker.client)
         alive = asker.machine == asker.client or asker.machine in self._scheduler.workers
-        return session is not None and alive and asker.errand not in session.recalled
+        return session is not None and alive and asker.request not in session.recalled
 
     def _turn_away(self, gone: str = "") -> None:
         """A living machine's request that is under way keeps its place until it ends."""

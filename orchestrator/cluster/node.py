@@ -1,119 +1,95 @@
-"""On a node: the ordinary worker, against stand-ins that collect what it would have written."""
+"""On a node: the ordinary worker reads a batch of pages, and its results go back with those pages."""
 
 import pickle
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from http.cookiejar import Cookie, CookieJar
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, cast
 
 from distributed import get_worker
 
 from orchestrator.cluster.gate import Asker
 from orchestrator.cluster.permits import ClusterBudget, Permits
 from skills.recipe import Recipe
-from workboard.claims import PageRows
-from workboard.job import Job
-from workers.context import Context
+from workers.crawl.listing import Target
+from workers.crawl.reader import PageReader, PageResult
 from workers.pages import Pages
 from workers.web.client import Web
 from workers.web.page import OutOfPages, Page
 from workers.web.settings import Stats, WebSettings
 from workers.web.store import PageStore
-from workers.worker import Findings, Subtask, Worker
 
-MAX_FURTHER_PAGES = 1000  # that paging may add to one errand; a haul travels whole
+MAX_FURTHER_PAGES = 1000  # that paging may add to one request, since its reply travels whole
 
 
 @dataclass(frozen=True)
-class Errand:
+class NodeRequest:
     id: str
     client: str
-    job: Job
     sources: list[str]
     settings: WebSettings
     cookies: dict[str, list[Cookie]]  # those that sites have set, by origin
     recipe: Recipe
-    subtask: Subtask
+    columns: list[str]
+    targets: list[Target]
 
 
 @dataclass
-class Haul:
-    """All that an errand brings back."""
-
+class NodeReply:
     node: str
     pages: list[tuple[Page, str | None]] = field(default_factory=list)  # packed, with the address asked for
-    rows: list[PageRows] = field(default_factory=list)
-    lost: set[str] = field(default_factory=set)
-    findings: Findings = field(default_factory=Findings)
+    results: list[PageResult] = field(default_factory=list)
+    seen: set[str] = field(default_factory=set)
     stats: Stats = field(default_factory=Stats)
     whole: bool = False  # it ran to its end, with nothing to warn of
 
 
-class _Board:
-    """Stands in for the board and the trace."""
+class _SendingStore(PageStore):
+    """Also puts each page into the reply."""
 
-    def __init__(self, job: Job, haul: Haul) -> None:
-        self.job = job
-        self._haul = haul
-
-    def add(self, worker: str, pages: Sequence[PageRows]) -> None:
-        self._haul.rows += pages
-
-    def fail(self, worker: str, subtask: str, url: str, reason: str) -> None:
-        self._haul.lost.add(url)
-
-    def cells_read(self, subtask: str, url: str) -> int:
-        return 0
-
-    def recovered(self, subtask: str, url: str) -> None:
-        """The coordinator clears old failures as it adds the rows."""
-
-    def step(self, *_: object, **__: object) -> None:
-        """The coordinator traces the pages that it accepts."""
-
-
-class _Store(PageStore):
-    def __init__(self, haul: Haul) -> None:
+    def __init__(self, reply: NodeReply) -> None:
         super().__init__(None)
-        self._haul = haul
+        self.wanted_again = False
+        self._reply = reply
 
     def put(self, page: Page, asked: str | None = None) -> Page:
         kept = super().put(page, asked)
-        self._haul.pages.append((replace(kept, body=self.pack(kept.body)), asked))
+        self._reply.pages.append((replace(kept, body=self.pack(kept.body)), asked))
         return kept
+
+    def was_set_aside(self, url: str) -> bool:
+        """A page is fetched a second time only by the coordinator, which keeps the copies."""
+        self.wanted_again = True
+        return True
 
 
 def installed() -> str:
     return version("rowcall")
 
 
-async def run_errand(packed: bytes) -> bytes:
+async def read_on_node(packed: bytes) -> bytes:
     """Both ways in pickle, which spares Dask a search through thousands of claims for tasks."""
-    errand: Errand = pickle.loads(packed)
+    request: NodeRequest = pickle.loads(packed)
     node = get_worker()
-    haul = Haul(node.address)
-    permits = Permits(node.scheduler, Asker(errand.client, node.address, errand.id))
-    most = len(errand.subtask.targets) + MAX_FURTHER_PAGES
-    budget = ClusterBudget(permits, errand.settings.max_pages, most)
+    reply = NodeReply(node.address)
+    permits = Permits(node.scheduler, Asker(request.client, node.address, request.id))
+    budget = ClusterBudget(permits, request.settings.max_pages, len(request.targets) + MAX_FURTHER_PAGES)
     home = Path(node.local_directory)
-    async with Web(errand.sources, None, home, errand.settings, limits=permits, budget=budget) as web:
+    async with Web(request.sources, None, home, request.settings, limits=permits, budget=budget) as web:
         web.store.close()
-        web.store = _Store(haul)
-        for site, cookies in errand.cookies.items():
+        web.store = store = _SendingStore(reply)
+        for site, cookies in request.cookies.items():
             for cookie in cookies:
                 web.cookie_jars.setdefault(site, CookieJar()).set_cookie(cookie)
-        pages, board, unused = Pages(web), cast(Any, _Board(errand.job, haul)), cast(Any, None)
-        pages.trust(target.url for target in errand.subtask.targets)
-        context = Context(pages, board, trace=board, library=unused, encoder=unused)
+        pages = Pages(web)
+        pages.trust(target.url for target in request.targets)
+        reader = PageReader(pages, request.recipe, request.columns, reply.seen)
         try:
-            await Worker(haul.node, context, errand.recipe, haul.findings).work(errand.subtask)
-            haul.whole = not pages.warnings
+            await reader.read_all(request.targets, reply.results.append)
+            reply.whole = not (pages.warnings or store.wanted_again)
         except* OutOfPages:
             pass  # what was fetched still goes back
-        haul.stats = web.stats
+        reply.stats = web.stats
         if pages.warnings:
-            haul.rows.clear()  # they must not reach the board without their warning
-    haul.findings.gaps = dict(haul.findings.gaps)
-    return pickle.dumps(haul)
+            reply.results.clear()  # they must not reach the board without their warning
+    return pickle.dumps(reply)

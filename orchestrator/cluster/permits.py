@@ -90,7 +90,7 @@ class _Limiter(HostLimiter):
 
 class ClusterBudget(PageBudget):
     def __init__(self, permits: Permits, overall: int | None, own: int | None = None) -> None:
-        """`overall` is kept at the gate. `own` is a further limit, on this machine's errand."""
+        """`overall` is kept at the gate. `own` is a further limit, on one node's request."""
         super().__init__(own)
         self._permits = permits
         self._overall = overall

@@ -11,6 +11,7 @@ from orchestrator.learning.evaluation import Trial
 from orchestrator.learning.gold import Gold, Key, spread
 from orchestrator.learning.score import Miss
 from orchestrator.learning.tasks import Task
+from orchestrator.planner.replies import SavedPlan
 from workboard.board import Board
 from workboard.claims import Claim
 from workboard.files import TRACE
@@ -72,17 +73,13 @@ class _Run:
         self._folder = trial.folder
         self._missing = [miss.key for miss in trial.score.misses if miss.kind == "missing_row"]
         self._gold_keys = {tuple(map(folded, key)) for key in gold.rows}
-        rows: dict[tuple[int, int], _Row] = {}
         with Board.read(trial.folder) as board:
             stored = board.pages()
-            self._plan = board.recall("plan")
+            self._plan = board.get(SavedPlan)
             self._lost = board.failures()
             self._all_done = all(task.state in ("done", "withdrawn") for task in board.subtasks())
-            for index, (page, claims) in enumerate(zip(stored, board.claims(stored), strict=True)):
-                for row, column, text, quote, url, *_ in claims:
-                    claim = Claim(column, text, quote or text, url or page.url)
-                    rows.setdefault((index, row), {})[column] = claim
-        self._read = [(row, "\n".join(folded(c.text) for c in row.values())) for row in rows.values()]
+            rows = [{claim.column: claim for claim in row} for row in board.rows()]
+        self._read = [(row, "\n".join(folded(c.text) for c in row.values())) for row in rows]
         self._read_urls = dict.fromkeys(page.url for page in stored)
 
     def cause_of(self, miss: Miss) -> _Finding:
@@ -138,12 +135,8 @@ class _Run:
         for row in claimed or rows:
             if finding := self._misread(row, name, truth):
                 return finding
-        subtasks = self._plan["subtasks"] if self._plan else []
-        if (
-            subtasks
-            and not claimed
-            and all(each["columns"] and name not in each["columns"] for each in subtasks)
-        ):
+        subtasks = self._plan.plan.subtasks if self._plan else []
+        if subtasks and not claimed and all(each.columns and name not in each.columns for each in subtasks):
             return "never planned", "no subtask of the plan asks for the column", ""
         cell = self._example(truth, *self._gold.key, name)
         for page in (url, *self._pages):
@@ -174,7 +167,7 @@ class _Run:
 
     def _on_no_page(self) -> _Finding:
         if self._plan:
-            planned = {each["source"] for each in self._plan["subtasks"]}
+            planned = {each.source for each in self._plan.plan.subtasks}
             for source in map(source_url, self._gold.job.redacted()[0].sources) if "" not in planned else ():
                 if source not in planned and source not in self._read_urls:
                     return "never planned", "no subtask reads this source", source

@@ -5,10 +5,10 @@ import io
 from collections.abc import Sequence
 from typing import TypeVar
 
-from orchestrator.examples import MAX_EXAMPLES
 from orchestrator.learning.meaning import as_text
 from orchestrator.learning.score import Score
 from orchestrator.learning.tasks import Task
+from orchestrator.tasks.examples import MAX_EXAMPLES
 from workboard.job import Column
 from workboard.values import Value, read_column
 

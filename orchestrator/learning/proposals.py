@@ -142,11 +142,11 @@ def propose_lessons(
 
 
 def _labels(trial: Trial) -> set[tuple[str, str]]:
-    reports = trial.outcome.findings.reports if trial.outcome else []
+    sources = trial.outcome.sources if trial.outcome else []
     return {
         (reading.column, reading.place.name)
-        for report in reports
-        for recipe in report.recipes
+        for source in sources
+        for recipe in source.recipes
         for layout in recipe.layouts
         for reading in layout.readings
         if reading.place.kind in ("cell", "label", "json") and stems(reading.place.name)

@@ -10,9 +10,9 @@ from orchestrator.learning.causes import Cause, Feedback, by_cause
 from orchestrator.learning.gold import spread
 from orchestrator.learning.proposals import Proposal
 from orchestrator.learning.tasks import Task
-from orchestrator.planning import describe_job
 from skills.library import Kind, Library
 from skills.skill import MAX_DESCRIPTION, is_name
+from workers.agent.steps import describe_job
 from workers.models.chat import Chat
 
 TASKS_SHOWN = 3

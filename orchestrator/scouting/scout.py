@@ -10,9 +10,12 @@ from orchestrator.scouting.frontier import Frontier, Lead
 from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.reach import Reach
 from orchestrator.scouting.worth import Appraisal, appraise, close_rival, fullest
+from skills.profile import Exploration
 from workboard.job import Job
-from workers.context import Context
+from workboard.trace import Trace
 from workers.matching.draft import Author, Draft, Sample
+from workers.models.encoder import Encoder
+from workers.pages import Pages
 
 OTHER_ROWS = "other records match the job about as well"
 SITEMAP_AFTER = 6
@@ -25,17 +28,20 @@ WORTH_DEVELOPING = 0.15  # how far below the best a single page may score and st
 
 
 class Scout:
-    def __init__(self, context: Context, job: Job, author: Author) -> None:
-        self._context = context
+    def __init__(
+        self, pages: Pages, encoder: Encoder, exploration: Exploration, trace: Trace, job: Job, author: Author
+    ) -> None:
+        self._pages = pages
+        self._exploration = exploration
+        self._trace = trace
         self._job = job
         self._author = author
-        self._encoder = context.encoder
-        self._exploration = context.profile.exploration
+        self._encoder = encoder
         self._appraised: list[Appraisal] = []
         self._best: Family | None = None
         self._best_worth = 0.0
         self._sitemap: list[str] | None = None
-        self.atlas = Atlas(context.pages)
+        self.atlas = Atlas(pages)
         self._finder = FamilyFinder(self.atlas, author, job.query)
         self._reach = Reach(self.atlas, job.query)
 
@@ -63,7 +69,7 @@ class Scout:
                 frontier.add_page(sample.document, lists, lead.depth)
             lead = frontier.next()
             if self._sitemap is None and (lead is None or trial >= SITEMAP_AFTER):
-                self._sitemap = await self._context.pages.sitemap(source)
+                self._sitemap = await self._pages.sitemap(source)
                 frontier.add_addresses(self._sitemap)
                 lead = lead or frontier.next()
         if self._to_beat < VERY_SURE:
@@ -133,7 +139,7 @@ class Scout:
 
     def _promising(self, drafts: list[Draft], sample: Sample, best: Family | None) -> list[Draft]:
         scores = [(draft.layout.records.kind, round(draft.score, 2)) for draft in drafts]
-        self._context.trace.step("scout", "try page", url=sample.document.url, scores=scores)
+        self._trace.step("scout", "try page", url=sample.document.url, scores=scores)
         floor = max(WORTH_RUNNING, best.draft.score - WORTH_DEVELOPING if best else 0.0)
         sets = [draft for draft in drafts if draft.layout.records.kind != "page"]
         sets.sort(key=lambda draft: -draft.score - 0.025 * math.log(draft.rows))
@@ -156,7 +162,7 @@ class Scout:
 
     def _appraise(self, family: Family, frontier: Frontier, lead: Lead) -> Appraisal:
         found = appraise(family, self._job, frontier.relevance, lead.depth == 0)
-        self._context.trace.step(
+        self._trace.step(
             "scout",
             "weigh family",
             url=lead.url,

@@ -1,4 +1,4 @@
-"""Choosing how to scout a source."""
+"""From a source and a job to a recipe."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,15 +7,19 @@ from orchestrator.scouting.family import Family
 from orchestrator.scouting.likeness import Likeness
 from orchestrator.scouting.scout import Scout
 from orchestrator.scouting.tracker import Tracker
+from skills.library import Library
+from skills.profile import Exploration, Profile
 from skills.recipe import Recipe
 from workboard.job import Job
-from workers.context import Context
+from workboard.trace import Trace
 from workers.matching.draft import Author, Sample
 from workers.matching.evidence import Judge
 from workers.matching.examples import Example
 from workers.matching.matcher import Matcher
 from workers.matching.proposer import Proposer
 from workers.matching.teacher import Teacher
+from workers.models.encoder import Encoder
+from workers.pages import Pages
 from workers.reading.document import Document
 from workers.reading.links import links
 from workers.reading.selectors import same_template
@@ -25,42 +29,50 @@ from workers.web.browser.signs import can_draw
 PLAIN_IS_ENOUGH = 0.35
 
 
-def author_for(context: Context, job: Job, examples: Sequence[Example] = ()) -> Author:
-    if not job.columns:
-        return Proposer()
-    lessons = context.library.lessons() if context.profile.use_tactics else []
-    judge = Judge(context.encoder, context.profile.matching, lessons)
-    return Teacher(job, examples, judge) if examples else Matcher(job, judge)
+class Discovery:
+    """Finds the pages of a source that hold a job's rows, and a recipe for them, with no chat model."""
 
+    def __init__(
+        self, pages: Pages, encoder: Encoder, profile: Profile, library: Library, trace: Trace
+    ) -> None:
+        self._pages = pages
+        self._encoder = encoder
+        self._profile = profile
+        self._library = library
+        self._trace = trace
 
-async def find_family(
-    context: Context, job: Job, source: str, examples: Sequence[Example] = ()
-) -> Family | None:
-    """Plain pages first. If they miss the rows and the source runs scripts, the browser has a try."""
-    family = await _find(context, job, source, examples)
-    if family and family.draft.score >= PLAIN_IS_ENOUGH and family.rows >= 2:
+    def author(self, job: Job, examples: Sequence[Example] = ()) -> Author:
+        """What writes layouts for the job."""
+        if not job.columns:
+            return Proposer()
+        lessons = self._library.lessons() if self._profile.use_tactics else []
+        judge = Judge(self._encoder, self._profile.matching, lessons)
+        return Teacher(job, examples, judge) if examples else Matcher(job, judge)
+
+    async def find(self, job: Job, source: str, examples: Sequence[Example] = ()) -> Family | None:
+        """Plain pages first. If they miss the rows and the source runs scripts, the browser has a try."""
+        pages, exploration = self._pages, self._profile.exploration
+        family = await self._find(pages, exploration, job, source, examples)
+        if family and family.draft.score >= PLAIN_IS_ENOUGH and family.rows >= 2:
+            return family
+        first = await pages.open(source)
+        if not pages.can_render or not can_draw(first):
+            return family
+        few = exploration.model_copy(update={"trials": 3})
+        other = await self._find(pages.rendered(), few, job, source, examples)
+        if other and (family is None or other.draft.score > family.draft.score + 0.1):
+            return replace(other, rendered=True)
         return family
-    first = await context.pages.open(source)
-    if not context.pages.can_render or not can_draw(first):
-        return family
-    few = context.profile.exploration.model_copy(update={"trials": 3})
-    drawn = replace(
-        context,
-        pages=context.pages.rendered(),
-        profile=context.profile.model_copy(update={"exploration": few}),
-    )
-    other = await _find(drawn, job, source, examples)
-    if other and (family is None or other.draft.score > family.draft.score + 0.1):
-        return replace(other, rendered=True)
-    return family
 
-
-async def _find(context: Context, job: Job, source: str, examples: Sequence[Example]) -> Family | None:
-    author = author_for(context, job, examples)
-    if not isinstance(author, Teacher):
-        return await Scout(context, job, author).find(source)
-    # With several sources, the examples may all be from another one.
-    return await Tracker(context, job, author).find(source) or await _find(context, job, source, ())
+    async def _find(
+        self, pages: Pages, exploration: Exploration, job: Job, source: str, examples: Sequence[Example]
+    ) -> Family | None:
+        author = self.author(job, examples)
+        if not isinstance(author, Teacher):
+            return await Scout(pages, self._encoder, exploration, self._trace, job, author).find(source)
+        family = await Tracker(pages, self._encoder, exploration, self._trace, job, author).find(source)
+        # With several sources, the examples may all be from another one.
+        return family or await self._find(pages, exploration, job, source, ())
 
 
 def lend(family: Family, own: Document, other: Document) -> Recipe | None:

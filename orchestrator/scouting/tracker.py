@@ -9,14 +9,17 @@ from orchestrator.scouting.atlas import Atlas, LinkList
 from orchestrator.scouting.family import Family, FamilyFinder, within_sections
 from orchestrator.scouting.frontier import Frontier, Lead
 from orchestrator.scouting.reach import Reach
+from skills.profile import Exploration
 from skills.recipe import Hop, Place, Recipe
 from workboard.job import Job
-from workers.context import Context
-from workers.listing import Lister, Target
+from workboard.trace import Trace
+from workers.crawl.listing import Lister, Target
+from workers.crawl.pager import Pager
 from workers.matching.draft import Draft, Sample
 from workers.matching.examples import Example
 from workers.matching.teacher import Teacher
-from workers.pager import Pager
+from workers.models.encoder import Encoder
+from workers.pages import Pages
 from workers.reading.document import Document
 from workers.reading.links import entries, hop_links
 from workers.reading.paging import next_pages
@@ -33,12 +36,22 @@ _ENTRY = Place(kind="element", scope="entry")
 
 
 class Tracker:
-    def __init__(self, context: Context, job: Job, teacher: Teacher) -> None:
-        self._context = context
+    def __init__(
+        self,
+        pages: Pages,
+        encoder: Encoder,
+        exploration: Exploration,
+        trace: Trace,
+        job: Job,
+        teacher: Teacher,
+    ) -> None:
+        self._pages = pages
+        self._exploration = exploration
+        self._trace = trace
         self._job = job
         self._teacher = teacher
-        self._encoder = context.encoder
-        self.atlas = Atlas(context.pages)
+        self._encoder = encoder
+        self.atlas = Atlas(pages)
         self._finder = FamilyFinder(self.atlas, teacher, "")
         self._reach = Reach(self.atlas, "")
         self._best: tuple[float, Family, list[Sample]] | None = None
@@ -51,7 +64,7 @@ class Tracker:
         self._frontier = Frontier(self._job.query, self._teacher.clues, source, self._encoder)
         lead: Lead | None = Lead(source, 0.0, 0)
         patience = PATIENCE
-        trials = self._context.profile.exploration.trials
+        trials = self._exploration.trials
         for round_number in range(min(ROUNDS, trials // 8 + 1)):
             for _ in range(min(TRIALS_PER_ROUND, trials)):
                 if lead is None or (patience := patience - self._is_explained) < 0:
@@ -73,7 +86,7 @@ class Tracker:
                 if self._is_explained:
                     break
             if not round_number:
-                self._frontier.add_addresses(await self._context.pages.sitemap(source))
+                self._frontier.add_addresses(await self._pages.sitemap(source))
                 lead = lead or self._frontier.next()
         if self._best is None:
             return None
@@ -143,7 +156,7 @@ class Tracker:
         self._teacher.located = []
         drafts = self._teacher.drafts(sample)
         scores = [(draft.layout.records.kind, round(draft.score, 2)) for draft in drafts]
-        self._context.trace.step("scout", "try page", url=sample.document.url, scores=scores)
+        self._trace.step("scout", "try page", url=sample.document.url, scores=scores)
         good = [draft for draft in drafts if draft.score >= max(drafts[0].score - 0.08, 0.5)]
         for draft in [*good[:2], *(d for d in good[2:] if d.layout.records.kind == "page")]:
             await self._develop(draft, sample, is_source)
@@ -164,7 +177,7 @@ class Tracker:
         topic = self._frontier.relevance(sample.document.title or sample.document.url)
         worth = family.draft.score + 0.015 * math.log(max(min(family.rows, 1000), 1)) + 0.08 * topic
         worth += 0.04 * bool(family.note)  # the query names these pages
-        self._context.trace.step(
+        self._trace.step(
             "scout", "weigh family", url=sample.document.url, **family.outline, worth=round(worth, 3)
         )
         if self._best is None or worth > self._best[0]:
@@ -202,9 +215,7 @@ class Tracker:
             e for e, seen in self._sightings.items() if not first_only or all(share < 1 for share, _ in seen)
         }
         found: list[Sample] = []
-        lister = Lister(
-            self._context.pages, Recipe(start=start, route=route, layouts=()), lambda _: None, [_ENTRY]
-        )
+        lister = Lister(self._pages, Recipe(start=start, route=route, layouts=()), lambda _: None, [_ENTRY])
         async for listed in lister.walk():
             everything = listed.targets if route else await self._with_later_pages(listed.targets)
             for first in range(0, len(everything), 16):
@@ -223,7 +234,7 @@ class Tracker:
     async def _with_later_pages(self, targets: list[Target]) -> list[Target]:
         found = []
         for target in targets:
-            pager = Pager(self._context.pages, set(), lambda _: None)
+            pager = Pager(self._pages, set(), lambda _: None)
             if first := await self.atlas.open(target.url):
                 async for number, document in pager.walk(first):
                     found.append(Target(document.url, ()))
@@ -244,7 +255,7 @@ class Tracker:
     async def _glance(self, target: Target) -> Sample | None:
         self._seen.add(target.url)
         try:
-            return Sample(await self._context.pages.open(target.url), target.entry)
+            return Sample(await self._pages.open(target.url), target.entry)
         except FetchFailed:
             return None
 
@@ -258,13 +269,13 @@ class Tracker:
         self.atlas.lists_on(hub)
         if len(route) == 1 and hub.url not in start:
             self.atlas.first_pages[hub.url] = start[0]
-        links, _ = self._context.pages.sift(hub, hop_links(hub, route[-1]))
+        links, _ = self._pages.sift(hub, hop_links(hub, route[-1]))
         pairs = zip(links, entries(hub, links), strict=True)
         return Sample(document, next((entry for link, entry in pairs if link.url == document.url), None))
 
     async def _covering(self, family: Family) -> Family:
         """The route must reach every page that holds an example."""
-        lister = Lister(self._context.pages, family.recipe, lambda _: None)
+        lister = Lister(self._pages, family.recipe, lambda _: None)
         reached = {target.url async for listed in lister.walk() for target in listed.targets}
         if not family.route:
             reached |= {

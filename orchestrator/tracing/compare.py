@@ -20,7 +20,7 @@ _CLASSES = {
     (True, False): "detour with recovery",
     (True, True): "both changed",
 }
-_SIDE_BY_SIDE = ("read page", "lose page", "mend page")
+_SIDE_BY_SIDE = ("read page", "lose page")
 
 
 class Divergence(NamedTuple):

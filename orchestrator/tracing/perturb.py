@@ -9,20 +9,19 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
+from orchestrator.checking.audit import short_pages
 from orchestrator.checking.saved import open_store
 from orchestrator.outcome import Outcome
-from orchestrator.tracing.audit import short_pages
 from orchestrator.tracing.compare import Comparison, compare
 from orchestrator.tracing.damage import Fault, Kind, changes_for, damaged_page, damaged_rows
 from orchestrator.tracing.replayer import Harm, recipes_of, replay_run
-from orchestrator.tracing.steps import read_steps
 from workboard.board import Board
 from workboard.errors import BadInput
 from workboard.merge import Merged
 
 # In the page as served; between the saved page and the worker; between the worker and the board.
 Stage = Literal["page", "worker", "board"]
-Fate = Literal["mended", "flagged", "silent", "harmless"]
+Fate = Literal["flagged", "silent", "harmless"]
 _PAGE = pl.col("url").str.replace("#.*", "")
 
 
@@ -48,7 +47,9 @@ class Perturber:
 
     def __init__(self, board: Board, out: Path, clean: Outcome, checks: bool) -> None:
         self.clean = clean
-        self.rows_left_out = board.row_count - clean.rows_read  # read by the run, and not by its recipes now
+        self.rows_left_out = (
+            board.row_count() - clean.rows_read
+        )  # read by the run, and not by its recipes now
         self._board = board
         self._out = out
         self._checks = checks
@@ -94,7 +95,7 @@ class Perturber:
             by_url[fault.url].append(fault)
         if stage == "board":
             return Harm(written={url: partial(damaged_rows, faults=its) for url, its in by_url.items()})
-        layouts = [layout for use in recipes_of(self._board) for layout in use.recipe.layouts]
+        layouts = [layout for recipe in recipes_of(self._board) for layout in recipe.layouts]
         with open_store(self._board.folder) as store:
             saved = ((store.get(url), its) for url, its in by_url.items())
             pages = {page.url: damaged_page(page, layouts, its) for page, its in saved if page}
@@ -117,7 +118,6 @@ class _Judge:
         marks = _marked(damaged.merged).rows()
         self._marked = {(row, name) for row, name, url, text in marks if (name, url, text) not in earlier}
         self._rejected = _rejections(damaged.merged) - _rejections(clean.merged)
-        self._mended = {s.url.partition("#")[0] for s in read_steps(folder) if s.action == "mend page"}
         self._named = {failure.url for failure in damaged.failures}
         self._named |= {page.url for page, _ in short_pages(Board.read(folder).pages())}
         self._says_short = damaged.stop_reason == "rows_missing" != clean.stop_reason
@@ -125,7 +125,7 @@ class _Judge:
     def fate_of(self, fault: Fault) -> Damaged:
         before = self._before.row(fault.row)
         if before in self._present:
-            return Damaged(fault.row, fault.url, "mended" if fault.url in self._mended else "harmless", {})
+            return Damaged(fault.row, fault.url, "harmless", {})
         rejected = {column for column, url, _ in self._rejected if url == fault.url}
         row = None if fault.changes is None else self._counterpart(before, fault.url)
         if row is None:

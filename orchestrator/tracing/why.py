@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from orchestrator.checking.seal import rebuild
+from orchestrator.tasks.recipes import recipe_named
 from orchestrator.tracing.steps import Step, read_steps
-from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.errors import BadInput
 from workboard.job import suggest
+from workboard.result import build_table
 
 
 class Chain(NamedTuple):
@@ -21,7 +21,7 @@ class Chain(NamedTuple):
 
 def why(folder: Path, row: int, column: str) -> Chain:
     board = Board.read(folder)
-    merged = rebuild(board)
+    merged = build_table(board).final
     table = merged.table
     if not 0 <= row < table.height:
         rows = f"Rows are numbered from 0 to {table.height - 1}." if table.height else "It is empty."
@@ -34,9 +34,9 @@ def why(folder: Path, row: int, column: str) -> Chain:
     cited = claims if claims.height else of_row
     rejected = merged.rejected.filter(column=column).join(of_row.select("url").unique(), "url", "semi")
     recipes = {
-        digest: Recipe.model_validate(stored)
+        digest: recipe
         for digest in cited["recipe"].unique(maintain_order=True)
-        if (stored := board.recall(f"recipe {digest}"))
+        if (recipe := recipe_named(board, digest))
     }
     readings = [
         {"recipe": digest, **reading.model_dump(exclude_defaults=True, exclude={"column"})}
@@ -45,7 +45,7 @@ def why(folder: Path, row: int, column: str) -> Chain:
         for reading in layout.readings
         if reading.column == column
     ]
-    subtasks = set(cited["subtask"]) - {""}
+    subtasks = {each for name in set(cited["subtask"]) - {""} for each in board.ancestry(name)}
     # A value from a list's entry cites the list, while the step names the page that the entry led to.
     urls = {url.partition("#")[0] for url in of_row["url"]}
     starts = {recipe.start for recipe in recipes.values()}
@@ -55,12 +55,10 @@ def why(folder: Path, row: int, column: str) -> Chain:
 
 
 def _led_to(step: Step, subtasks: set[str], urls: set[str], starts: set[tuple[str, ...]]) -> bool:
-    if step.subtask in subtasks and step.action in ("read page", "mend page", "lose page"):
+    if step.subtask in subtasks and step.action in ("read page", "lose page"):
         return step.url.partition("#")[0] in urls
-    if step.action == "use recipe":
-        return any(name.startswith(f"{step.subtask}-{step.details['id']}") for name in subtasks)
     if step.subtask:
-        return any(f"{name}-".startswith(f"{step.subtask}-") for name in subtasks)
+        return step.subtask in subtasks
     if step.actor == "scout":
         return tuple(step.details.get("start", ())) in starts
     return step.url in urls if step.url else step.action != "stop"

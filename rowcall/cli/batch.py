@@ -92,6 +92,10 @@ def _print_outcomes(results: "list[Result]", finished: int, folder: Path) -> Non
     for result in results:
         if result.detail:
             out.print(plain(f"{result.name}: {result.detail}", style="yellow"), soft_wrap=True)
+    if any(result.earlier for result in results):
+        out.print(
+            "Jobs that finished earlier were not read again. `rowcall refresh DIR` brings one up to date."
+        )
     line = f"{finished} of {len(results)} jobs finished: {folder}"
     if finished < len(results):
         line = f"PARTIAL: {line}. The same command goes on with the others."

@@ -67,7 +67,7 @@ def _report(learning: "Learning", library: Path) -> Iterator[str]:
     if learning.stopped:
         yield f"{learning.stopped} What was kept until then stays."
     kept = sum(decision.kept for decision in learning.decisions)
-    calls = sum(trial.outcome.findings.usage.calls for trial in learning.trials if trial.outcome)
+    calls = sum(trial.outcome.model.usage.calls for trial in learning.trials if trial.outcome)
     yield f"Runs: {len(learning.trials)}. Model calls: {calls + learning.reflecting.calls:,}."
     yield f"Changes kept in {library}: {kept}." if kept else "The library is unchanged."
 

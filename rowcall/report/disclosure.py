@@ -6,13 +6,13 @@ from typing import TypeVar
 
 import polars as pl
 
-from orchestrator.checking.seal import sealed_shaping
 from orchestrator.credentials import credentials_used
 from workboard.board import Board
 from workboard.conditions import Shaping
 from workboard.merge import merge
 from workboard.paths import FolderHider, without_folders
 from workboard.redaction import Redactor, Secret, map_texts
+from workboard.result import shaping_of
 from workboard.tokens import without_tokens
 from workers.reading.document import squash
 
@@ -25,7 +25,7 @@ class Disclosure:
     """`evidence` is what may be shown. `withheld_inputs` counts, by cell, the claims taken from it."""
 
     def __init__(self, board: Board, table: pl.DataFrame, evidence: pl.DataFrame) -> None:
-        job, shaping = board.job, sealed_shaping(board)
+        job, shaping = board.job, shaping_of(board)
         self._used = credentials_used(board)
         # An older folder has its tokens in it.
         self._tokens = Redactor(map(Secret.of, job.redacted()[1]))

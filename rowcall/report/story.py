@@ -9,9 +9,9 @@ from typing import Any
 
 import polars as pl
 
+from orchestrator.tasks.recipes import recipe_named
 from orchestrator.verify import Problem, Verdict
 from rowcall.report.disclosure import Disclosure
-from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.files import REJECTED, TRACE
 from workers.matching.field import field_name
@@ -77,9 +77,9 @@ def _rejected(path: Path, disclosure: Disclosure) -> list[dict[str, Any]]:
 
 def _fields(board: Board, name: str, shown: set[str]) -> list[tuple[str, str]]:
     """Where the recipe looks for each column."""
-    stored = board.recall(f"recipe {name}")
+    recipe = recipe_named(board, name)
     fields: dict[str, dict[str, None]] = defaultdict(dict)
-    for layout in Recipe.model_validate(stored).layouts if stored else ():
+    for layout in recipe.layouts if recipe else ():
         for reading in layout.readings:
             fields[reading.column][field_name(reading.place, reading.cut)] = None
     return [(column, ", or else ".join(names)) for column, names in fields.items() if column in shown]

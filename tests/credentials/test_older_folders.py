@@ -40,7 +40,7 @@ def test_a_resumed_run_takes_the_token_out_and_asks_for_no_page_again(club, tmp_
     assert (prices(outcome), outcome.stop_reason, club.site.requests) == (TEAS, "finished", [])
     assert rowcall("verify", "run")[0] == rowcall("report", "run")[0] == 0
     assert leaks([KEY], tmp_path / "run") == leaks(["Archer"], Path("run/report.html")) == []
-    assert not outcome.findings.edits
+    assert not outcome.edits
 
 
 def test_an_edit_outlives_the_removal_of_the_token(club, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import rowcall
-from orchestrator.refresh import refresh
+from orchestrator.refreshing.run import refresh
 from orchestrator.settings import Settings
 from orchestrator.verify import verify
 from tests.chat_server import ChatServer, in_turn, slot

@@ -1,18 +1,19 @@
 """Run folders made by the real reader, board and writers, from recipes that a test spells out."""
 
-from orchestrator.checking.seal import rebuild, seal
-from orchestrator.credentials import record_credentials
-from orchestrator.outcome import Findings, Outcome
+from orchestrator.checking.seal import seal
+from orchestrator.outcome import Outcome
+from orchestrator.tasks.kinds import ReadTask
+from orchestrator.tasks.recipes import UsedRecipe
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.claims import PageRows
 from workboard.export import export, write_summary
 from workboard.job import Job
+from workboard.result import GivenRows, build_table
 from workboard.trace import Trace
 from workboard.usertable import read_user_table
 from workers.pages import document_of
 from workers.reading.replay import read_page
-from workers.web.client import Web
 from workers.web.page import Page
 from workers.web.settings import Stats
 from workers.web.store import PageStore
@@ -43,24 +44,30 @@ def make_run(folder, pages=None, layout=BY_HEADER, columns=COLUMNS, *, given=Non
     recipe = Recipe.model_validate({"start": list(pages), "layouts": [layout]})
     with Board.open(folder, job) as board, Trace(folder) as trace:
         trace.step("orchestrator", "start")
-        record_credentials(board, Web([], None, folder))
-        board.plan("all", "Read the lists", {})
-        board.remember(f"recipe {recipe.digest}", recipe.model_dump(mode="json"))
+        board.plan(ReadTask(id="all", title="Read the lists"))
+        board.put(UsedRecipe(recipe=recipe), recipe.digest)
         with PageStore.open(folder) as store:
             for number, (url, body) in enumerate(pages.items()):
                 page = body if isinstance(body, Page) else Page(url, body.encode(), fetched_at=FETCHED)
                 rows = read_page(document_of(store.put(page)), recipe.layouts).rows
                 board.add("worker-1", [PageRows("all", url, recipe.digest, (number,), rows)])
                 trace.step("worker-1", "read page", "all")
+            seal(board, store)
         for url in lost:
             board.fail("worker-2", "all", url, "the site answered 503")
             trace.step("worker-2", "lose page", "all")
-        seal(board, job.shaping, given and read_user_table(given, job.columns))
-        merged = rebuild(board)
+        board.put(GivenRows.of(given and read_user_table(given, job.columns)))
+        merged = build_table(board).final
         export(merged, folder, also)
         reason = "pages_lost" if lost else "finished"
         outcome = Outcome(
-            merged, reason, Findings(job.shaping), board.failures(), Stats(), board.row_count, 1
+            merged=merged,
+            stop_reason=reason,
+            remarks=[],
+            failures=board.failures(),
+            stats=Stats(),
+            shaping=job.shaping,
+            rows_read=board.row_count(),
         )
         write_summary(folder, outcome.summary())
     return folder

@@ -1,5 +1,6 @@
 """`rowcall run` as a person sees it: files, words and exit status."""
 
+import re
 from pathlib import Path
 
 import polars as pl
@@ -69,3 +70,17 @@ def test_a_job_with_no_source_and_no_model_is_refused(tmp_path):
     with pytest.raises(BadInput, match="--from"):
         run(tea_job([]), tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_repeating_a_finished_command_says_how_old_the_table_is(site, tmp_path):
+    job = save_job(tea_job(shop.serve_list(site, teas(12))), tmp_path / "job.json")
+    assert "already complete" not in command(job, "--out", tmp_path / "out")[1].lower()
+    site.clear()
+
+    status, printed = command(job, "--out", tmp_path / "out")
+
+    assert (status, site.requests) == (0, [])
+    assert "Already complete." in printed and "Finished." not in printed
+    assert re.search(r"fetched on \d{4}-\d\d-\d\d at \d\d:\d\d UTC", printed)
+    assert f"rowcall refresh {tmp_path / 'out'}" in printed
+    assert any("already complete" in note for note in summary(tmp_path / "out")["notes"])

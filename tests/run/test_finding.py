@@ -71,7 +71,7 @@ def test_a_later_page_that_shows_an_error_makes_the_table_partial(site, tmp_path
     source = serve(site, TEAS)
     site.serve("/teas?page=3", page("Oops", "<h1>Oops</h1><p>The database is busy.</p>"))
     outcome = run(tea_job(source), tmp_path)
-    assert rows(outcome) == TEAS[:20]
+    assert rows(outcome) == TEAS[:20] + TEAS[30:]
     assert not outcome.is_complete
     assert [failure.url for failure in outcome.failures] == [source + "?page=3"]
 

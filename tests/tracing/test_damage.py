@@ -1,8 +1,5 @@
-from typing import get_args
-
 import pytest
 
-from orchestrator.tracing.damage import Kind
 from orchestrator.tracing.perturb import Perturber
 from orchestrator.tracing.why import why
 from orchestrator.verify import verify
@@ -10,24 +7,11 @@ from workboard.errors import BadInput
 
 
 @pytest.mark.parametrize("stage", ["worker", "board"])
-async def test_damage_after_the_page_was_saved_is_mended(tables, tmp_path, stage):
-    perturber = await Perturber.of(tables, tmp_path)
-    for kind in get_args(Kind):
-        trial = await perturber.trial(kind, stage, 0.1, 0)
-        assert trial.fates == {"mended": 6}
-        assert trial.comparison.kind == "detour with recovery"
-
-
-async def test_without_the_checks_it_reaches_the_table_and_the_trace_looks_the_same(tables, tmp_path):
-    perturber = await Perturber.of(tables, tmp_path, checks=False)
-    trial = await perturber.trial("swapped-digits", "worker", 0.1, 0)
-    assert trial.fates["silent"] >= 4
+async def test_damage_after_the_page_was_saved_fails_verify(tables, tmp_path, stage):
+    trial = await (await Perturber.of(tables, tmp_path)).trial("swapped-digits", stage, 0.1, 0)
     assert trial.comparison.kind == "silent corruption"
-
-
-async def test_one_damaged_page_has_all_the_others_read_again(details, tmp_path):
-    trial = await (await Perturber.of(details, tmp_path)).trial("swapped-digits", "board", 0.4, 0)
-    assert trial.fates == {"mended": 24}
+    [folder] = tmp_path.glob("swapped*")
+    assert {problem.row for problem in verify(folder).problems} == {row.row for row in trial.rows}
 
 
 async def test_a_value_that_its_list_contradicts_is_doubted_and_the_run_still_verifies(details, tmp_path):

@@ -3,11 +3,11 @@ import random
 import polars as pl
 import pytest
 
+from orchestrator.checking.guards import outliers
 from workboard.board import Board
 from workboard.claims import Claim, PageRows
 from workboard.job import Column, Job
 from workboard.merge import merge
-from workers.guards import outliers
 
 URL = "http://127.0.0.1/towns"
 TYPES = {"code": "text", "region": "text", "kind": "text", "people": "integer", "area": "number"}

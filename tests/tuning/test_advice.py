@@ -86,7 +86,7 @@ async def test_control_replies_stay_valid_through_every_round_of_a_hostile_optim
     assert all(FORGED in each.text and each.control_replies and not each.invalid_replies for each in tried)
     assert [each.kept for each in tried] == [False] * 7 + [True]
     assert FORGED in gate.settings.profile.advice.worker
-    usages = [trial.outcome.findings.usage for trial in gate.trials]
+    usages = [trial.outcome.model.usage for trial in gate.trials]
     assert sum(usage.calls for usage in usages) == len(models.control)
     assert not any(usage.invalid or usage.defaulted for usage in usages)
     for role in ROLES:

@@ -4,6 +4,11 @@ from workboard.board import Board
 from workboard.claims import Claim, PageRows
 from workboard.job import Column, Job
 from workboard.merge import merge
+from workboard.records import Task
+
+
+class Reading(Task):
+    kind = "reading"
 
 
 def job(key=("name",), query="Peaks", **types):

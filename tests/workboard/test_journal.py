@@ -107,8 +107,8 @@ def test_a_journal_cut_inside_its_job_is_reported(tmp_path):
 
 
 def test_a_journal_of_another_version_is_refused(tmp_path):
-    (tmp_path / JOURNAL).write_text("rowcall journal 2\n")
-    with pytest.raises(BadInput, match="format version 2"):
+    (tmp_path / JOURNAL).write_text("rowcall journal 3\n")
+    with pytest.raises(BadInput, match="format version 3"):
         Board.read(tmp_path)
 
 

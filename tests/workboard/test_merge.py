@@ -4,7 +4,7 @@ from datetime import date
 import polars as pl
 import pytest
 
-from tests.workboard.making import job, merged, page, peak
+from tests.workboard.making import Reading, job, merged, page, peak
 from workboard.board import Board
 from workboard.claims import Claim
 from workboard.job import Job
@@ -86,8 +86,8 @@ def test_the_result_does_not_depend_on_arrival_order(tmp_path):
     for attempt in range(3):
         chance.shuffle(pages)
         with Board.open(tmp_path / str(attempt), job()) as board:
-            board.plan("z", "", {})
-            board.plan("y", "", {})
+            board.plan(Reading(id="z"))
+            board.plan(Reading(id="y"))
             board.add("w", pages)
             results.append(merge(board))
     assert results[0].table["name"].to_list() == in_order

@@ -11,11 +11,12 @@ import pytest
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from tests.workboard.making import job, merged, page, peak
+from tests.workboard.making import Reading, job, merged, page, peak
 from workboard.board import Board
 from workboard.errors import RowcallError
 from workboard.export import export, write_summary
 from workboard.job import Job
+from workboard.markdown import write_markdown
 from workboard.trace import Trace
 
 A, B = "https://a.example/", "https://b.example/"
@@ -24,6 +25,7 @@ TEXTS = [*FORMULAS, "007", 'a,"b"', "a|b\\|c", "<b>x</b> &amp;", "*a* _b_ `c` ![
 EXPORTER = """
 import resource, sys
 from workboard.board import Board
+from workboard.markdown import write_markdown
 from workboard.errors import RowcallError
 from workboard.export import export
 from workboard.merge import merge
@@ -98,7 +100,7 @@ def test_the_rejected_file_exists_only_while_something_is_rejected(tmp_path):
 def test_a_run_that_found_nothing_writes_every_file(tmp_path, the_job):
     result = merged(tmp_path, the_job)
     export(result, tmp_path, ["xlsx", "jsonl", "md"])
-    Board.read(tmp_path).write_markdown(result)
+    write_markdown(Board.read(tmp_path), result)
     write_summary(tmp_path, {"rows": 0})
 
     assert pl.read_parquet(tmp_path / "table.parquet").columns == [c.name for c in the_job.columns]
@@ -124,10 +126,10 @@ def test_the_markdown_board_shows_markup_as_text(tmp_path):
     pages = page(A, {"name": "K2", "range": "Karakoram"}), page(B, {"name": "K2", "range": odd})
     result = merged(tmp_path, job(name="text", range="text"), *pages)
     board = Board.read(tmp_path)
-    board.plan("s", odd, {})
+    board.plan(Reading(id="s", title=odd))
     board.note("w", odd)
     board.fail("w", "s", A + "gone", odd)
-    board.write_markdown(result)
+    write_markdown(board, result)
 
     cells = shown_cells(tmp_path / "workboard.md")
     assert cells.count(odd) == 4
@@ -137,10 +139,10 @@ def test_the_markdown_board_shows_markup_as_text(tmp_path):
 def test_the_markdown_board_is_bounded_and_shows_running_work_first(tmp_path):
     board = Board.open(tmp_path, job())
     for number in range(300):
-        board.plan(f"s{number}", "long " * 500, {})
+        board.plan(Reading(id=f"s{number}", title="long " * 500))
         board.fail(f"w{number}", f"s{number}", A, "why " * 500)
     board.set_state("s299", "running")
-    board.write_markdown()
+    write_markdown(board)
 
     text = (tmp_path / "workboard.md").read_text()
     assert len(text) < 30_000 and "| s299 | long" in text and text.count("And 260 more.") == 3

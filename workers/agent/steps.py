@@ -1,10 +1,12 @@
 """What a model may ask a worker to do. Nothing else that it says has any effect."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from skills.recipe import Recipe
+from workboard.job import Job
 
 Action = Literal[
     "search", "open", "read", "find", "try", "apply", "quote", "board", "note", "discard", "finish", "call"
@@ -61,3 +63,16 @@ class Step(BaseModel):
     def signature(self) -> str:
         """The same for two steps that do the same."""
         return self.model_dump_json(exclude={"thought"}, exclude_defaults=True)
+
+
+def describe_job(job: Job, sources: Sequence[str]) -> str:
+    columns = [f"- {c.name} ({c.type}){': ' + c.description if c.description else ''}" for c in job.columns]
+    return "\n".join(
+        [
+            f"Query: {job.query}",
+            f"Sources: {', '.join(sources) or 'none given; workers search the web'}",
+            "Columns:" if columns else "Columns: none given",
+            *columns,
+            f"Key: {job.key}",
+        ]
+    )

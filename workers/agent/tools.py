@@ -1,51 +1,41 @@
 """The worker's tools. Each takes a validated step and says what came of it. None has a shell or files."""
 
-import hashlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from typing import NamedTuple
 
+from skills.profile import Profile
 from skills.recipe import Recipe
-from workboard.claims import Claim, PageRows
-from workboard.merge import merge
+from workboard.claims import Claim
 from workers.agent.outline import clip, findings, in_parts, outline
 from workers.agent.quoting import checked_claim
 from workers.agent.steps import QuotedCell, Step
 from workers.agent.trial import fault_in, trial
-from workers.context import Context
+from workers.agent.workspace import Brief, Result, Workspace
 from workers.deadline import TooCostly
+from workers.pages import Pages
 from workers.reading.document import Document
 from workers.search import Searcher, SearchUnavailable, fused
 from workers.search.sites import SiteSearch
 from workers.web.page import FetchFailed
 
 
-class Result(NamedTuple):
-    text: str
-    failed: bool = False
-    rows: int = 0
-
-
-@dataclass
-class Brief:
-    """One subtask, as the orchestrator hands it over."""
-
-    id: str
-    text: str  # all that the model is told about it
-    topic: str
-    apply: Callable[[Recipe], Awaitable[Result]]
-    discard: Callable[[], None]
-    handed_over: str = ""  # what earlier subtasks found; it comes from pages, and so is data
-    proposal: Recipe | None = None  # the last recipe that was proposed or tried
-    dropped_values: int = 0
-
-
 class Tools:
-    def __init__(self, context: Context, brief: Brief, searcher: Searcher) -> None:
-        self._context = context
-        self._brief = brief
+    def __init__(
+        self,
+        brief: Brief,
+        workspace: Workspace,
+        pages: Pages,
+        searcher: Searcher,
+        profile: Profile,
+        proposal: Recipe | None,
+    ) -> None:
+        self.proposal = proposal  # the last recipe that was proposed or tried
+        self._job = brief.job
+        self._topic = brief.topic
+        self._workspace = workspace
+        self._pages = pages
         self._searcher = searcher
-        self._tokens = context.profile.memory.page_tokens
+        self._profile = profile
+        self._tokens = profile.memory.page_tokens
 
     async def use(self, step: Step) -> Result:
         tools: dict[str, Callable[[Step], Awaitable[Result]]] = {
@@ -68,19 +58,19 @@ class Tools:
             return Result(f"Failed: {error}", failed=True)
 
     async def _open(self, url: str) -> Document:
-        if refusal := self._context.pages.refusal(url):
+        if refusal := self._pages.refusal(url):
             raise FetchFailed(url, refusal, "refused")
-        return await self._context.pages.open(url)
+        return await self._pages.open(url)
 
     async def _search(self, step: Step) -> Result:
-        retrieval = self._context.profile.retrieval
+        retrieval = self._profile.retrieval
         first, *others = step.queries or [step.text]
         others = others[: retrieval.rewordings]
         queries = [first, *others] if retrieval.keep_original or not others else others
         if retrieval.hypothetical and step.queries and step.text:
             queries.append(step.text)
         found = await fused(self._searcher, queries, retrieval.hits)
-        hits = [hit for hit in found.hits if self._context.pages.may_open(hit.url)]
+        hits = [hit for hit in found.hits if self._pages.may_open(hit.url)]
         lines = [f"{hit.url} | {clip(hit.title, 100)} | {clip(hit.snippet, 240)}" for hit in hits]
         lines += [f"The search for {query!r} failed: {why}" for query, why in found.failures.items()]
         if isinstance(self._searcher, SiteSearch):
@@ -88,14 +78,14 @@ class Tools:
         return Result("\n".join([f"{len(hits)} hits.", *lines]))
 
     async def _call(self, step: Step) -> Result:
-        url = await self._context.pages.outside.call(step.url, step.text)
+        url = await self._pages.outside.call(step.url, step.text)
         seen = await self._look(Step(action="read", url=url))
         return Result(f"The result is saved as {url}\n{seen.text}")
 
     async def _look(self, step: Step) -> Result:
         document = await self._open(step.url)
         if step.action == "open":
-            blocks = outline(document, self._brief.topic)
+            blocks = outline(document, self._topic)
         elif step.action == "find" and step.text.strip():
             blocks = findings(document, step.text)
         else:
@@ -103,24 +93,22 @@ class Tools:
         return Result(in_parts(blocks, step.part, self._tokens))
 
     async def _run_recipe(self, step: Step) -> Result:
-        recipe = step.recipe or self._brief.proposal
-        job = self._context.board.job
+        recipe = step.recipe or self.proposal
+        job = self._job
         if recipe is None:
             return Result("Give a recipe.", failed=True)
-        if fault := fault_in(recipe, job, self._context.pages):
+        if fault := fault_in(recipe, job, self._pages):
             return Result(fault, failed=True)
         layouts = (
             each.model_copy(update={"required": tuple(dict.fromkeys([*each.required, *job.key]))})
             for each in recipe.layouts
         )
-        recipe = self._brief.proposal = recipe.model_copy(update={"layouts": tuple(layouts)})
+        recipe = self.proposal = recipe.model_copy(update={"layouts": tuple(layouts)})
         if step.action == "apply":
-            return await self._brief.apply(recipe)
-        text = await trial(recipe, job, self._context.pages)
-        return Result(text, failed="\n0 rows." in text)
+            return await self._workspace.apply(recipe)
+        return await trial(recipe, job, self._pages)
 
     async def _quote(self, step: Step) -> Result:
-        board = self._context.board
         rows: list[list[Claim]] = []
         problems: list[str] = []
         for number, row in enumerate(step.rows, 1):
@@ -129,25 +117,20 @@ class Tools:
                 f"Row {number}, {cell.column}: {why}" for cell, why in checked if isinstance(why, str)
             ]
             claims = [claim for _, claim in checked if isinstance(claim, Claim)]
-            if claims and {claim.column for claim in claims}.issuperset(board.job.key):
+            if claims and {claim.column for claim in claims}.issuperset(self._job.key):
                 rows.append(claims)
             else:
-                problems.append(f"Row {number} was not written: every row needs its key, {board.job.key}.")
-        self._brief.dropped_values += sum(len(row.cells) for row in step.rows) - sum(map(len, rows))
+                problems.append(f"Row {number} was not written: every row needs its key, {self._job.key}.")
         if rows:
-            digest = hashlib.sha256(step.signature.encode()).hexdigest()[:8]
-            task = f"{self._brief.id}-quote-{digest}"
-            board.plan(task, f"Values quoted from {rows[0][0].url}", {})
-            self._context.pages.web.flush()
-            board.add(self._brief.id, [PageRows(task, rows[0][0].url, "quoted", (0,), rows)])
-            board.set_state(task, "done")
+            self._workspace.write_quoted(step, rows)
         text = "\n".join(
             [f"{len(rows)} rows written.", *(f"Dropped. {problem}" for problem in problems[:20])]
         )
-        return Result(text, failed=bool(problems) or not rows, rows=len(rows))
+        dropped = sum(len(row.cells) for row in step.rows) - sum(map(len, rows))
+        return Result(text, failed=bool(problems) or not rows, rows=len(rows), dropped_values=dropped)
 
     async def _claim(self, cell: QuotedCell, url: str) -> Claim | str:
-        column = next((each for each in self._context.board.job.columns if each.name == cell.column), None)
+        column = next((each for each in self._job.columns if each.name == cell.column), None)
         if column is None:
             return "there is no such column"
         try:
@@ -156,31 +139,21 @@ class Tools:
             return str(failure)
 
     async def _board(self, step: Step) -> Result:
-        board = self._context.board
-        if not self._context.profile.share_board:
+        if not self._profile.share_board:
             return Result("The board is not shared in this run.")
-        table = merge(board).table
+        table = self._workspace.table()
         rows = [
             " | ".join("" if value is None else clip(str(value), 80) for value in row)
             for row in table.head(3000).rows()
         ]
         head = f"{table.height} rows: {' | '.join(table.columns)}"
-        return Result(
-            in_parts([shared_notes(self._context, self._brief.id), head, *rows], step.part, self._tokens)
-        )
+        return Result(in_parts([self._workspace.others_notes(), head, *rows], step.part, self._tokens))
 
     async def _note(self, step: Step) -> Result:
         if step.text:
-            self._context.board.note(self._brief.id, clip(step.text, 1500))
+            self._workspace.post_note(clip(step.text, 1500))
         return Result("Noted.")
 
     async def _discard(self, step: Step) -> Result:
-        self._brief.discard()
+        self._workspace.discard()
         return Result("All your rows were taken back.")
-
-
-def shared_notes(context: Context, reader: str) -> str:
-    if not context.profile.share_board:
-        return ""
-    slots = (slot for slot in context.board.slots() if slot.worker != reader)
-    return "\n".join(f"{slot.worker}: {note}" for slot in slots for note in slot.notes[-2:])

@@ -8,7 +8,8 @@ from workboard.claims import Claim
 from workboard.job import Job
 from workboard.values import is_blank, rejection
 from workers.agent.outline import clip
-from workers.listing import Lister, Target
+from workers.agent.workspace import Result
+from workers.crawl.listing import Lister, Target
 from workers.pages import Pages
 from workers.reading.paging import next_pages
 from workers.reading.replay import read_page
@@ -35,7 +36,7 @@ def fault_in(recipe: Recipe, job: Job, pages: Pages) -> str:
     return ""
 
 
-async def trial(recipe: Recipe, job: Job, pages: Pages) -> str:
+async def trial(recipe: Recipe, job: Job, pages: Pages) -> Result:
     pages = pages.for_recipe(recipe)
     problems: list[str] = []
     targets: list[Target] = []
@@ -63,9 +64,12 @@ async def trial(recipe: Recipe, job: Job, pages: Pages) -> str:
         if target is chosen[0] and recipe.paged and any(page.same_list for page in next_pages(document)):
             problems.append("(The list has later pages, which apply will read too.)")
     reach = f"{'at least ' if lists >= TRIAL_LISTS else ''}{len(targets)} pages"
-    return "\n".join(
-        [f"The recipe reaches {reach}. {len(chosen)} were tried.", *problems[:8], describe_rows(rows, job)]
-    )
+    lines = [
+        f"The recipe reaches {reach}. {len(chosen)} were tried.",
+        *problems[:8],
+        describe_rows(rows, job),
+    ]
+    return Result("\n".join(lines), failed=not rows)
 
 
 def describe_rows(rows: list[list[Claim]], job: Job) -> str:

@@ -109,6 +109,9 @@ class Web:
         """Have `note` called with each origin and its kinds of credentials, before any is sent there."""
         self._scope.credentials.on_use = note
 
+    def credential_kinds(self, site: str) -> list[CredentialKind]:
+        return self._scope.credentials.kinds(site)
+
     async def sitemap(self, source_url: str) -> list[str]:
         """The site's own addresses in its sitemaps; empty if it has none. Spends no page budget."""
         from workers.web.sitemaps import walk_sitemaps

@@ -1,6 +1,7 @@
 """Every page that a run fetched: the proof behind its evidence, and what it resumes from."""
 
 import hashlib
+import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -24,8 +25,15 @@ _BY_EITHER_ADDRESS = """
 SELECT * FROM pages WHERE url = ?1
 UNION ALL SELECT * FROM pages WHERE url = (SELECT url FROM redirects WHERE asked = ?1)
 """
+_IS_SAVED = "SELECT 1 FROM pages WHERE url = ?1 UNION ALL SELECT 1 FROM redirects WHERE asked = ?1"
 _BATCH = 32
 _RENDERED = "rendered:"  # before the address of a page as the browser showed it
+_COPY = re.compile(r"^(?:rendered|earlier\d+):")
+
+
+def address_of(name: str) -> str:
+    """The address of the page that a saved copy is of."""
+    return _COPY.sub("", name)
 
 
 class _Saved(NamedTuple):
@@ -71,6 +79,27 @@ class PageStore:
                 self.put(replace(page, url=f"earlier{len(bodies)}:{normalise(url)}"))
                 bodies.append(page.body)
 
+    def has(self, url: str) -> bool:
+        url = normalise(url)
+        return url in self._pages or url in self._redirects or bool(self._database.one(_IS_SAVED, url))
+
+    def set_aside(self, url: str) -> None:
+        """Make way for a new fetch. The old copies stay as earlier ones, since they may have been quoted."""
+        if page := self.fetched(url):
+            self.put_earlier(page.url, [*filter(None, [self.rendered(page.url)]), page])
+            self.commit()
+            with self._database.writing() as database:
+                database.execute("DELETE FROM pages WHERE url IN (?, ?)", (page.url, _RENDERED + page.url))
+
+    def was_set_aside(self, url: str) -> bool:
+        return bool(self.earlier(url))
+
+    def first_fetch(self) -> float | None:
+        """When the oldest of the pages was fetched, earlier copies aside."""
+        self.commit()
+        row = self._database.one("SELECT min(fetched_at) FROM pages WHERE url NOT LIKE 'earlier%'")
+        return row[0] if row else None
+
     def earlier(self, url: str) -> list[Page]:
         pages: list[Page] = []
         while page := self._final(f"earlier{len(pages)}:{normalise(url)}"):
@@ -105,14 +134,15 @@ class PageStore:
         return earlier or page
 
     def digests(self) -> Iterator[tuple[str, str]]:
-        """Each copy's name, with a hash of all that decides how it reads."""
+        """Each copy's address, with a hash of all that decides how it reads."""
         self.commit()
         try:
             rows = self._database.connection.execute(
                 "SELECT url, content_type, CAST(body AS BLOB) FROM pages"
             )
             for url, content_type, body in rows:
-                yield url, hashlib.sha256(f"{content_type}\n".encode() + (body or b"")).hexdigest()[:32]
+                digest = hashlib.sha256(f"{content_type}\n".encode() + (body or b""))
+                yield address_of(url), digest.hexdigest()[:32]
         except sqlite3.Error as error:
             raise self._database.failure(error) from error
 

@@ -134,7 +134,7 @@ def _usage(trials: Iterable[Trial]) -> Tally:
     total = Tally()
     for trial in trials:
         if trial.outcome:
-            total.add(trial.outcome.findings.usage)
+            total.add(trial.outcome.model.usage)
     return total
 
 

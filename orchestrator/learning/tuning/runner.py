@@ -119,7 +119,7 @@ async def _cpu_limit(seconds: float) -> AsyncIterator[None]:
 def _result(trial: Trial, like: Result | None) -> Result:
     if (run := trial.outcome) is None:
         return Result(error=trial.error)
-    usage, error = run.findings.usage, trial.error
+    usage, error = run.model.usage, trial.error
     if run.failures and run.stats.retries and not error:
         error = f"Requests failed, and {run.failures[0].url} was lost: {run.failures[0].reason}."
     result = Result(

@@ -1,0 +1,131 @@
+"""Puts a run together: who writes the plan, and which runner carries out each kind of task."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from orchestrator.outcome import ModelUse
+from orchestrator.planner.last_run import plan_refresh
+from orchestrator.planner.replies import SavedPlan
+from orchestrator.planner.sources import plan_sources, source_crawls
+from orchestrator.scheduler import Scheduler
+from orchestrator.scouting.search import Discovery
+from orchestrator.settings import Settings, Shared
+from orchestrator.tasks.choose import RecipeChooser
+from orchestrator.tasks.crawl import CRAWLS_AT_ONCE, Crawler
+from orchestrator.tasks.keep import EarlierRun, Keeper
+from orchestrator.tasks.kinds import CrawlTask, ExploreTask, KeepTask, QuoteTask, RelearnTask
+from orchestrator.tasks.relearn import Relearner
+from orchestrator.tasks.replay import Replayer
+from orchestrator.tasks.requote import Requoter
+from orchestrator.tasks.turns import Turns
+from skills.library import Library
+from workboard.board import Board
+from workboard.trace import Trace
+from workers.matching.examples import Example
+from workers.models.chat_settings import ChatSettings
+from workers.pages import Pages
+
+
+class Pipeline:
+    def __init__(
+        self,
+        board: Board,
+        trace: Trace,
+        pages: Pages,
+        settings: Settings,
+        shared: Shared,
+        examples: Sequence[Example],
+        earlier: EarlierRun | None,
+    ) -> None:
+        self._board = board
+        self._trace = trace
+        self._pages = pages
+        self._settings = settings
+        self._shared = shared
+        self._examples = examples
+        self._earlier = earlier
+        self._library = Library(settings.library, shared.encoder.embed)
+        self._discovery = Discovery(pages, shared.encoder, settings.profile, self._library, trace)
+        self._scheduler = Scheduler(board)
+        self._model = ModelUse()
+        self.results = self._scheduler.results
+
+    async def run(self) -> None:
+        self._add_crawler()
+        try:
+            await self._pages.outside.start()
+            if self._earlier:
+                await self._run_last_plan(self._earlier)
+            elif self._settings.chat:
+                await self._run_chat_plan(self._settings.chat)
+            else:
+                await self._scheduler.run(plan_sources(self._board, self._pages.web.sources))
+        finally:
+            await self._pages.outside.close()
+
+    def model_use(self) -> ModelUse:
+        saved = self._board.get(SavedPlan) if self._board.tasks(ExploreTask) else None
+        return replace(self._model, interpreted=True, strategy=saved.plan.strategy) if saved else self._model
+
+    def notes(self) -> list[str]:
+        notes = [*self._library.skipped.values(), *self._library.store.notes]
+        if self._settings.chat and self._board.tasks(ExploreTask) and not self._board.get(SavedPlan):
+            notes.append("The model gave no valid plan, so each source became one subtask.")
+        return notes
+
+    def _add_crawler(self) -> None:
+        board, trace, pages, library = self._board, self._trace, self._pages, self._library
+        turns = Turns([task.id for task in source_crawls(pages.web.sources)])
+        chooser = RecipeChooser(board, trace, pages, library, self._discovery, self._examples, turns)
+        replayer = Replayer(board, trace, pages, self._shared.cluster, self._settings.preview)
+        crawler = Crawler(board, replayer, chooser, library, self._earlier.board if self._earlier else None)
+        self._scheduler.add_runner(CrawlTask, crawler.run, CRAWLS_AT_ONCE)
+
+    async def _run_last_plan(self, earlier: EarlierRun) -> None:
+        board, trace, pages, scheduler = self._board, self._trace, self._pages, self._scheduler
+        keeper = Keeper(board, trace, pages, earlier)
+        scheduler.add_runner(QuoteTask, Requoter(board, trace, pages, earlier.board, keeper).run)
+        scheduler.add_runner(RelearnTask, Relearner(board, scheduler, self._discovery).run)
+        scheduler.add_runner(KeepTask, keeper.run)
+        await scheduler.run(plan_refresh(board, earlier.board, pages.web.sources, pages.outside))
+
+    async def _run_chat_plan(self, chat_settings: ChatSettings) -> None:
+        # Imported here because a run with no chat model should not pay for them.
+        from orchestrator.planner.chat import ChatPlanner
+        from orchestrator.tasks.explore import AGENTS_AT_ONCE, Explorer
+        from workers.models.chat import Chat
+        from workers.search import open_searcher
+        from workers.search.sites import SiteSearch
+
+        board, pages, settings = self._board, self._pages, self._settings
+        names_service = bool(settings.search or settings.search_url) and not settings.web.sources_only
+        on_web = names_service or not pages.web.sources
+        searcher = (
+            open_searcher(settings.search, settings.search_url, board.folder, settings.web.proxy)
+            if on_web
+            else SiteSearch(pages)
+        )
+        async with Chat(chat_settings, board.folder, self._shared.budget) as chat:
+            explorer = Explorer(
+                board=board,
+                trace=self._trace,
+                scheduler=self._scheduler,
+                pages=pages,
+                chat=chat,
+                searcher=searcher,
+                discovery=self._discovery,
+                library=self._library,
+                profile=settings.profile,
+                examples=self._examples,
+                saves_recipes=not settings.preview,
+            )
+            self._scheduler.add_runner(ExploreTask, explorer.run, AGENTS_AT_ONCE)
+            planner = ChatPlanner(board, self._trace, pages, chat, self._library, settings.profile)
+            try:
+                await self._scheduler.run(
+                    planner.plan(self.results, 1 if settings.preview else settings.profile.rounds)
+                )
+            finally:
+                self._model = ModelUse(
+                    steps=explorer.steps, dropped_values=explorer.dropped_values, usage=chat.usage
+                )

@@ -1,0 +1,55 @@
+"""The plan of a refresh or a replay: the last run's tasks and recipes, with no chat model."""
+
+from collections.abc import Sequence
+
+from orchestrator.planner.sources import plan_sources
+from orchestrator.scheduler import Plan
+from orchestrator.tasks.kinds import CrawlTask, ExploreTask, KeepTask, QuoteTask, RelearnTask
+from orchestrator.tasks.recipes import ChosenRecipe, last_recipe
+from workboard.board import Board
+from workboard.correcting import Corrections
+from workers.outside_tools import OutsideTools
+
+
+async def plan_refresh(board: Board, earlier: Board, sources: Sequence[str], tools: OutsideTools) -> Plan:
+    crawls, quotes = _carry_over(earlier, board), earlier.tasks(QuoteTask)
+    if board.tasks(ExploreTask):
+        starts = (url for task in crawls if (r := last_recipe(earlier, task)) for url in r.start)
+        quoted = (claim.url for task in quotes for row in earlier.rows(task.id) for claim in row)
+        tools.allow_again([*starts, *quoted])
+        yield [*crawls, *quotes]
+    else:
+        async for tasks in plan_sources(board, sources):
+            yield tasks
+    if (given := board.get(Corrections)) and len(given.corrections) > 1:
+        yield [RelearnTask(id="relearn", title="Learn from the corrections")]
+    yield [
+        KeepTask(
+            id=f"{task.id}-kept",
+            title="Keep the rows that could not be checked",
+            parent=task.id,
+            rank=(*task.rank, 1),
+        )
+        for task in board.tasks(CrawlTask)
+    ]
+
+
+async def plan_replay(board: Board, earlier: Board) -> Plan:
+    yield _carry_over(earlier, board)
+
+
+def _carry_over(earlier: Board, board: Board) -> list[CrawlTask]:
+    """Plan the earlier run's crawls, each with its recipe. What a model left undone is still undone."""
+    for explore in earlier.tasks(ExploreTask):
+        board.plan(explore)
+        board.set_state(explore.id, "done" if earlier.state_of(explore) == "done" else "stopped")
+    crawls = []
+    for task in earlier.tasks(CrawlTask):
+        if chosen := earlier.get(ChosenRecipe, task.id):
+            recipe = last_recipe(earlier, task) or chosen.recipe
+            board.put(
+                chosen.model_copy(update={"recipe": recipe, "origin": "last run", "drift": ""}), task.id
+            )
+            board.plan(task)
+            crawls.append(task)
+    return crawls

@@ -1,0 +1,52 @@
+"""What a command does about the earlier commands in its folder."""
+
+import json
+import time
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from orchestrator.outcome import Outcome
+from workboard.board import Board
+from workboard.files import SUMMARY, quoted
+from workers.web.store import PageStore
+
+STALE_SECONDS = 3600
+_FELL_SHORT = ("nothing_found", "pages_lost", "rows_missing", "unfinished")
+
+
+def last_stop_reason(folder: Path) -> str | None:
+    try:
+        reason: str = json.loads((folder / SUMMARY).read_bytes())["stop_reason"]
+    except (OSError, ValueError, LookupError, TypeError):
+        return None
+    return reason
+
+
+def fetch_fruitless_pages_again(board: Board, store: PageStore) -> None:
+    """A page that gave nothing may have been an apology for a passing fault, so its copy is not reused."""
+    last_stop = last_stop_reason(board.folder)
+    urls = {failure.url for failure in board.failures()}
+    if last_stop in _FELL_SHORT and board.row_count():
+        urls |= {page.url for page in board.pages() if not page.rows}
+    elif last_stop in _FELL_SHORT:
+        urls |= {url for url, _ in store.digests()}
+    for url in urls:
+        store.set_aside(url)
+
+
+def with_age_of_pages(outcome: Outcome, store: PageStore, folder: Path) -> Outcome:
+    """Saved pages are not fetched again, so the user must know how old the values are."""
+    fetched = store.first_fetch()
+    had_nothing_to_do = outcome.is_complete and not outcome.stats.pages_fetched
+    was_complete = had_nothing_to_do and last_stop_reason(folder) == "finished"
+    is_old = fetched is not None and time.time() - fetched > STALE_SECONDS
+    if fetched is None or not (was_complete or (is_old and last_stop_reason(folder))):
+        return outcome
+    when = datetime.fromtimestamp(fetched, UTC).strftime("%Y-%m-%d at %H:%M UTC")
+    what = "This run was already complete" if was_complete else "This run went on from an earlier command"
+    note = (
+        f"{what}, and has pages that were fetched on {when}. "
+        f"To read them as they are now: rowcall refresh {quoted(folder)}"
+    )
+    return replace(outcome, remarks=[*outcome.remarks, note], was_complete=was_complete)

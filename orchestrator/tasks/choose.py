@@ -1,0 +1,142 @@
+"""Which recipe a source's crawl starts with: the journal's, the library's, another source's or a new one."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from orchestrator.scouting.family import Family
+from orchestrator.scouting.search import Discovery, lend
+from orchestrator.tasks.collect import lose_page
+from orchestrator.tasks.kinds import CrawlTask
+from orchestrator.tasks.recipes import ChosenRecipe, Origin
+from orchestrator.tasks.turns import Turns
+from skills.library import Library
+from skills.recipe import Recipe
+from workboard.board import Board
+from workboard.job import Job
+from workboard.sources import covers, widened
+from workboard.trace import Trace
+from workers.deadline import why_too_costly
+from workers.matching.draft import Author
+from workers.matching.examples import Example
+from workers.pages import Pages
+from workers.web.page import FetchFailed
+
+NOTHING_FOUND = "no records that match the columns were found there"
+
+
+def job_for(board: Board, task: CrawlTask) -> Job:
+    """The job with only the columns that the crawl is to fill."""
+    job = board.job
+    if task.source:
+        computed = {each.name for each in job.compute}
+        own = [c for c in job.columns if not c.source or covers(widened(c.source, job.sources), task.source)]
+        columns = [column for column in own if column.name not in computed]
+    else:
+        chosen = board.get(ChosenRecipe, task.id)
+        columns = [column for column in job.columns if chosen and column.name in chosen.recipe.columns]
+    return job.model_copy(update={"columns": columns})
+
+
+class RecipeChooser:
+    def __init__(
+        self,
+        board: Board,
+        trace: Trace,
+        pages: Pages,
+        library: Library,
+        discovery: Discovery,
+        examples: Sequence[Example],
+        turns: Turns,
+    ) -> None:
+        self._discovery = discovery
+        self.examples = examples
+        self._board = board
+        self._trace = trace
+        self._pages = pages
+        self._library = library
+        self._turns = turns
+        self._taught = tuple(repr(dict(example.cells)) for example in examples)
+
+    async def choose(self, task: CrawlTask) -> ChosenRecipe | None:
+        """None if the source has no such rows or cannot be had, which is then recorded as a lost page."""
+        board = self._board
+        board.recovered(task.id, task.source)
+        try:
+            chosen = board.get(ChosenRecipe, task.id)
+            if chosen and (
+                chosen.examples == self._taught or (chosen.origin == "last run" and not self._taught)
+            ):
+                return chosen
+            if not self.examples and (saved := self._library.recipe_for(job_for(board, task), task.source)):
+                return self._keep(task, saved, "library")
+            if chosen := await self._borrow_or_discover(task):
+                return chosen
+            if why_too_costly(task.source):
+                return None  # and that is recorded already
+            reason = NOTHING_FOUND
+        except FetchFailed as failure:
+            reason = failure.reason
+        finally:
+            self._turns.has_chosen(task.id)
+        lose_page(board, self._trace, "scout", task.id, task.source, reason)
+        return None
+
+    async def discover(self, task: CrawlTask, source: str, examples: Sequence[Example]) -> Family | None:
+        """For a crawl that has a recipe and needs a better one. Nothing is kept yet."""
+        try:
+            return await self._discovery.find(job_for(self._board, task), source, examples)
+        except FetchFailed:
+            return None
+
+    def author(self, task: CrawlTask) -> Author | None:
+        """What may add to the crawl's recipe while it runs. A recipe that a task is given runs as it is."""
+        return self._discovery.author(job_for(self._board, task), self.examples) if task.source else None
+
+    def adopt(self, task: CrawlTask, family: Family) -> ChosenRecipe:
+        if family.draft.columns:
+            self._board.set_columns(family.draft.columns, self._board.job.key)
+        return self._keep(task, family.recipe, "discovery", family.note, family.partners)
+
+    async def _borrow_or_discover(self, task: CrawlTask) -> ChosenRecipe | None:
+        board, turns, family = self._board, self._turns, None
+        first = await self._pages.open(task.source)
+        # Without columns, a source must see the ones that an earlier source has found.
+        await (turns.after_first if board.job.columns else turns.after_earlier)(task.id)
+        if not turns.recipe_for(first):
+            job = job_for(board, task)
+            family = await self._discovery.find(job, task.source, self.examples)
+            # A passing fault is often served as an ordinary page.
+            if family is None and (fresh := await self._pages.open_again(task.source)):
+                first, family = fresh, await self._discovery.find(job, task.source, self.examples)
+            await turns.after_earlier(task.id)
+        if borrowed := turns.recipe_for(first):
+            return self._keep(task, borrowed, "other source")
+        if family and not family.partners:
+            turns.offer(partial(lend, family, first))
+        return self.adopt(task, family) if family else None
+
+    def _keep(
+        self, task: CrawlTask, recipe: Recipe, origin: Origin, note: str = "", partners: Sequence[Recipe] = ()
+    ) -> ChosenRecipe:
+        board = self._board
+        earlier = board.get(ChosenRecipe, task.id)
+        for other in board.tasks(CrawlTask) if earlier else ():
+            if other.partner_of == task.id:
+                board.withdraw(other)
+        for number, its_recipe in enumerate(partners, 1):
+            title = f"Read more columns from {its_recipe.start[0]}"
+            partner = CrawlTask(
+                id=f"{task.id}+{number}", title=title, rank=(*task.rank, number), partner_of=task.id
+            )
+            board.put(ChosenRecipe(recipe=its_recipe, origin="discovery"), partner.id)
+            board.plan(partner)
+            board.set_state(partner.id, "planned")
+        chosen = ChosenRecipe(
+            recipe=recipe,
+            origin=origin,
+            examples=self._taught,
+            notes=(note,) if note else (),
+            partner_columns=tuple(column for partner in partners for column in partner.columns),
+        )
+        board.put(chosen, task.id)
+        return chosen

@@ -1,0 +1,83 @@
+"""What workers return, taken in: rows and losses go to the board, and the rest is kept for the follow-up."""
+
+from collections import defaultdict
+from typing import assert_never
+
+from orchestrator.tasks.kinds import ReadTask
+from workboard.board import Board
+from workboard.claims import PageRows
+from workboard.trace import Trace
+from workers.crawl.listing import Target
+from workers.crawl.reader import Lost, Misfit, NearMiss, Opened, PageResult, Rows, StatedTotal
+from workers.web.store import PageStore
+
+BATCH_ROWS = 50  # written with one sync of the disk
+GAP_SAMPLES = 4
+
+
+class Collector:
+    """For the pages of one replay."""
+
+    def __init__(self, board: Board, trace: Trace, store: PageStore) -> None:
+        self._board = board
+        self._trace = trace
+        self._store = store
+        self._unsaved: dict[str, list[PageRows]] = defaultdict(list)  # by worker
+        self._unsaved_rows = 0
+        self.misfits: list[tuple[ReadTask, Misfit]] = []
+        self.unreached: list[tuple[ReadTask, Target]] = []
+        # For each column, the first few pages on which some row lacks it.
+        self.gaps: dict[str, list[Target]] = defaultdict(list)
+        self.near_misses: set[NearMiss] = set()
+        self.stated_totals: list[int | None] = []
+
+    def take(self, worker: str, task: ReadTask, recipe: str, result: PageResult) -> None:
+        """`recipe` is the digest of the one that the worker used."""
+        match result:
+            case Rows():
+                self._add(worker, task, recipe, result)
+            case Opened(url):
+                self._board.recovered(task.id, url)
+            case Lost(target, failure):
+                self.lose(worker, task.id, failure.url, failure.reason)
+                if failure.kind == "unreachable":
+                    self.unreached.append((task, target))
+            case Misfit():
+                self.misfits.append((task, result))
+            case NearMiss():
+                self.near_misses.add(result)
+            case StatedTotal(rows):
+                self.stated_totals.append(rows)
+            case _:
+                assert_never(result)
+
+    def lose(self, actor: str, task_id: str, url: str, reason: str) -> None:
+        self.save()  # rows that came later would clear the failure of their page
+        lose_page(self._board, self._trace, actor, task_id, url, reason)
+
+    def save(self) -> None:
+        if self._unsaved:
+            self._store.flush()  # a page is on disk before anything quotes it
+        while self._unsaved:
+            self._board.add(*self._unsaved.popitem())
+        self._unsaved_rows = 0
+
+    def _add(self, worker: str, task: ReadTask, recipe: str, found: Rows) -> None:
+        for column in found.gaps:
+            targets = sorted([*self.gaps[column], found.target], key=lambda target: target.position)
+            self.gaps[column] = targets[:GAP_SAMPLES]
+        if self._board.cells_read(task.id, found.url) == sum(map(len, found.rows)) > 0:
+            return  # a resumed run has this page already
+        self._unsaved[worker].append(
+            PageRows(task.id, found.url, recipe, found.position, found.rows, found.language)
+        )
+        self._trace.step(worker, "read page", task.id, url=found.url, rows=len(found.rows), recipe=recipe)
+        self._unsaved_rows += len(found.rows) or 1
+        if self._unsaved_rows >= BATCH_ROWS * len(self._unsaved):
+            self.save()
+
+
+def lose_page(board: Board, trace: Trace, actor: str, task_id: str, url: str, reason: str) -> None:
+    """Record a page that should hold rows and gave none."""
+    board.fail(actor, task_id, url, reason)
+    trace.step(actor, "lose page", task_id, url=url, reason=reason)

@@ -1,0 +1,133 @@
+"""Splitting a recipe's pages into batches, and having workers read them side by side."""
+
+import asyncio
+import hashlib
+from collections.abc import AsyncIterator, Callable, Sequence
+from typing import NamedTuple, Protocol
+
+from orchestrator.tasks.collect import Collector
+from orchestrator.tasks.kinds import ReadTask, ReplayTask
+from skills.recipe import Recipe
+from workboard.board import Board
+from workboard.trace import Trace
+from workers.crawl.listing import Lister, Target
+from workers.crawl.reader import PageReader, PageResult
+from workers.pages import Pages
+from workers.web.page import FetchFailed
+
+WORKERS = 4
+PAGES_PER_BATCH = 100
+
+
+class Cluster(Protocol):
+    """Workers on other machines."""
+
+    size: int  # batches that they can have under way
+
+    async def read(
+        self, reader: PageReader, targets: list[Target], take: Callable[[str, PageResult], None]
+    ) -> list[Target]:
+        """Do what `reader` would, and pass on each result with its node's name. Gives the targets left."""
+
+
+class Batch(NamedTuple):
+    task: ReadTask
+    targets: list[Target]
+
+
+class Dispatcher:
+    """Reads all the pages of one replay. Its batches have the same ids in a resumed run."""
+
+    def __init__(
+        self,
+        task: ReplayTask,
+        recipe: Recipe,
+        board: Board,
+        trace: Trace,
+        pages: Pages,
+        cluster: Cluster | None,
+    ) -> None:
+        self.task = task
+        self.collected = Collector(board, trace, pages.web.store)
+        self.lister = Lister(pages.for_recipe(recipe), recipe, self._lose_list_page)
+        self.reader = PageReader(pages, recipe, [column.name for column in board.job.columns], set())
+        self.listed = 0
+        self._board = board
+        self._trace = trace
+        self._cluster = cluster
+
+    async def run(self, page_limit: int | None = None) -> None:
+        """`page_limit` is for a preview."""
+        for failure in self._board.failures(self.task.id):
+            if failure.subtask == self.task.id:
+                self._board.recovered(failure.subtask, failure.url)
+        # More than the nodes can run, so that none waits while its results are written.
+        workers = WORKERS + (self._cluster.size if self._cluster else 0)
+        # A short queue keeps the listing just ahead of the workers, and so bounds memory.
+        queue: asyncio.Queue[Batch | None] = asyncio.Queue(WORKERS)
+        async with asyncio.TaskGroup() as group:
+            for number in range(1, workers + 1):
+                group.create_task(self._serve(f"worker-{number}", queue))
+            async for batch in self._batches(page_limit):
+                self._board.plan(batch.task)
+                self._trace.step("orchestrator", "plan", batch.task.id, pages=len(batch.targets))
+                await queue.put(batch)
+            for _ in range(workers):
+                await queue.put(None)
+
+    async def read(
+        self,
+        worker: str,
+        reader: PageReader,
+        task: ReadTask,
+        targets: Sequence[Target],
+        last_try: bool = False,
+    ) -> None:
+        """On this machine."""
+        digest = reader.recipe.digest
+        try:
+            await reader.read_all(
+                targets, lambda result: self.collected.take(worker, task, digest, result), last_try
+            )
+        finally:
+            self.collected.save()
+
+    async def _batches(self, page_limit: int | None) -> AsyncIterator[Batch]:
+        async for listed in self.lister.walk():
+            targets = listed.targets[: None if page_limit is None else page_limit - self.listed]
+            self.listed += len(targets)
+            hub = hashlib.sha256(listed.url.encode()).hexdigest()[:8]
+            for first in range(0, len(targets), PAGES_PER_BATCH):
+                part = targets[first : first + PAGES_PER_BATCH]
+                span = f"Pages {first + 1}–{first + len(part)} from " if len(targets) > 1 else "Read "
+                task = ReadTask(
+                    id=f"{self.task.id}-{hub}-{first // PAGES_PER_BATCH + 1}",
+                    title=span + listed.title,
+                    parent=self.task.id,
+                    rank=(*self.task.rank, 0, *part[0].position),
+                    listed_on="" if listed.url == part[0].url else listed.url,
+                )
+                yield Batch(task, part)
+            if page_limit is not None and self.listed >= page_limit:
+                return
+
+    async def _serve(self, worker: str, queue: asyncio.Queue[Batch | None]) -> None:
+        while batch := await queue.get():
+            self._board.set_state(batch.task.id, "running", worker)
+            await self.read(worker, self.reader, batch.task, await self._left_by_cluster(batch))
+            self._board.set_state(batch.task.id, "done")
+
+    async def _left_by_cluster(self, batch: Batch) -> list[Target]:
+        if self._cluster is None:
+            return batch.targets
+        try:
+            return await self._cluster.read(
+                self.reader,
+                batch.targets,
+                lambda node, result: self.collected.take(node, batch.task, self.task.recipe, result),
+            )
+        finally:
+            self.collected.save()
+
+    def _lose_list_page(self, failure: FetchFailed) -> None:
+        self.collected.lose("orchestrator", self.task.id, failure.url, failure.reason)

@@ -1,0 +1,62 @@
+"""The user's example rows: reading them, and saying which of their cells the table does not give."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from workboard.errors import BadInput
+from workboard.job import Job
+from workboard.redaction import map_texts
+from workboard.tokens import PLACEHOLDER, without_tokens
+from workboard.usertable import read_user_table, typed_rows
+from workboard.values import Value
+from workers.matching.examples import Example, example_of, folded
+
+MAX_EXAMPLES = 12
+
+
+def load_examples(path: Path, job: Job) -> list[Example]:
+    table = read_user_table(path, job.columns)
+    if not table.rows:
+        raise BadInput(f"{path} has no rows. Put a few right rows under its header.")
+    rows = typed_rows(table, job.columns)
+    if any(map(PLACEHOLDER.search, job.sources)):  # a link copied from such a site holds the token
+        rows = map_texts(rows, without_tokens)
+    found = [
+        example_of(f"line {line} of {path.name}", row, job)
+        for line, row in zip(table.lines, rows, strict=True)
+    ]
+    return found[:: -(-len(found) // MAX_EXAMPLES)]
+
+
+def none_met(examples: Sequence[Example], table: pl.DataFrame) -> bool:
+    """Then nothing says that the table is the one that the user meant."""
+    return bool(examples) and all(any(unmet([example], table)) for example in examples)
+
+
+def unmet(examples: Sequence[Example], table: pl.DataFrame) -> Iterator[str]:
+    """A message for each example cell that did not come out. An example never fills a cell itself."""
+    rows = table.rows(named=True) if examples else []
+    for example in examples:
+        stated = {name: value for name, value in example.cells.items() if name in table.columns}
+        nearest = max(
+            rows,
+            key=lambda row: sum(_same(row[n], v) for n, v in stated.items() if v is not None),
+            default={},
+        )
+        wrong = {name: value for name, value in stated.items() if not _same(nearest.get(name), value)}
+        if 2 * len(wrong) > len(stated) or not nearest:
+            cells = ", ".join(f"{name} {str(value)!r}" for name, value in stated.items() if value is not None)
+            yield f"The example on {example.label} was found on no page: {cells}."
+            continue
+        for name, value in wrong.items():
+            got = "nothing" if nearest[name] is None else repr(str(nearest[name]))
+            said = "empty" if value is None else repr(str(value))
+            yield f"The example on {example.label} has {name} {said}, but the site gives {got}."
+
+
+def _same(got: Value | None, wanted: Value | None) -> bool:
+    if isinstance(got, str) and isinstance(wanted, str):
+        return folded(got).rstrip(".") == folded(wanted).rstrip(".")
+    return got == wanted

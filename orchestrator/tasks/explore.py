@@ -1,0 +1,142 @@
+"""The Explore task: brief an agent, start it from the cheapest able reader, and keep what it came to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from orchestrator.scheduler import Scheduler, TaskResult
+from orchestrator.scouting.family import Family
+from orchestrator.scouting.search import Discovery
+from orchestrator.tasks.kinds import Ended, ExploreTask
+from orchestrator.tasks.workspace import BoardWorkspace
+from skills.library import Library
+from skills.profile import Profile
+from workboard.board import Board
+from workboard.job import Job
+from workboard.result import shaping_of
+from workboard.trace import Trace
+from workers.agent.loop import Agent
+from workers.agent.steps import describe_job
+from workers.agent.trial import describe_rows
+from workers.agent.workspace import Brief, TurnTaken
+from workers.matching.examples import Example
+from workers.models.chat import Chat
+from workers.outside_tools import HOW_TO_CALL
+from workers.pages import Pages
+from workers.search import Searcher
+from workers.web.page import FetchFailed
+
+AGENTS_AT_ONCE = 4
+TACTICS_SHOWN = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExploreResult(TaskResult):
+    goal: str
+    words: str  # the model's last ones, or why it did not finish
+
+
+def ending_of(results: Mapping[str, TaskResult], task_id: str) -> ExploreResult:
+    result = results[task_id]
+    assert isinstance(result, ExploreResult)
+    return result
+
+
+@dataclass(kw_only=True)
+class Explorer:
+    board: Board
+    trace: Trace
+    scheduler: Scheduler
+    pages: Pages
+    chat: Chat
+    searcher: Searcher
+    discovery: Discovery
+    library: Library
+    profile: Profile
+    examples: Sequence[Example]
+    saves_recipes: bool
+    steps: int = 0  # decided by a model in this command
+
+    @property
+    def dropped_values(self) -> int:
+        turns = (
+            turn for task in self.board.tasks(ExploreTask) for turn in self.board.all(TurnTaken, task.id)
+        )
+        return sum(turn.dropped_values for turn in turns)
+
+    async def run(self, task: ExploreTask) -> ExploreResult:
+        workspace = BoardWorkspace(task, self.board, self.trace, self.pages.web.store, self.scheduler)
+        for crawl, _ in workspace.applied():
+            # A resumed run fetches what was lost, at no cost in model calls.
+            await self.scheduler.run_now(crawl)
+        if ended := self.board.get(Ended, task.id):
+            return ExploreResult(goal=task.goal, words=ended.words)
+        job = self._job_for(task)
+        agent = Agent(self._brief(task, job), workspace, self.chat, self.pages, self.searcher, self.profile)
+        try:
+            if task.source and not agent.turns:
+                await self._head_start(agent, workspace, task, job)
+            finished, words = await agent.work()
+        finally:
+            self.steps += workspace.steps
+        if not finished:
+            notes = [f"The subtask {task.goal!r} was not finished: {words}."]
+            if not self.board.row_count(task.id) and await self._fall_back(agent, workspace, task, job):
+                notes.append("Its rows come from a recipe that the model did not confirm.")
+            return ExploreResult(finished=False, notes=tuple(notes), goal=task.goal, words=words)
+        self.board.put(Ended(words=words), task.id)
+        if len(applied := workspace.applied()) == 1 and task.source and self.saves_recipes:
+            self.library.save_recipe(job, task.source, applied[0][1], "written with a chat model")
+        return ExploreResult(goal=task.goal, words=words)
+
+    def _job_for(self, task: ExploreTask) -> Job:
+        job = self.board.job
+        wanted = [c for c in job.columns if not task.columns or c.name in (*task.columns, *job.key)]
+        return job.model_copy(update={"columns": wanted})
+
+    def _brief(self, task: ExploreTask, job: Job) -> Brief:
+        board, tools = self.board, self.pages.outside.descriptions
+        lines = [describe_job(job, self.pages.web.sources)]
+        lines += [f"Code applies this afterwards: {line}" for line in shaping_of(board).describe()]
+        lines.append(f"Your subtask: {task.goal}")
+        if task.source:
+            lines.append(f"Its source: {task.source}")
+        if tools:
+            lines.append(HOW_TO_CALL)
+        handed_over = [tools] if tools else []
+        for needed in task.after:
+            ending = ending_of(self.scheduler.results, needed)
+            handed_over.append(f"Result of an earlier subtask ({ending.goal}): {ending.words}")
+            handed_over.append(describe_rows(board.rows(needed, 40), board.job))
+        topic = " ".join([task.goal, *(f"{column.name} {column.description}" for column in job.columns)])
+        tactics = self.library.search(topic, "tactic", TACTICS_SHOWN) if self.profile.use_tactics else []
+        guidance = filter(None, [self.profile.advice.worker, *(skill.body for skill in tactics)])
+        return Brief(board.job, "\n".join(lines), topic, "\n\n".join(guidance), "\n".join(handed_over))
+
+    async def _head_start(self, agent: Agent, workspace: BoardWorkspace, task: ExploreTask, job: Job) -> None:
+        if recipe := self.library.recipe_for(job, task.source):
+            workspace.saved_recipe = recipe
+            await agent.propose(recipe, "an earlier run")
+        elif family := await self._discovered(task, job, task.source):
+            await agent.look_at(family.samples[0].document.url)
+            await agent.propose(family.recipe, "a small matcher that is often wrong")
+        else:
+            await agent.look_at(task.source)
+
+    async def _fall_back(self, agent: Agent, workspace: BoardWorkspace, task: ExploreTask, job: Job) -> bool:
+        """A weak model must not do worse than none. Says whether a recipe was applied in its place."""
+        recipe, sources = agent.first_proposal, self.pages.web.sources
+        if recipe is None and not task.source and len(sources) == 1:
+            family = await self._discovered(task, job, sources[0])
+            recipe = family.recipe if family else None
+        if recipe:
+            await workspace.apply(recipe)
+        return recipe is not None
+
+    async def _discovered(self, task: ExploreTask, job: Job, source: str) -> Family | None:
+        """What the embedded matcher finds, where the task and the profile call for it."""
+        if not task.is_list or not self.profile.cascade.embedded_first:
+            return None
+        try:
+            return await self.discovery.find(job, source, self.examples)
+        except FetchFailed:
+            return None

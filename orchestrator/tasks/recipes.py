@@ -1,0 +1,46 @@
+"""The run's recipes, as the journal keeps them."""
+
+from typing import Literal
+
+from orchestrator.tasks.kinds import CrawlTask, ReplayTask
+from skills.recipe import Recipe
+from workboard.board import Board
+from workboard.records import Record
+
+Origin = Literal["library", "last run", "discovery", "other source", "model"]
+
+
+class ChosenRecipe(Record):
+    """The recipe that a crawl starts with, by the crawl's id."""
+
+    kind = "chosen recipe"
+    recipe: Recipe
+    origin: Origin
+    examples: tuple[str, ...] = ()  # those that the user had given; other ones call for a new choice
+    notes: tuple[str, ...] = ()
+    partner_columns: tuple[str, ...] = ()  # those that partner crawls read from other pages
+    drift: str = ""  # a refresh's note that it no longer fits, and that no better one was found
+
+    @property
+    def is_reused(self) -> bool:
+        return self.origin in ("library", "last run")
+
+
+class UsedRecipe(Record):
+    """A recipe that read pages, by the digest that names it in the evidence."""
+
+    kind = "recipe"
+    recipe: Recipe
+
+
+def recipe_named(board: Board, digest: str) -> Recipe | None:
+    used = board.get(UsedRecipe, digest)
+    return used.recipe if used else None
+
+
+def last_recipe(board: Board, crawl: CrawlTask) -> Recipe | None:
+    """The crawl's recipe with all that the follow-up added to it."""
+    digests = [replay.recipe for replay in board.tasks(ReplayTask, crawl.id)]
+    read = (page.recipe for replay in board.tasks(ReplayTask, crawl.id) for page in board.pages(replay.id))
+    recipes = [recipe_named(board, digest) for digest in dict.fromkeys([*digests, *read])]
+    return max(filter(None, recipes), key=lambda recipe: len(recipe.layouts), default=None)

@@ -1,0 +1,138 @@
+"""One recipe from start to end: read its pages, follow up on what it left, and say what is missing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from orchestrator.tasks.dispatch import Cluster, Dispatcher
+from orchestrator.tasks.followup import FollowUp
+from orchestrator.tasks.kinds import CrawlTask, ReplayTask
+from orchestrator.tasks.recipes import UsedRecipe
+from skills.recipe import Recipe
+from workboard.board import Board
+from workboard.trace import Trace
+from workers.matching.draft import Author
+from workers.matching.field import place_name
+from workers.pages import Pages
+
+PREVIEW_PAGES = 5
+MANY_MISFITS = 0.2  # the share of pages from which a list counts as one of many templates
+NO_ROW = "no row could be read from it"
+
+
+@dataclass(frozen=True)
+class Replayed:
+    task_id: str  # the rows are on the board under it
+    recipe: Recipe  # with what the follow-up added
+    rows: int
+    stated_total: int | None
+    missing: int  # of the stated total
+    is_sample: bool  # only a few pages were read, for a preview
+    lost_pages: bool  # some could not be fetched
+    site_down: bool  # and not because they are gone
+    notes: tuple[str, ...]
+
+
+class Replayer:
+    def __init__(
+        self, board: Board, trace: Trace, pages: Pages, cluster: Cluster | None = None, preview: bool = False
+    ) -> None:
+        self._board = board
+        self._trace = trace
+        self._pages = pages
+        self._cluster = cluster
+        self._preview = preview
+
+    async def replay(self, crawl: CrawlTask, recipe: Recipe, author: Author | None) -> Replayed:
+        """Its rows replace those of the crawl's other recipes. With no `author`, it is run as it is."""
+        read, follow_up = await self._read(crawl, recipe)
+        varied = _is_one_record_each(recipe) and len(read.collected.misfits) >= MANY_MISFITS * read.listed
+        if author and not varied and (mended := await follow_up.with_gaps_filled(recipe, author)) != recipe:
+            recipe = mended
+            read, follow_up = await self._read(crawl, recipe)
+        if author:
+            recipe = await follow_up.with_more_templates(recipe, author, varied)
+            self._board.put(UsedRecipe(recipe=recipe), recipe.digest)
+        await follow_up.read_the_rest(self._limited(recipe))
+        self._board.set_state(read.task.id, "done")
+        return self._result(read, recipe)
+
+    async def _read(self, crawl: CrawlTask, recipe: Recipe) -> tuple[Dispatcher, FollowUp]:
+        board, digest = self._board, recipe.digest
+        title = f"Replay a recipe from {recipe.start[0]}"
+        task = ReplayTask(
+            id=f"{crawl.id}-{digest}", title=title, parent=crawl.id, rank=crawl.rank, recipe=digest
+        )
+        for other in board.tasks(ReplayTask, crawl.id):
+            if other.id != task.id:
+                board.withdraw(other)
+        board.put(UsedRecipe(recipe=recipe), digest)
+        board.plan(task)
+        board.set_state(task.id, "running")
+        stored = recipe.model_dump(mode="json", exclude_defaults=True)
+        self._trace.step("orchestrator", "use recipe", task.id, id=digest, recipe=stored)
+        dispatcher = Dispatcher(task, self._limited(recipe), board, self._trace, self._pages, self._cluster)
+        await dispatcher.run(PREVIEW_PAGES if self._preview else None)
+        follow_up = FollowUp(dispatcher, self._trace)
+        await follow_up.fetch_apologies_again()
+        return dispatcher, follow_up
+
+    def _limited(self, recipe: Recipe) -> Recipe:
+        return recipe.model_copy(update={"paged": False}) if self._preview else recipe
+
+    def _result(self, read: Dispatcher, recipe: Recipe) -> Replayed:
+        board, task_id = self._board, read.task.id
+        misfits = ((task.id, misfit.target.url) for task, misfit in read.collected.misfits)
+        empty = sorted(page for page in misfits if not board.rows_read(*page))
+        notes = list(_what_was_left_out(read, recipe))
+        if _is_one_record_each(recipe):
+            for batch, url in empty:
+                read.collected.lose("orchestrator", batch, url, NO_ROW)
+        elif empty:
+            shown = ", ".join(url for _, url in empty[:3])
+            notes.insert(
+                0, f"{len(empty)} of {read.listed} listed pages hold no such records, such as {shown}."
+            )
+        stated, found = self._stated_and_found(read, recipe)
+        missing = max(stated - found, 0) if stated and not self._preview else 0
+        if missing:
+            notes.append(f"{recipe.start[0]} states {stated} rows, and gave {found} that differ.")
+        unfetched = self._pages.web.failures
+        kinds = {unfetched[lost.url].kind for lost in board.failures(task_id) if lost.url in unfetched}
+        return Replayed(
+            task_id=task_id,
+            recipe=recipe,
+            rows=board.row_count(task_id),
+            stated_total=stated,
+            missing=missing,
+            is_sample=self._preview,
+            lost_pages=bool(kinds),
+            site_down=bool(kinds - {"missing"}),
+            notes=tuple(notes),
+        )
+
+    def _stated_and_found(self, read: Dispatcher, recipe: Recipe) -> tuple[int | None, int]:
+        """The rows that the lists say they have, if all of them say, and the rows that they gave."""
+        one_record_each = _is_one_record_each(recipe)
+        totals = read.collected.stated_totals or (read.lister.stated_totals if one_record_each else [])
+        found = self._board.row_count(read.task.id)
+        if not totals or not all(totals) or any(layout.only for layout in recipe.layouts):
+            return None, found
+        if len(totals) == 1 and self._board.job.key and not one_record_each:
+            # A list that shifts between its pages repeats some rows and skips as many.
+            found = len({tuple(claim.text for claim in row) for row in self._board.rows(read.task.id)})
+        return sum(filter(None, totals)), found
+
+
+def _is_one_record_each(recipe: Recipe) -> bool:
+    return recipe.layouts[0].records.kind == "page"
+
+
+def _what_was_left_out(read: Dispatcher, recipe: Recipe) -> Iterator[str]:
+    for test in recipe.layouts[0].only:
+        verb = "does not match" if test.negate else "matches"
+        yield f"Only records whose {place_name(test.place)} {verb} /{test.matches}/ were kept."
+    if read.collected.near_misses:
+        url, headers = min(read.collected.near_misses)
+        yield f"Tables with most but not all of the headers were not read, such as '{headers}' on {url}."
+    if outside := read.lister.out_of_scope:
+        yield f"{len(outside)} listed links lead out of scope and were not read, such as {min(outside)}."

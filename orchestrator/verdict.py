@@ -1,0 +1,72 @@
+"""Whether a run's table is complete. This is the only place that decides it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from typing import Literal
+
+from orchestrator.scheduler import TaskResult
+from orchestrator.tasks.crawl import CrawlResult
+from orchestrator.tasks.kinds import CrawlTask, ExploreTask, QuoteTask
+from orchestrator.tasks.replay import Replayed
+from workboard.board import Board
+from workboard.records import Task
+from workers.pages import Pages
+
+# The scheduler was stopped with work still to do.
+Interruption = Literal["page_budget", "time_budget", "model_budget", "interrupted"]
+StopReason = Literal["finished", "nothing_found", "pages_lost", "rows_missing", "unfinished"] | Interruption
+Results = Mapping[str, TaskResult]
+
+
+def stop_reason(board: Board, results: Results, pages: Pages, rows: int, examples_missed: bool) -> StopReason:
+    """For a plan that ran to its end. `examples_missed` says that none of the user's examples came out."""
+    if not rows:
+        return "nothing_found"
+    if board.failures() or (pages.warnings and any(pages.is_partly_read(page.url) for page in board.pages())):
+        return "pages_lost"
+    if _is_short(board, results):
+        return "rows_missing"
+    return "unfinished" if _stopped(board) or examples_missed else "finished"
+
+
+def task_notes(board: Board, results: Results, ran_to_its_end: bool) -> Iterator[str]:
+    for task in board.subtasks():
+        if task.state != "withdrawn" and task.id in results:
+            yield from results[task.id].notes
+    for left in _stopped(board) if ran_to_its_end else ():
+        if left.id not in results:
+            yield f"An earlier command left the subtask {left.title!r} unfinished."
+
+
+def stated_total(board: Board, results: Results) -> int | None:
+    """Only if every source, or every task of a chat model, states one."""
+    totals: dict[str, list[int | None]] = {task.id: [] for task in board.tasks(ExploreTask)}
+    for task, replayed in _replays(board, results):
+        if not task.partner_of:
+            totals.setdefault(task.parent or task.id, []).append(replayed.stated_total if replayed else None)
+    stated = [each[0] if len(each) == 1 else None for each in totals.values()]
+    return sum(filter(None, stated)) if stated and all(stated) else None
+
+
+def _stopped(board: Board) -> list[Task]:
+    tasks = [*board.tasks(CrawlTask), *board.tasks(ExploreTask), *board.tasks(QuoteTask)]
+    return [task for task in tasks if board.state_of(task) == "stopped"]
+
+
+def _is_short(board: Board, results: Results) -> bool:
+    """Whether a list gave fewer rows than it states. A model may read one list with several recipes."""
+    lists = defaultdict(list)
+    for task, replayed in _replays(board, results):
+        if replayed:
+            lists[task.parent or task.id, replayed.recipe.start].append(replayed)
+    return any(
+        each.missing > sum(other.rows for other in replays if other is not each)
+        for replays in lists.values()
+        for each in replays
+    )
+
+
+def _replays(board: Board, results: Results) -> Iterator[tuple[CrawlTask, Replayed | None]]:
+    for task in board.tasks(CrawlTask):
+        result = results.get(task.id)
+        yield task, result.replayed if isinstance(result, CrawlResult) else None

@@ -1,0 +1,153 @@
+"""The crawl's worker: reads pages with a recipe, and says what it found. It writes nothing."""
+
+import asyncio
+import zlib
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from skills.recipe import Recipe
+from workboard.claims import Claim
+from workers.crawl.listing import Target
+from workers.crawl.pager import Pager
+from workers.deadline import TooCostly
+from workers.pages import Pages
+from workers.reading.document import Document
+from workers.reading.paging import stated_total
+from workers.reading.records import near_misses
+from workers.reading.replay import PageReading, read_page
+from workers.web.page import FetchFailed
+
+LANES = 8  # pages that one worker has in flight
+
+
+class Rows(NamedTuple):
+    """All that one page gives."""
+
+    target: Target  # with the page's final address
+    url: str  # the page's name on the board
+    position: tuple[int, ...]
+    rows: list[list[Claim]]
+    language: str
+    gaps: tuple[str, ...]  # the columns that some row lacks
+
+
+class Opened(NamedTuple):
+    """The page was there, so an earlier failure no longer counts."""
+
+    url: str
+
+
+class Lost(NamedTuple):
+    target: Target
+    failure: FetchFailed  # of the target's own page, or of a later page of its list
+
+
+class Misfit(NamedTuple):
+    """A page that no layout fits: another template, or an apology served as a page."""
+
+    target: Target
+    length: int  # of its text
+    checksum: int
+
+
+class NearMiss(NamedTuple):
+    """A table that was left out for a header or two."""
+
+    url: str
+    headers: str
+
+
+class StatedTotal(NamedTuple):
+    rows: int | None  # None if the list states none
+
+
+PageResult = Rows | Opened | Lost | Misfit | NearMiss | StatedTotal
+
+
+class PageReader:
+    def __init__(self, pages: Pages, recipe: Recipe, columns: Sequence[str], seen: set[str]) -> None:
+        """`seen` holds the addresses read so far with this recipe, and grows: a page gives its rows once."""
+        self.pages = pages.for_recipe(recipe)
+        self.recipe = recipe
+        self.columns = columns
+        self.seen = seen
+        self._one_record_each = all(layout.records.kind == "page" for layout in recipe.layouts)
+
+    async def read_all(
+        self, targets: Sequence[Target], take: Callable[[PageResult], None], last_try: bool = False
+    ) -> None:
+        """Hands over each result as it comes, since one list can be longer than memory or the budget.
+
+        On the `last_try`, a page that does not fit gives what it can instead of a `Misfit`.
+        """
+        pending = iter(targets)
+
+        async def lane() -> None:
+            for target in pending:
+                async for result in self._read(target, last_try):
+                    take(result)
+
+        async with asyncio.TaskGroup() as lanes:
+            for _ in range(min(LANES, len(targets))):
+                lanes.create_task(lane())
+
+    async def _read(self, target: Target, last_try: bool) -> AsyncIterator[PageResult]:
+        try:
+            first = await self.pages.open(target.url)
+        except FetchFailed as failure:
+            if target.entry:
+                # What the list said about the item is still known.
+                blank = Document(target.url, "")
+                yield self._rows(target, blank, read_page(blank, self.recipe.layouts, target.entry), 1)
+            yield Lost(target, failure)
+            return
+        yield Opened(target.url)
+        if first.url in self.seen and not (target.again or last_try):
+            return
+        failures: list[FetchFailed] = []
+        pager = Pager(self.pages, set() if last_try else self.seen, failures.append)
+        async for number, document in pager.walk(first):
+            try:
+                results = list(self._read_one(target, document, number, document is first, pager, last_try))
+            except TooCostly as error:
+                results = [Lost(target, FetchFailed(document.url, str(error), "too_large"))]
+            for result in results:
+                yield result
+        for each in failures:
+            yield Lost(target, each)
+
+    def _read_one(
+        self, target: Target, document: Document, number: int, is_first: bool, pager: Pager, last_try: bool
+    ) -> Iterator[PageResult]:
+        reading = read_page(document, self.recipe.layouts, target.entry)
+        for table in near_misses(document, self.recipe.layouts[0].records):
+            yield NearMiss(document.url, " | ".join(table.headers))
+        if is_first and not reading.fitted and not last_try:
+            text = document.visible_text.encode(errors="replace")
+            yield Misfit(target, len(text), zlib.crc32(text.translate(None, b"0123456789")))
+        elif self._one_record_each:
+            yield self._rows(target, document, reading, number)
+        elif not (reading.fitted or reading.incomplete or is_first):
+            yield Opened(document.url)
+            pager.found_nothing(document, number)
+        elif not reading.rows or pager.is_news(tuple(tuple(c.text for c in row) for row in reading.rows)):
+            # A source in the middle of a list leads to a page 1 that is not the target.
+            yield self._rows(
+                target if is_first else target._replace(url=document.url), document, reading, number
+            )
+            if reading.fitted and self.recipe.paged:
+                pager.go_on_from(document, number)
+            if is_first and not self.recipe.route:
+                yield StatedTotal(stated_total(document))
+
+    def _rows(self, target: Target, document: Document, reading: PageReading, number: int) -> Rows:
+        url = target.url if number == 1 else document.url
+        short = [{claim.column for claim in row} for row in reading.rows if len(row) < len(self.columns)]
+        return Rows(
+            target._replace(url=document.url),
+            f"{url}#{target.again}" if target.again else url,
+            (*target.position, number),
+            reading.rows + reading.incomplete,  # the merge sets rows with no key aside, and counts them
+            document.language,
+            tuple(name for name in self.columns if any(name not in row for row in short)),
+        )

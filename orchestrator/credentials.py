@@ -9,7 +9,7 @@ from workboard.board import Board
 from workboard.errors import BadInput
 from workboard.job import Job
 from workboard.records import Record
-from workboard.tokens import PLACEHOLDER, Token, Tokens
+from workboard.tokens import PLACEHOLDER, Token, Tokens, placeholders_in
 from workers.web.addresses import origin, source_url
 from workers.web.client import Web
 from workers.web.credentials import CredentialKind
@@ -29,11 +29,11 @@ class CredentialsUsed(Record):
 def take_tokens(job: Job, settings: WebSettings) -> tuple[Job, WebSettings]:
     """The job with placeholders, and the settings with what they stand for. Raises BadInput for a gap."""
     job, tokens = job.redacted()
-    sources = list(dict.fromkeys(source_url(source) for source in job.sources if PLACEHOLDER.search(source)))
+    sources = list(dict.fromkeys(source_url(source) for source in job.sources if placeholders_in(source)))
     tokens += _given_again(sources, settings.addresses)
     known = {(origin(token.address), token.placeholder) for token in tokens}
     for source in sources:
-        if any((origin(source), name) not in known for name in PLACEHOLDER.findall(source)):
+        if any((origin(source), name) not in known for name in placeholders_in(source)):
             raise BadInput(
                 f"The source {source} needs its token, which is never saved. "
                 "Give the whole address again with --from, or in the job."

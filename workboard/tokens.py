@@ -133,6 +133,17 @@ def without_tokens(text: str) -> str:
     return Tokens().hide_in_text(text)
 
 
+def placeholders_in(address: str) -> list[str]:
+    """Those that stand for a token. `?file=REDACTED_REPORT.pdf` is an ordinary address."""
+    parameters = (found for pattern in _PARAMETERS for found in pattern.finditer(address))
+    named = [
+        found["value"]
+        for found in parameters
+        if re.fullmatch(placeholder_for(unquote(found["name"])) + r"(?:_\d+)?", found["value"])
+    ]
+    return named + re.findall(placeholder_for("jwt") + r"(?:_\d+)?\b", address)
+
+
 def reveal(text: str, values: Mapping[str, str]) -> str:
     """With these placeholders swapped back. More capitals or digits may follow one."""
 

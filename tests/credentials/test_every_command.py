@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from rowcall.cli import commands
 from tests.agent.scripts import FINISH, apply, plan, quote, table_recipe
 from tests.chat_server import ChatServer, Reply, in_turn, slot
 from tests.credentials.club import KEY, TEAS, Club, content, leaks, rowcall
@@ -17,7 +18,7 @@ from tests.run.running import COMMAND, save_csv
 from workboard.errors import RowcallError
 
 SENT = (
-    "second source", "query", "bearer", "header", "cookie", "config", "login", "storage", "proxy",
+    "second source", "query", "bearer", "header", "cookie", "config", "login", "storage", "script", "proxy",
     "chat key", "chat url", "search key", "search url",
     "tool env", "tool argument", "tool url", "tool header",
 )  # fmt: skip
@@ -43,6 +44,7 @@ class World:
     def __init__(self, make_site, monkeypatch):
         self.proxy, self.service = make_site(), make_site()
         self.printed = []
+        self.commands = set()
         club = Club(self.proxy, CLUB)
         origins = "".join(f"<tr><td>{name}</td><td>Estate {price}</td></tr>" for name, price in TEAS)
         self.proxy.route(
@@ -58,7 +60,8 @@ class World:
         self.proxy.route(f"{CLUB}/api", repeated)
         self.proxy.serve(
             f"{CLUB}/app",
-            "<table></table><script>fetch('/api', {headers: {'X-Token': localStorage.token}})"
+            "<table></table><script>"
+            "fetch('/api' + location.search, {headers: {'X-Token': localStorage.token}})"
             ".then(reply => reply.text()).then(text => document.querySelector('table').innerHTML ="
             "`<tr><th>Name<th>Note<tr><td>Assam<td>${localStorage.token}<tr><td>Ceylon<td>${text}`)</script>",
         )
@@ -111,6 +114,7 @@ class World:
         except RowcallError as error:
             status, printed = "error", str(error)
         self.printed.append(printed)
+        self.commands.add(words[0])
         assert status == ends, (words, printed)
         return printed
 
@@ -155,7 +159,24 @@ def without_a_model(world):
     world.command("score", "out/plain/table.csv", "out/plain/table.parquet", "--key", "name")
     world.command("eval", "tasks", "--out", "out/eval", "--json")
     world.command("trace", "perturb", "out/plain", "--kind", "dropped-rows", "--out", "out/perturb")
-    drawn = ["Notes", "--from", f"{CLUB}/app", "--column", "name", "--column", "note", "--browser", "always"]
+    for number, source in enumerate(world.sources):
+        (task := Path(f"study/{number}")).mkdir(parents=True)
+        (task / "job.json").write_text(
+            json.dumps({"query": "Teas", "sources": source, "columns": "name", "key": "name"})
+        )
+        save_csv(task / "gold.csv", ["name"], *([name] for name, _ in TEAS))
+    world.command("tune", "study", "--trials=1", "--random=0", "--site-depth=1", "--out", "out/tune")
+    drawn = [
+        "Notes",
+        "--from",
+        f"{CLUB}/app?sig={SECRET['script']}",
+        "--column",
+        "name",
+        "--column",
+        "note",
+        "--browser",
+        "always",
+    ]
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("ROWCALL_COOKIE")  # it would hide the file's
         world.command("run", *drawn, "--config", "config.toml", "--out", "out/drawn")
@@ -200,7 +221,8 @@ def on_what_was_saved(world):
     for folder in Path(os.environ["ROWCALL_HOME"]).glob("skills/club-*"):
         world.command("skills", "show", folder.name)
         world.command("skills", "history", folder.name)
-    world.command("skills", "search", "tea")
+    for words in (["search", "tea"], ["list"], ["validate"], ["prune"], ["import", "out/skills.zip"]):
+        world.command("skills", *words)
     world.command("cache")
 
 
@@ -231,6 +253,7 @@ def test_no_secret_is_in_any_file_prompt_or_output(make_site, tmp_path, monkeypa
         with_a_model(world, chat)
     on_what_was_saved(world)
     asyncio.run(through_mcp(world))
+    assert {*world.commands, "mcp"} == set(commands.commands)
 
     assert (
         content(Path("out/plain/table.csv")).count("Estate")
@@ -252,6 +275,7 @@ def test_no_secret_is_in_any_file_prompt_or_output(make_site, tmp_path, monkeypa
         place for place in SENT if SECRET[place] not in received and basic(SECRET[place]) not in received
     ] == []
     assert leaks([KEY], received)
+    assert f"{CLUB}/api?sig={SECRET['script']}" in world.proxy.requests
 
     secrets = [KEY, *SECRET.values(), *map(basic, SECRET.values())]
     shown = [*world.printed, *capfd.readouterr(), *chat.requests]

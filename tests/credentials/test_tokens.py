@@ -68,11 +68,21 @@ def test_sources_that_differ_only_in_their_tokens_stay_apart(site, tmp_path):
 
 
 def test_ordinary_values_are_not_taken_for_secrets(site, tmp_path):
-    words = ["en", "name", "ethereum", "2023-2024", "north-america", "blue-widget-2000", "anonymous"]
+    words = [
+        "en",
+        "name",
+        "ethereum",
+        "2023-2024",
+        "north-america",
+        "blue-widget-2000",
+        "anonymous",
+        "Jane Austen",
+    ]
     lines = [(f"Row {n}", word) for n, word in enumerate(words)]
     site.serve("/list", table(*lines))
-    source = site.url("/list?key=name&session=2023-2024&token=ETH&sort_key=blue-widget-2000")
+    source = site.url("/list?key=name&session=2023-2024&token=ETH&sort_key=blue-widget-2000&f=REDACTED_A")
     cookies = {"lang": "en", "region": "north-america", "session": "anonymous", "coin_token": "ethereum"}
+    cookies |= {"author": "Jane Austen"}
     outcome = run(job_of("Rows", source, "name", "note"), tmp_path, {"cookies": cookies})
 
     assert rows(outcome) == lines

@@ -11,7 +11,7 @@ from tests.run.running import job_of, rows, run, save_csv
 from workboard.trace import Trace
 
 SIGNED_IN = "Signed in as Ann Archer"
-COSTS = [("Wren", "9 g", "7411"), ("Robin", "18 g", "7422"), ("Heron", "1,500 g", "7433")]
+COSTS = [("Wren", "9 g", "7411905"), ("Robin", "18 g", "7422905"), ("Heron", "1,500 g", "7433905")]
 
 
 def report_of(folder):
@@ -47,25 +47,26 @@ def test_a_login_counts_even_if_the_run_is_resumed_without_it(site, tmp_path):
 
 def test_a_hidden_column_is_not_there_even_as_an_input_or_a_rejected_value(site, tmp_path):
     source = site.serve(
-        "/birds", table_page([*COSTS, ("Swift", "40 g", "7444"), ("Rook", "9 g", "undisclosed")])
+        "/birds", table_page([*COSTS, ("Swift", "40 g", "7444905"), ("Rook", "9 g", "undisclosed")])
     )
     hidden = {"name": "eggs", "type": "integer", "hidden": True}
     compute = [{"name": "both", "op": "+", "of": ["grams", "eggs"]}]
     outcome = run(job_of("Birds", source, "bird", "grams:integer", hidden, compute=compute), tmp_path)
 
     assert (rows(outcome)[0], outcome.merged.rejected["text"].to_list()) == (
-        ("Wren", 9, 7420),
+        ("Wren", 9, 7411914),
         ["undisclosed"],
     )
     report = report_of(tmp_path)
-    assert [word for word in ("7411", "7433", "undisclosed") if word in report.split("</script>")[-1]] == []
+    assert [
+        word for word in ("7411905", "7433905", "undisclosed") if word in report.split("</script>")[-1]
+    ] == []
     assert "1,500 g" in report
 
 
 def test_removed_rows_are_not_there_even_in_a_wider_quote_or_a_note(tmp_path):
-    page = (
-        "<ul><li>Wren, 9 g, not Heron</li><li>Heron, 1500 g</li><li>Dodo, hefty</li><li>Kiwi, 8 g</li></ul>"
-    )
+    items = ["Wren, 9 g, not Heron", "Heron, 1500907 g", "Dodo, hefty", "Kiwi, 8 g"]
+    page = f"<ul>{''.join(f'<li>{item}</li>' for item in items)}</ul>"
     itself = {"kind": "element"}
     readings = [
         {"column": "bird", "place": itself, "cut": {"before": ","}},
@@ -75,10 +76,10 @@ def test_removed_rows_are_not_there_even_in_a_wider_quote_or_a_note(tmp_path):
     where = ["grams < 100", "bird != Kiwi"]
     make_run(tmp_path, {URL: page}, layout, {"bird": "text", "grams": "integer"}, where=where)
     with Trace(tmp_path) as trace:
-        trace.step("t1", "escalate", reason="cannot place 1500")
+        trace.step("t1", "escalate", reason="cannot place 1500907")
 
     packed = report_of(tmp_path).split("</script>")[-1]
-    assert [word for word in ("Heron", "1500", "Dodo", "hefty", "Kiwi") if word in packed] == []
+    assert [word for word in ("Heron", "1500907", "Dodo", "hefty", "Kiwi") if word in packed] == []
     assert "Wren" in packed
     assert "grams < 100" in packed
 

@@ -1,7 +1,7 @@
 """Which origin gets which of a run's credentials. Off the wire, a placeholder stands for each."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import quote, unquote
 
@@ -22,7 +22,12 @@ class Credentials:
     """`credited` are the origins that get the settings' headers and cookies."""
 
     def __init__(
-        self, settings: WebSettings, tokens: Iterable[Token], credited: Collection[str], login: "Login | None"
+        self,
+        settings: WebSettings,
+        sources: Sequence[str],
+        tokens: Iterable[Token],
+        credited: Collection[str],
+        login: "Login | None",
     ) -> None:
         self.on_use: Callable[[str, list[CredentialKind]], None] = lambda site, kinds: None
         self._login = login
@@ -40,7 +45,10 @@ class Credentials:
             if settings.cookies:
                 self._kinds[site].add("cookie")
         self._saved = list(login.secrets()) if login else []
-        self.redactor.add([*given, *(secret for secret, _ in self._saved), *proxy_secrets(settings.proxy)])
+        # An account's id may be a cookie and the site's host name too. Links to that host must still work.
+        sites = " ".join(set(map(origin, sources)))
+        secrets = [*given, *(secret for secret, _ in self._saved), *proxy_secrets(settings.proxy)]
+        self.redactor.add(secret for secret in secrets if secret.value not in sites)
 
     def kinds(self, site: str) -> list[CredentialKind]:
         kinds = set(self._kinds.get(site, ()))

@@ -40,7 +40,7 @@ class Scope:
 
             self.login = login.Login.read(settings.login)
         self.credentials = Credentials(
-            settings, [*settings.tokens, *tokens.found], self.credited_origins, self.login
+            settings, self.sources, [*settings.tokens, *tokens.found], self.credited_origins, self.login
         )
 
     def refusal(self, url: str, found_on: str = "") -> str | None:

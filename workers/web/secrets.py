@@ -47,11 +47,17 @@ def named_secrets(kind: str, pairs: Iterable[tuple[str, str]]) -> Iterator[Secre
         if whole[:1] in ("{", "["):
             # An application's state, whose ids are data.
             parts = [text for key, text in _MEMBER.findall(whole) if is_credential(key, text)]
-        elif parts or is_credential(name, whole) or (_SECRET_WORDS.search(name) and not is_ordinary(whole)):
+        elif parts or is_credential(name, whole) or _may_be_credential(name, whole):
             parts.insert(0, whole)
         for part in dict.fromkeys(parts):
             seen[name] += 1
             yield Secret(name, part, placeholder_for(f"{kind} {name}", seen[name]))
+
+
+def _may_be_credential(name: str, value: str) -> bool:
+    """Unlike `author=Jane Austen` or `keywords=garden-furniture`."""
+    is_words = not any(map(str.isdigit, value)) and not name.lower().endswith("key")
+    return bool(_SECRET_WORDS.search(name)) and not (is_words or is_ordinary(value))
 
 
 def address_secrets(kind: str, addresses: Iterable[str]) -> Iterator[Secret]:

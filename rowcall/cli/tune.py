@@ -32,7 +32,7 @@ def _count(*names: str, least: int = 0, default: int, help: str) -> Callable[[Co
     default=0.25,
     show_default=True,
     metavar="SHARE",
-    help="Prune a trial that is not ahead after this share of its cost. 1 is dearer and misses less.",
+    help="A trial can be pruned after this share of its tasks. 1 is dearer and misses less.",
 )
 @_count("--random", "random_profiles", default=3, help="Random profiles to test beside default and best.")
 @_count("--advice-rounds", default=2, help="With --model: rewrites of each role's advice.")
@@ -57,8 +57,8 @@ def tune(tasks: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     study; --max-seconds limits each run. The skill library is left as it is.
     Exit status: 0 finished, 3 the comparison is unfinished or some runs failed, 2 bad input, 1 all failed.
     """
-    if find_spec("optuna") is None:
-        raise BadInput("tune needs Optuna. Install rowcall with the extra 'tune'.")
+    if not (find_spec("optuna") and find_spec("matplotlib")):
+        raise BadInput("tune needs Optuna and matplotlib. Install rowcall with the extra 'tune'.")
     import asyncio
     from dataclasses import fields
 

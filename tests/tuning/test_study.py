@@ -2,6 +2,7 @@ import json
 import subprocess
 from dataclasses import replace
 
+import optuna
 import pytest
 from click.testing import CliRunner
 
@@ -45,9 +46,9 @@ async def test_a_better_profile_is_found_tested_on_another_site_and_reproduced_b
     best = replace(settings, profile=load_profile(tmp_path / "study/best.yaml"))
     assert (await evaluate(tasks, best, tmp_path / "again")).average("item_f1") == 1
     page = (tmp_path / "study/study.html").read_text()
-    assert page.count("<svg") == 2
+    assert page.count('src="data:image/svg+xml') == page.count("src=") == 2
     assert "&lt;b&gt;shop0" in page
-    assert not any(markup in page for markup in ("<b>", "<script", "src=", "href="))
+    assert not any(markup in page for markup in ("<b>", "<script", "href="))
 
 
 def test_a_killed_study_resumes_and_repeats_nothing(make_site, tmp_path, rowcall_home):
@@ -57,13 +58,14 @@ def test_a_killed_study_resumes_and_repeats_nothing(make_site, tmp_path, rowcall
         assert any(said.startswith("Trial 1:") for said in process.stderr)
         assert "another process" in str(CliRunner().invoke(commands, [*line, "3"]).exception)
         process.kill()
-    (saved,) = rowcall_home.glob("studies/*/study.json")
-    before = json.loads(saved.read_text())["trials"]
+    (saved,) = rowcall_home.glob("studies/*/study.db")
+    study = optuna.load_study(study_name=None, storage=f"sqlite:///{saved}")
+    before = study.trials
     result = CliRunner().invoke(commands, [*line, str(len(before) + 1)], catch_exceptions=False)
     summary = json.loads(result.stdout)
     assert (result.exit_code, summary["trials"], summary["test_default"]) == (0, len(before) + 1, 1)
-    assert json.loads(saved.read_text())["trials"][:2] == before[:2]
-    assert summary["spent"]["runs"] == summary["trials"] + 2
+    assert study.trials[:2] == before[:2]
+    assert summary["spent"]["runs"] - summary["trials"] in (2, 3)  # the kill may cost the run under way
     assert [site.requests.count("/teas") for site in sites] == [1, 1]
 
 
@@ -110,3 +112,28 @@ async def test_a_trial_that_takes_too_much_cpu_is_pruned_and_never_the_best(make
     summary = await tune(load_tasks(tmp_path / "tasks"), plain(), QUICK, tmp_path / "study")
     assert (summary["pruned_trials"], summary["best_trial"], summary["stopped"]) == (1, 0, None)
     assert [summary["history"][1]["too_slow_on"]] == summary["split"]["search"]
+
+
+@pytest.mark.parametrize(("heat", "tasks_run"), [(0.25, 1), (1, 2)])
+async def test_a_trial_that_falls_behind_is_spared_its_other_tasks(make_site, tmp_path, heat, tasks_run):
+    for number in range(3):
+        site = make_site()
+        shop.serve_list(site, TEAS[:4])
+        add_task(tmp_path / f"tasks/{number}", shop.serve_home(site, ("/teas", "All our teas")), TEAS[:4])
+    settings = plain(profile=Profile(exploration=Exploration(trials=2)))
+    plan = replace(QUICK, heat=heat, seed=10)
+
+    summary = await tune(load_tasks(tmp_path / "tasks"), settings, plan, tmp_path / "what? 100%25")
+
+    _, trial = summary["history"]
+    assert trial["params"]["exploration.trials"] == 1, "this seed should keep the scout on the home page"
+    assert (trial["tasks_run"], summary["pruned_trials"], summary["best_trial"]) == (tasks_run, heat < 1, 0)
+
+
+async def test_a_damaged_study_is_named_and_left_alone(make_site, tmp_path):
+    add_shops(tmp_path / "tasks", make_site, 1)
+    (tmp_path / "study").mkdir()
+    (tmp_path / "study/study.db").write_text("not a database")
+    with pytest.raises(BadInput, match="damaged"):
+        await tune(load_tasks(tmp_path / "tasks"), plain(), QUICK, tmp_path / "study")
+    assert (tmp_path / "study/study.db").read_text() == "not a database"

@@ -19,7 +19,7 @@ from orchestrator.learning.prose import (
     gold_value_in,
 )
 from orchestrator.learning.tasks import Task
-from orchestrator.learning.tuning.record import Rewrite
+from orchestrator.learning.tuning.results import Rewrite
 from skills.profile import Profile
 from workers.models.chat import Chat
 from workers.models.usage import Tally

@@ -1,118 +1,61 @@
-"""All that a study has measured. It is saved after every run, and a study resumes from it."""
+"""All that a study has measured, in Optuna's storage. It is saved after every run."""
 
-from collections.abc import Iterable
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from statistics import fmean
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+import optuna
+from optuna.storages import RDBStorage
+from optuna.trial import FrozenTrial, TrialState
+from pydantic import ValidationError
+from sqlalchemy.exc import SQLAlchemyError
 
-from workboard.errors import BadInput
-from workboard.files import write_atomically
+from orchestrator.learning.tuning.results import (
+    Candidate,
+    Progress,
+    Results,
+    State,
+    earned_by_step,
+    task_order,
+)
+from orchestrator.learning.tuning.space import Space
+from workboard.errors import BadInput, RowcallError
+from workboard.files import replacing
 
-STUDY = "study.json"
+VERSION = 2
+STUDY = "study.db"
+VERSION_1_STUDY = "study.json"
+_NAME = "rowcall"
+_STATES: dict[State, TrialState] = {
+    "running": TrialState.RUNNING,
+    "complete": TrialState.COMPLETE,
+    "pruned": TrialState.PRUNED,
+    "failed": TrialState.FAIL,
+}
 
-
-class Result(BaseModel):
-    """One run. Its costs are what it would have cost with nothing stored."""
-
-    item_f1: float = 0.0
-    row_f1: float = 0.0
-    page_reads: float = 0
-    model_calls: float = 0
-    tokens: float = 0
-    cost: float | None = 0.0
-    seconds: float = 0.0  # as it ran, with whatever was stored
-    cpu_seconds: float = 0.0
-    error: str = ""
-
-    @classmethod
-    def of_tasks(cls, results: Iterable["Result"]) -> Self:
-        """F1 is the mean over tasks, and costs are sums."""
-        results = list(results)
-        costs = [result.cost for result in results]
-        return cls(
-            item_f1=round(fmean(result.item_f1 for result in results), 9),
-            row_f1=round(fmean(result.row_f1 for result in results), 9),
-            page_reads=sum(result.page_reads for result in results),
-            model_calls=sum(result.model_calls for result in results),
-            tokens=sum(result.tokens for result in results),
-            cost=None if None in costs else sum(filter(None, costs)),
-            seconds=sum(result.seconds for result in results),
-            cpu_seconds=sum(result.cpu_seconds for result in results),
-        )
+Setup = dict[str, str]  # a digest of each thing that the results depend on
 
 
-Results = dict[str, Result]  # by task
+class Record:
+    def __init__(self, study: optuna.Study, storage: RDBStorage, space: Space) -> None:
+        self.study = study
+        self._storage = storage
+        self._space = space
+        self._progress = Progress.model_validate(study.user_attrs.get("progress", {}))
+        self.spent, self.rewrites = self._progress.spent, self._progress.rewrites
+        self.tested = self._progress.tested
+        for digest, results in self.tested.items():
+            self.tested[digest] = _without_failures(results)
 
+    def save(self) -> None:
+        self.study.set_user_attr("progress", self._progress.model_dump(mode="json"))
 
-class Candidate(BaseModel):
-    """One trial: a profile, and how it fared on the tasks that are searched on."""
-
-    number: int
-    params: dict[str, Any]
-    state: Literal["running", "complete", "pruned", "failed"] = "running"
-    results: Results = {}
-    too_slow_on: str = ""  # the task that it was pruned on for its CPU time
-    estimate: float = 0.0  # Item F1; of a pruned trial, with a guess for the tasks that it did not run
-
-    @property
-    def total(self) -> Result:
-        return Result.of_tasks(self.results.values())
-
-
-class Rewrite(BaseModel):
-    """One attempt at better advice for one role."""
-
-    round: int
-    role: str
-    text: str = ""
-    kept: bool = False
-    reason: str
-    control_replies: int = 0  # in the runs that tried it
-    invalid_replies: int = 0
-
-
-class Spending(BaseModel):
-    seconds: float = 0.0
-    cpu_seconds: float = 0.0
-    pages: int = 0
-    tokens: int = 0
-    cost: float = 0.0
-    runs: int = 0
-
-
-class Record(BaseModel):
-    version: Literal[1] = 1
-    setup: dict[str, str]  # a digest of each thing that the results depend on
-    trials: list[Candidate] = []
-    rewrites: dict[int, list[Rewrite]] = {}  # by the trial whose profile they start from
-    tested: dict[str, Results] = {}  # on the other part, by a digest of the profile
-    spent: Spending = Spending()
-
-    @classmethod
-    def load(cls, folder: Path, setup: dict[str, str]) -> "Record":
-        """Failed runs are forgotten, and so tried again, unless a finished trial rests on them."""
-        path = folder / STUDY
-        if not path.exists():
-            return cls(setup=setup)
-        try:
-            record = cls.model_validate_json(path.read_bytes())
-        except (OSError, ValidationError):
-            raise BadInput(f"{path}: is damaged or from another rowcall. Name another --out.") from None
-        if changed := [name for name in setup if record.setup.get(name) != setup[name]]:
-            raise BadInput(f"{folder}: holds a study with other {' and '.join(changed)}. Name another --out.")
-        unfinished = [trial.results for trial in record.trials if trial.state == "running"]
-        for results in (*unfinished, *record.tested.values()):
-            for name in [name for name, result in results.items() if result.error]:
-                del results[name]
-        return record
-
-    def save(self, folder: Path) -> None:
-        write_atomically(folder / STUDY, self.model_dump_json().encode())
-
-    def having(self, *states: str) -> list[Candidate]:
-        return [trial for trial in self.trials if trial.state in states]
+    def having(self, *states: State) -> list[Candidate]:
+        by_optuna = {_STATES[state]: state for state in states}
+        trials = self.study.get_trials(deepcopy=False, states=by_optuna)
+        return [self._candidate(trial, by_optuna[trial.state]) for trial in trials]
 
     @property
     def best(self) -> Candidate | None:
@@ -123,3 +66,125 @@ class Record(BaseModel):
             return total.item_f1, trial.number == 0, -total.tokens, -total.page_reads
 
         return max(self.having("complete"), key=rank, default=None)
+
+    def next_trial(self) -> tuple[optuna.Trial, Candidate]:
+        """The trial that was under way, or else a new one. The first has the default settings."""
+        if not self.study.trials:
+            self.study.enqueue_trial(self._space.defaults)
+        if running := self.study.get_trials(states=[TrialState.RUNNING]):
+            study_id = self._storage.get_study_id_from_name(_NAME)
+            trial_id = self._storage.get_trial_id_from_study_id_trial_number(study_id, running[0].number)
+            trial = optuna.Trial(self.study, trial_id)
+        else:
+            trial = self.study.ask()
+        params = self._space.suggest(trial)
+        candidate = Candidate(number=trial.number, params=params, **trial.user_attrs)
+        candidate.results = _without_failures(candidate.results)
+        return trial, candidate
+
+    def report(self, trial: optuna.Trial, candidate: Candidate, order: list[str]) -> None:
+        """Saves the trial's results, and ends it if its state says so."""
+        for name, value in _attributes(candidate).items():
+            trial.set_user_attr(name, value)
+        reported = self.study.get_trials(deepcopy=False)[trial.number].intermediate_values
+        for step, earned in earned_by_step(candidate.results, order).items():
+            if step not in reported:
+                trial.report(earned, step)
+        if candidate.state != "running":
+            self.study.tell(trial, _value(candidate), _STATES[candidate.state])
+
+    def _candidate(self, trial: FrozenTrial, state: State) -> Candidate:
+        params = self._space.effective(trial.params)
+        return Candidate(number=trial.number, params=params, state=state, **trial.user_attrs)
+
+
+def _attributes(candidate: Candidate) -> dict[str, Any]:
+    return candidate.model_dump(include={"results", "too_slow_on", "estimate"})
+
+
+def _value(candidate: Candidate) -> float | None:
+    return candidate.estimate if candidate.state == "complete" else None
+
+
+def _without_failures(results: Results) -> Results:
+    """Failed runs are tried again on resuming, unless a finished trial rests on them."""
+    return {name: result for name, result in results.items() if not result.error}
+
+
+def holds_study(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (STUDY, VERSION_1_STUDY))
+
+
+@contextmanager
+def open_record(folder: Path, setup: Setup, space: Space) -> Iterator[Record]:
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    path = folder / STUDY
+    if not path.exists():
+        with replacing(path) as draft, _storage(draft) as storage:
+            study = optuna.create_study(storage=storage, study_name=_NAME, direction="maximize")
+            study.set_user_attr("version", VERSION)
+            study.set_user_attr("setup", setup)
+            if (folder / VERSION_1_STUDY).exists():
+                migrate_version_1(folder / VERSION_1_STUDY, study, space)
+    with _storage(path) as storage:
+        if optuna.get_all_study_names(storage) != [_NAME]:
+            raise _unreadable(path)
+        study = optuna.load_study(storage=storage, study_name=_NAME)
+        if study.user_attrs.get("version") != VERSION:
+            raise _unreadable(path)
+        _require_same(folder, study.user_attrs["setup"], setup)
+        yield Record(study, storage, space)
+
+
+class _Version1(Progress):
+    version: Literal[1]
+    setup: Setup
+    trials: list[Candidate]
+
+
+def migrate_version_1(path: Path, study: optuna.Study, space: Space) -> None:
+    """Fills a new study from the JSON record of rowcall 0.1.0, which is left as it is."""
+    try:
+        old = _Version1.model_validate_json(path.read_bytes())
+    except (OSError, ValidationError):
+        raise _unreadable(path) from None
+    _require_same(path.parent, old.setup, study.user_attrs["setup"])
+    study.set_user_attr("progress", old.model_dump(mode="json", include=set(Progress.model_fields)))
+    order = task_order(old.trials[0].results) if old.trials and old.trials[0].state == "complete" else []
+    for each in old.trials:
+        trial = optuna.trial.create_trial(
+            state=_STATES[each.state],
+            value=_value(each),
+            params=each.params,
+            distributions={name: space.distributions[name] for name in each.params},
+            user_attrs=_attributes(each),
+            intermediate_values=earned_by_step(each.results, order),
+        )
+        study.add_trial(trial)
+
+
+@contextmanager
+def _storage(path: Path) -> Iterator[RDBStorage]:
+    # Not through the address, in which a path's ? and % would mean something else.
+    connection = {"creator": lambda: sqlite3.connect(path)}
+    try:
+        storage = RDBStorage("sqlite://", engine_kwargs=connection)
+    except (SQLAlchemyError, RuntimeError):  # the latter for the tables of another Optuna
+        raise _unreadable(path) from None
+    try:
+        yield storage
+    except optuna.exceptions.StorageInternalError as error:
+        raise RowcallError(
+            f"{path}: cannot be written. Check the disk, and run the same command again."
+        ) from error
+    finally:
+        storage.engine.dispose()
+
+
+def _require_same(folder: Path, stored: Setup, setup: Setup) -> None:
+    if changed := [name for name in setup if stored.get(name) != setup[name]]:
+        raise BadInput(f"{folder}: holds a study with other {' and '.join(changed)}. Name another --out.")
+
+
+def _unreadable(path: Path) -> BadInput:
+    return BadInput(f"{path}: is damaged or from another rowcall. Name another --out.")

@@ -12,7 +12,8 @@ from pathlib import Path
 from orchestrator.learning.evaluation import Trial
 from orchestrator.learning.gate import Spent, with_outage
 from orchestrator.learning.tasks import Task
-from orchestrator.learning.tuning.record import Record, Result, Results
+from orchestrator.learning.tuning.record import Record
+from orchestrator.learning.tuning.results import Result, Results
 from orchestrator.learning.tuning.reuse import run_reusing
 from orchestrator.settings import Settings, Shared
 from skills.library import Library
@@ -59,7 +60,7 @@ class Runner:
         spent.seconds += self._clocks[0] - wall
         spent.cpu_seconds += self._clocks[1] - cpu
         spent.tokens, spent.cost = self._budget.tokens, self._budget.cost
-        self.record.save(self._folder)
+        self.record.save()
 
     async def run(
         self, task: Task, settings: Settings, folder: Path, shared: Shared | None, replies: bool = True

@@ -1,4 +1,4 @@
-"""The seam to Optuna. It is told the finished trials afresh each time, so the record is the only state."""
+"""Which settings to try next, and which of them mattered."""
 
 import warnings
 from collections.abc import Sequence
@@ -7,16 +7,16 @@ import optuna
 from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 from optuna.samplers import BaseSampler, RandomSampler, TPESampler
 
-from orchestrator.learning.tuning.record import Candidate
+from orchestrator.learning.tuning.results import Candidate
 from orchestrator.learning.tuning.space import Params, Space
 
 RANDOM_TRIALS = 8  # before the sampler goes by results
 ENOUGH_FOR_IMPORTANCE = 8
 
 
-def suggest(space: Space, trials: Sequence[Candidate], seed: int, number: int) -> Params:
-    sampler = TPESampler(seed=_seed(seed, 2 * number), n_startup_trials=RANDOM_TRIALS, multivariate=True)
-    return space.effective(_study(space, trials, sampler).ask(space.distributions).params)
+def sampler_for(seed: int, number: int) -> BaseSampler:
+    """Seeded for each trial, so that a resumed study does not draw its first settings again."""
+    return TPESampler(seed=_seed(seed, 2 * number), n_startup_trials=RANDOM_TRIALS, multivariate=True)
 
 
 def draw(space: Space, seed: int, number: int) -> Params:
@@ -43,6 +43,7 @@ def _seed(seed: int, number: int) -> int:
 
 
 def _study(space: Space, trials: Sequence[Candidate], sampler: BaseSampler) -> optuna.Study:
+    """In memory, and with pruned trials at their estimates: Optuna would leave them out."""
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(direction="maximize", sampler=sampler)
     for trial in trials:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, get_args
 
+from optuna import Trial
 from optuna.distributions import (
     BaseDistribution,
     CategoricalDistribution,
@@ -61,6 +62,16 @@ class Space:
             most = [bound.le for bound in field.metadata if hasattr(bound, "le")]
             low = least if value < 4 else max(least, value // 3)
             self.distributions[path] = IntDistribution(low, min([max(2 * value, 4), *most]))
+
+    def suggest(self, trial: Trial) -> Params:
+        for name, choices in self.distributions.items():
+            if isinstance(choices, CategoricalDistribution):
+                trial.suggest_categorical(name, choices.choices)
+            elif isinstance(choices, IntDistribution):
+                trial.suggest_int(name, choices.low, choices.high)
+            elif isinstance(choices, FloatDistribution):
+                trial.suggest_float(name, choices.low, choices.high)
+        return self.effective(trial.params)
 
     def effective(self, params: Mapping[str, Any]) -> Params:
         """Rounded, and without the settings that another one switches off."""

@@ -18,9 +18,10 @@ from orchestrator.learning.tasks import Task
 from orchestrator.learning.tuning import sampling
 from orchestrator.learning.tuning.advice import advised, improve_advice
 from orchestrator.learning.tuning.page import write_page
-from orchestrator.learning.tuning.race import HEAT, Race
-from orchestrator.learning.tuning.record import STUDY, Candidate, Record, Result, Results, Rewrite
-from orchestrator.learning.tuning.runner import Runner, TooSlow
+from orchestrator.learning.tuning.record import holds_study, open_record
+from orchestrator.learning.tuning.results import Result, Results, Rewrite
+from orchestrator.learning.tuning.runner import Runner
+from orchestrator.learning.tuning.search import Search
 from orchestrator.learning.tuning.space import Space
 from orchestrator.learning.tuning.split import Split, split
 from orchestrator.learning.tuning.summary import (
@@ -33,12 +34,11 @@ from orchestrator.learning.tuning.summary import (
 from orchestrator.settings import Settings, sharing
 from skills.library import Library
 from skills.profile import Profile
-from workboard.errors import BadInput, RowcallError
+from workboard.errors import BadInput
 from workboard.files import cannot_write
 from workers.matching.weights import WEIGHTS
 from workers.models.chat import Chat, ChatUnavailable, OutOfBudget
 
-FAILURES_IN_A_ROW = 3
 RESERVE_MARGIN = 1.25  # another profile may cost more than the default
 _LOCK = ".study.lock"
 
@@ -49,7 +49,7 @@ class Plan:
 
     trials: int = 30  # the default profile is the first
     seconds: float | None = None
-    heat: float = HEAT
+    heat: float = 0.25  # the share of the tasks that a trial runs before it can be pruned
     random_profiles: int = 3
     advice_rounds: int = 2
     seed: int = 0
@@ -67,11 +67,9 @@ async def tune(
     parts, space = split(tasks, plan.seed, plan.site_depth), Space(settings)
     setup = _setup(tasks, parts, space, settings, plan)
     folder = folder or settings.home / "studies" / _digest(setup)
-    with _own(folder):
-        record = Record.load(folder, setup)
+    with _own(folder), open_record(folder, setup, space) as record:
         adopt_results(folder)
-        if not record.trials:
-            record.save(folder)
+        if not record.study.trials:
             # A saved recipe would answer for every profile alike.
             shutil.rmtree(folder / "skills", ignore_errors=True)
             hide_recipes(Library(settings.library).copy_to(folder / "skills"))
@@ -86,7 +84,7 @@ async def tune(
         study.notes += keep_edited_results(folder)
         summary = summarise(record, parts, space, study.compared(), settings, folder, stopped, study.notes)
         write_results(folder, summary, space, study.best_profile())
-        write_page(folder, summary)
+        write_page(folder, summary, record.study)
     return summary
 
 
@@ -100,7 +98,7 @@ class _Study:
         self._space = space
         self._plan = plan
         self._say = say
-        self._tasks = {task.name: task for task in parts.search}
+        self._search = Search(runner, parts.search, space, say)
         self._random = [
             space.profile(sampling.draw(space, plan.seed, number)) for number in range(plan.random_profiles)
         ]
@@ -108,12 +106,16 @@ class _Study:
 
     async def carry_out(self) -> str:
         """Why it ended before the comparison was whole; "" if it did not."""
-        seconds = self._plan.seconds
+        plan, seconds = self._plan, self._plan.seconds
         try:
             async with asyncio.timeout(seconds and seconds - self._record.spent.seconds):
-                await self._try_default()
+                default = await self._search.try_default()
+                if self._parts.by == "nothing":
+                    self._tested(self._space.base).update(default)
                 await self._test("default", self._space.base)
-                await self._search()
+                await self._search.go_on(
+                    plan.trials, plan.seed, plan.heat, lambda: self._is_short(advice_to_come=True)
+                )
                 await self._advise()
                 await self._test("best", self.best_profile())
                 for number, profile in enumerate(self._random, 1):
@@ -150,62 +152,6 @@ class _Study:
         for task in self._parts.test:
             await self._runner.measure(task, profile, results)
         self._say(f"Test, {title}: Item F1 {Result.of_tasks(results.values()).item_f1:.3f}")
-
-    async def _try_default(self) -> None:
-        if not self._record.trials:
-            self._record.trials.append(
-                Candidate(number=0, params=self._space.effective(self._space.defaults))
-            )
-        trial = self._record.trials[0]
-        if trial.state != "running":
-            return
-        results = [await self._runner.measure(t, self._space.base, trial.results) for t in self._parts.search]
-        if all(result.error and not result.item_f1 for result in results):
-            raise RowcallError(
-                f"Every task to search on failed. {self._parts.search[0].name}: {results[0].error}"
-            )
-        if self._parts.by == "nothing":
-            self._tested(self._space.base).update(trial.results)
-        trial.state, trial.estimate = "complete", trial.total.item_f1
-        self._report(trial)
-
-    async def _search(self) -> None:
-        trials, failures = self._record.trials, 0
-        while trials[-1].state == "running" or len(trials) < self._plan.trials:
-            finished = self._record.having("complete", "pruned")
-            if trials[-1].state != "running":
-                params = sampling.suggest(self._space, finished, self._plan.seed, len(trials))
-                trials.append(Candidate(number=len(trials), params=params))
-            if not await self._race(
-                trials[-1], Race(self._record.best or trials[0], finished, self._plan.heat)
-            ):
-                return
-            self._report(trials[-1])
-            failures = failures + 1 if trials[-1].state == "failed" else 0
-            if failures == FAILURES_IN_A_ROW:
-                error = list(trials[-1].results.values())[-1].error
-                raise Spent(f"{failures} trials in a row failed. {error}")
-
-    async def _race(self, trial: Candidate, race: Race) -> bool:
-        """False if the rest of a budget is needed for the comparison."""
-        profile, default = self._space.profile(trial.params), self._record.trials[0].results
-        for name in race.order:
-            if race.is_hopeless(trial.results):
-                break
-            if self._is_short(advice_to_come=True):
-                return False
-            try:
-                result = await self._runner.measure(self._tasks[name], profile, trial.results, default[name])
-            except TooSlow:
-                trial.state, trial.too_slow_on = "pruned", name
-                trial.estimate = race.estimate(trial.results | {name: Result()})
-                return True
-            if result.error and not default[name].error:
-                trial.state = "failed"  # an outage says nothing about the profile
-                return True
-        trial.state = "complete" if len(trial.results) == len(default) else "pruned"
-        trial.estimate = race.estimate(trial.results)
-        return True
 
     async def _advise(self) -> None:
         runner, best = self._runner, self._record.best
@@ -252,18 +198,6 @@ class _Study:
                 return True
         return False
 
-    def _report(self, trial: Candidate) -> None:
-        self._runner.save()
-        told = f"{trial.state} after {len(trial.results)} of {len(self._tasks)} tasks"
-        if trial.state == "complete":
-            told = f"Item F1 {trial.estimate:.3f}"
-        elif trial.too_slow_on:
-            told += f", too slow on {trial.too_slow_on}"
-        best = (self._record.best or trial).estimate
-        self._say(
-            f"Trial {trial.number}: {told}; best {best:.3f}; {self._record.spent.cpu_seconds:.0f} CPU s"
-        )
-
 
 class _Short(Exception):
     """What is left of a budget is needed for the comparison."""
@@ -289,7 +223,7 @@ def _digest(value: object) -> str:
 
 @contextmanager
 def _own(folder: Path) -> Iterator[None]:
-    if not (folder / STUDY).exists() and any(not path.name.startswith(".") for path in folder.glob("*")):
+    if not holds_study(folder) and any(not path.name.startswith(".") for path in folder.glob("*")):
         raise BadInput(f"{folder}: is not empty and holds no study. Name another --out.")
     lock = FileLock(folder / _LOCK, timeout=0)
     try:

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from orchestrator.learning.tuning.record import STUDY, Candidate, Record, Result, Results
+from orchestrator.learning.tuning.record import VERSION_1_STUDY, Record
+from orchestrator.learning.tuning.results import Candidate, Result, Results
 from orchestrator.learning.tuning.sampling import importances
 from orchestrator.learning.tuning.space import Space
 from orchestrator.learning.tuning.split import Split
@@ -55,7 +56,7 @@ def summarise(
     test = {name: _mean(runs) for name, runs in tested.items()}
     measure = "tokens" if settings.chat else "page_reads"
     front = _front(record.having("complete"), measure)
-    every = [*(trial.results for trial in record.trials), *record.tested.values()]
+    every = [*(trial.results for trial in ended), *record.tested.values()]
     errors = [
         f"{name} failed: {run.error}" for results in every for name, run in results.items() if run.error
     ]
@@ -69,7 +70,7 @@ def summarise(
         "trials": len(ended),
         **{f"{state}_trials": len(record.having(state)) for state in ("pruned", "failed")},
         **{f"test_{name}": figures and figures["item_f1"] for name, figures in test.items()},
-        "search_default": record.trials[0].estimate if best else None,
+        "search_default": ended[0].estimate if best else None,
         "search_best": best and best.estimate,
         "best_trial": best and best.number,
         "verdict": _verdict(compared, parts),
@@ -107,7 +108,7 @@ def summarise(
 
 def adopt_results(folder: Path) -> None:
     for place, paths in _result_files(folder).items():
-        adopt_study(place, paths, folder / STUDY)
+        adopt_study(place, paths, folder / VERSION_1_STUDY)
 
 
 def keep_edited_results(folder: Path) -> list[str]:

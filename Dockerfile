@@ -34,9 +34,9 @@ ARG HF_HUB_DISABLE_XET
 ARG HF_HUB_DOWNLOAD_TIMEOUT
 ARG HF_HUB_ETAG_TIMEOUT
 COPY workboard/errors.py workboard/
-COPY workers/models/encoder.py workers/models/
+COPY workers/llm/encoder.py workers/llm/
 RUN --mount=type=secret,id=certificates,target=/etc/ssl/certs/ca-certificates.crt \
-    HF_HUB_CACHE=/opt/encoder python -c "from workers.models.encoder import Encoder; Encoder().embed(['a'])" \
+    HF_HUB_CACHE=/opt/encoder python -c "from workers.llm.encoder import Encoder; Encoder().embed(['a'])" \
     && chmod -R a+rX /opt/encoder
 
 

@@ -14,16 +14,17 @@ from typing import Any, Literal, NamedTuple
 
 import click
 
-from orchestrator.learning.evaluate import EVALUATION, evaluate, hide_recipes
-from orchestrator.learning.evaluation import Trial
-from orchestrator.learning.tasks import Task, load_tasks
+from orchestrator.evaluation.evaluate import EVALUATION, evaluate, hide_recipes
+from orchestrator.evaluation.results import Trial
+from orchestrator.evaluation.task_folders import load_tasks
+from orchestrator.evaluation.tasks import Task
 from orchestrator.settings import Settings, sharing
 from rowcall.cli.options import run_options
 from rowcall.settings import settings_from
 from skills.library import Library
 from skills.profile import Profile
 from workboard.errors import BadInput, RowcallError
-from workers.models.encoder import MODEL, Encoder
+from workers.llm.encoder import MODEL, Encoder
 
 SETUP = "variant.json"
 VERSION = 1

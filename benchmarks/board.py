@@ -14,9 +14,9 @@ from pathlib import Path
 
 from workboard.board import Board
 from workboard.claims import Claim, PageRows
-from workboard.export import export
 from workboard.job import Column, Job
-from workboard.merge import merge
+from workboard.merge.cells import merge
+from workboard.views.export import export
 
 TYPES = {"name": "text", "price": "number", "stock": "integer", "added": "date", "link": "url"}
 JOB = Job(query="Products", columns=[Column(name=n, type=t) for n, t in TYPES.items()], key=["name"])

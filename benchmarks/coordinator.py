@@ -72,7 +72,7 @@ def cpu_seconds(cluster, pages, folder, recipe=None):
     import psutil
 
     from skills.library import Library
-    from workboard.jobfile import load_job
+    from workboard.io.jobfile import load_job
 
     def used():
         scheduler, *nodes = (

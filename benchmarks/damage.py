@@ -21,7 +21,7 @@ from orchestrator.tracing.perturb import Perturber, Stage
 from orchestrator.tracing.steps import read_steps
 from tests.site import Site
 from workboard.job import Job
-from workers.web.settings import WebSettings
+from workers.fetch.settings import WebSettings
 
 PER_PAGE = 10
 HEADER = ("SKU", "Name", "Brand", "Price", "In stock", "Weight", "Released")

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from workers.matching import expectation
-from workers.matching.expectation import FORM, LABEL, SCALE, TEXT, as_shown, hidden_layer, weightings
-from workers.matching.forms import TRAITS, traits
-from workers.models.encoder import DIMENSIONS, Encoder
+from workers.induction import expectation
+from workers.induction.expectation import FORM, LABEL, SCALE, TEXT, as_shown, hidden_layer, weightings
+from workers.induction.forms import TRAITS, traits
+from workers.llm.encoder import DIMENSIONS, Encoder
 
 HIDDEN = 160
 STEPS = 1500

@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks.matcher_cases import accuracy, plain, record_sets
 from skills.profile import Matching
-from workers.matching import weights as shipped
-from workers.matching.assignment import Option, assign, chance_of, rivals_of
-from workers.matching.evidence import Judge
-from workers.matching.matcher import Matcher
-from workers.matching.wants import Want, wants_of
-from workers.models.encoder import Encoder
+from workers.induction import weights as shipped
+from workers.induction.assignment import Option, assign, chance_of, rivals_of
+from workers.induction.evidence import Judge
+from workers.induction.matcher import Matcher
+from workers.induction.wants import Want, wants_of
+from workers.llm.encoder import Encoder
 
 NAMES = list(shipped.WEIGHTS)
 # Too rare in any set of tasks to be fitted. Tasks also avoid the pages' own words, and columns with no field.

@@ -14,16 +14,17 @@ import click
 import numpy as np
 from numpy.typing import NDArray
 
-from orchestrator.learning.tasks import Task, load_tasks
+from orchestrator.evaluation.task_folders import load_tasks
+from orchestrator.evaluation.tasks import Task
 from orchestrator.learning.tuning.split import by_site
 from orchestrator.settings import load_profile
-from orchestrator.tasks.kinds import Ended
+from orchestrator.tasks.kinds import FinalWords
 from orchestrator.tracing.steps import Step, read_steps
 from skills.profile import Cascade
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
 from workboard.files import JOURNAL, TRACE
-from workboard.merge import merge
+from workboard.merge.cells import merge
 from workboard.state import StoredPage
 from workers.agent.memory import Turn
 from workers.agent.monitors import stuck
@@ -91,7 +92,7 @@ def moments(run: Path, task: Task, horizon: int, cascade: Cascade) -> Iterator[M
         whole = next(turn for turn in range(len(by_turn) + 1) if turn + 1 not in by_turn)
         steps = [by_turn[turn + 1] for turn in range(whole)]
         with Board.read(run) as board:
-            finished = whole == len(by_turn) and board.get(Ended, worker) is not None
+            finished = whole == len(by_turn) and board.get(FinalWords, worker) is not None
         scores = quality(run, task, steps)
         for taken in range(1, whole):
             if steps[taken].action in ("proposal", "check"):

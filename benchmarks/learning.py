@@ -11,9 +11,10 @@ from typing import Any
 
 import click
 
-from orchestrator.learning.evaluate import evaluate
+from orchestrator.evaluation.evaluate import evaluate
+from orchestrator.evaluation.task_folders import load_tasks
+from orchestrator.evaluation.tasks import Task
 from orchestrator.learning.learn import learn
-from orchestrator.learning.tasks import Task, load_tasks
 from orchestrator.learning.tuning.split import split
 from orchestrator.settings import Settings
 from rowcall.cli.options import run_options

@@ -9,19 +9,19 @@ import json
 from dataclasses import dataclass
 
 from skills.recipe import Records
-from workboard.jobfile import load_job
+from workboard.io.jobfile import load_job
 from workboard.values import is_blank, read_column
-from workers.matching.draft import Sample, records_of, rough_text
-from workers.matching.examples import agrees, folded
-from workers.matching.matcher import Matcher
-from workers.matching.record_sets import PAGE, record_rules
-from workers.matching.survey import SAMPLE, survey
-from workers.matching.trims import tailored, variants
-from workers.matching.wants import key_examples, key_words, wants_of
-from workers.pages import document_of
-from workers.reading.links import entries, link_lists
-from workers.reading.selectors import same_template
-from workers.web.page import Page
+from workers.extract.links import entries, link_lists
+from workers.extract.selectors import same_template
+from workers.fetch.pages import document_of
+from workers.induction.draft import Sample, records_of, rough_text
+from workers.induction.examples import agrees, folded
+from workers.induction.matcher import Matcher
+from workers.induction.record_sets import PAGE, record_rules
+from workers.induction.survey import SAMPLE, survey
+from workers.induction.trims import tailored, variants
+from workers.induction.wants import key_examples, key_words, wants_of
+from workers.page import Page
 
 ORIGIN = "http://127.0.0.1/"
 SETS_PER_PAGE = 6

@@ -14,7 +14,7 @@ from pathlib import Path
 from skills.library import Library
 from skills.recipe import Layout, Place, Reading, Recipe, Records
 from skills.skill import RECIPE, TEXT, recipe_file, text_file
-from workers.models.encoder import Encoder
+from workers.llm.encoder import Encoder
 
 TOPICS = [
     "books",

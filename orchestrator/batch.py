@@ -12,19 +12,20 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from orchestrator.learning.tasks import JOB_SUFFIXES, Unreadable, job_file, looks_like_task
+from orchestrator.evaluation.task_folders import JOB_SUFFIXES, job_file, looks_like_task
+from orchestrator.evaluation.tasks import Unreadable
 from orchestrator.run import run_job
-from orchestrator.settings import Settings, Shared
+from orchestrator.settings import Settings, SharedResources
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
-from workboard.fieldfile import parse_json
 from workboard.files import EVIDENCE, SUMMARY, TABLES
+from workboard.io.fieldfile import parse_json
+from workboard.io.jobfile import load_job, make_job
+from workboard.io.userfile import as_text, read_bytes
 from workboard.job import Job
-from workboard.jobfile import load_job, make_job
-from workboard.unrecorded import adopt_batch
-from workboard.userfile import as_text, read_bytes
-from workboard.written import rewrite
-from workers.web.scope import Scope
+from workboard.views.unrecorded import adopt_batch
+from workboard.views.written import rewrite
+from workers.fetch.scope import Scope
 
 OUTCOMES = "batch.json"
 VERSION = 1
@@ -33,7 +34,7 @@ MAX_LINES_MB = 20
 _NAME = re.compile(r"\w([\w .-]{0,58}\w)?")
 
 
-class Named(NamedTuple):
+class NamedJob(NamedTuple):
     name: str
     job: Job
 
@@ -49,7 +50,7 @@ class Result:
     earlier: bool = False  # an earlier batch finished it
 
 
-def find_jobs(path: Path) -> tuple[list[Named | Unreadable], list[str]]:
+def find_jobs(path: Path) -> tuple[list[NamedJob | Unreadable], list[str]]:
     """The jobs of a folder or a JSON Lines file, and the names in the folder that were passed over."""
     try:
         entries, passed_over = _from_folder(path) if path.is_dir() else (list(_from_lines(path)), [])
@@ -67,7 +68,7 @@ def find_jobs(path: Path) -> tuple[list[Named | Unreadable], list[str]]:
     return entries, passed_over
 
 
-def _from_folder(folder: Path) -> tuple[list[Named | Unreadable], list[str]]:
+def _from_folder(folder: Path) -> tuple[list[NamedJob | Unreadable], list[str]]:
     inside = sorted(path for path in folder.iterdir() if path.name[0] != ".")
     tasks = [path for path in inside if path.is_dir() and looks_like_task(path)]
     files = [path for path in inside if path.is_file() and path.suffix.lower() in JOB_SUFFIXES]
@@ -79,14 +80,14 @@ def _from_folder(folder: Path) -> tuple[list[Named | Unreadable], list[str]]:
     return [_load(file.stem, file) for file in files], []
 
 
-def _load(name: str, path: Path) -> Named | Unreadable:
+def _load(name: str, path: Path) -> NamedJob | Unreadable:
     try:
-        return Named(name, load_job(job_file(path) if path.is_dir() else path))
+        return NamedJob(name, load_job(job_file(path) if path.is_dir() else path))
     except BadInput as error:
         return Unreadable(name, str(error))
 
 
-def _from_lines(path: Path) -> Iterator[Named | Unreadable]:
+def _from_lines(path: Path) -> Iterator[NamedJob | Unreadable]:
     if path.suffix.lower() in (".yaml", ".yml"):
         raise BadInput(f"{path}: is one job. Use `rowcall run`, or name a folder or a JSON Lines file.")
     text = as_text(read_bytes(path, MAX_LINES_MB), path)
@@ -112,7 +113,7 @@ def _from_lines(path: Path) -> Iterator[Named | Unreadable]:
             # Not the line's number: a job must keep its folder when lines are added above it.
             shown = job.redacted()[0]
             words = "-".join(re.findall(r"\w+", shown.query.lower()))[:30].rstrip("-")
-            yield Named(name or f"{words or 'job'}-{shown.fingerprint()[:8]}", job)
+            yield NamedJob(name or f"{words or 'job'}-{shown.fingerprint()[:8]}", job)
 
 
 def _checked_name(given: Any) -> str:
@@ -124,10 +125,10 @@ def _checked_name(given: Any) -> str:
 
 
 async def run_batch(
-    entries: Sequence[Named | Unreadable],
+    entries: Sequence[NamedJob | Unreadable],
     out: Path,
     settings: Settings,
-    shared: Shared,
+    shared: SharedResources,
     at_once: int = 4,
     on_start: Callable[[str], None] = lambda _: None,
     on_end: Callable[[Result], None] = lambda _: None,
@@ -135,9 +136,11 @@ async def run_batch(
     """One result for each entry, in order. Cancelling it ends the running jobs in good order."""
     if settings.web.headers or settings.web.cookies:
         # Each job by itself would take its own source for the site that the credentials are meant for.
-        Scope([url for each in entries if isinstance(each, Named) for url in each.job.sources], settings.web)
+        Scope(
+            [url for each in entries if isinstance(each, NamedJob) for url in each.job.sources], settings.web
+        )
     results = [Result(entry.name) for entry in entries]
-    waiting: deque[tuple[int, Named]] = deque()
+    waiting: deque[tuple[int, NamedJob]] = deque()
     started = time.monotonic()
     adopt_batch(out / OUTCOMES)
     _write_outcomes(out, results)
@@ -157,7 +160,7 @@ async def run_batch(
         if settled := _settled(entry, out / entry.name, settings):
             results[index] = settled
             on_end(settled)
-        elif isinstance(entry, Named):
+        elif isinstance(entry, NamedJob):
             waiting.append((index, entry))
     with suppress(asyncio.CancelledError):
         async with asyncio.TaskGroup() as lanes:
@@ -167,7 +170,7 @@ async def run_batch(
     return results
 
 
-def _settled(entry: Named | Unreadable, folder: Path, settings: Settings) -> Result | None:
+def _settled(entry: NamedJob | Unreadable, folder: Path, settings: Settings) -> Result | None:
     """The result of a job that cannot be run, or need not be."""
     if isinstance(entry, Unreadable):
         return Result(entry.name, "failed", detail=entry.reason)
@@ -182,7 +185,7 @@ def _settled(entry: Named | Unreadable, folder: Path, settings: Settings) -> Res
         return None  # running it mends the folder, or says what is wrong with it
 
 
-async def _run(entry: Named, folder: Path, settings: Settings, shared: Shared) -> Result:
+async def _run(entry: NamedJob, folder: Path, settings: Settings, shared: SharedResources) -> Result:
     try:
         outcome = await run_job(entry.job, folder, settings, shared=shared)
     except asyncio.CancelledError:

@@ -4,25 +4,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from orchestrator.checking.audit import find_doubts, short_page_notes
-from orchestrator.checking.seal import seal
 from orchestrator.tasks.examples import none_met, unmet
 from orchestrator.tasks.kinds import CrawlTask
 from orchestrator.tasks.recipes import ChosenRecipe, last_recipe
 from orchestrator.verdict import Interruption, Results, StopReason, stated_total, stop_reason, task_notes
+from orchestrator.verify.audit import find_doubts, short_page_notes
+from orchestrator.verify.digests import record_digests
 from skills.recipe import Recipe
 from workboard.board import Board
-from workboard.conditions import Shaping
-from workboard.export import export, write_summary
-from workboard.markdown import write_markdown
-from workboard.merge import Merged, merge
-from workboard.result import Doubts, build_table, shaping_of
+from workboard.job.conditions import Shaping
+from workboard.merge.cells import MergedTable, merge
 from workboard.state import Failure
 from workboard.trace import Trace
-from workers.matching.examples import Example
-from workers.models.usage import Usage
-from workers.pages import Pages
-from workers.web.settings import Stats
+from workboard.transform.result import Doubts, build_table, shaping_of
+from workboard.views.export import export, write_summary
+from workboard.views.markdown import write_markdown
+from workers.fetch.pages import Pages
+from workers.fetch.settings import Stats
+from workers.induction.examples import Example
+from workers.llm.usage import Usage
 
 
 class SourceRecipes(NamedTuple):
@@ -44,7 +44,7 @@ class ModelUse:
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    merged: Merged
+    merged: MergedTable
     stop_reason: StopReason
     remarks: list[str]
     failures: list[Failure]
@@ -120,7 +120,7 @@ def conclude(
     read, shaped, final = build_table(board, merged)
     if interruption is None:
         notes += unmet(examples, read.table)
-    seal(board, pages.web.store)
+    record_digests(board, pages.web.store)
     return Outcome(
         merged=final,
         stop_reason=interruption

@@ -3,27 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from orchestrator.discovery.search import Discovery
 from orchestrator.outcome import ModelUse
 from orchestrator.planner.last_run import plan_refresh
 from orchestrator.planner.replies import SavedPlan
 from orchestrator.planner.sources import plan_sources, source_crawls
 from orchestrator.scheduler import Scheduler
-from orchestrator.scouting.search import Discovery
-from orchestrator.settings import Settings, Shared
+from orchestrator.settings import Settings, SharedResources
 from orchestrator.tasks.choose import RecipeChooser
 from orchestrator.tasks.crawl import CRAWLS_AT_ONCE, Crawler
-from orchestrator.tasks.keep import EarlierRun, Keeper
+from orchestrator.tasks.keep import EarlierRun, RowKeeper
 from orchestrator.tasks.kinds import CrawlTask, ExploreTask, KeepTask, QuoteTask, RelearnTask
 from orchestrator.tasks.relearn import Relearner
 from orchestrator.tasks.replay import Replayer
 from orchestrator.tasks.requote import Requoter
-from orchestrator.tasks.turns import Turns
+from orchestrator.tasks.source_order import SourceOrder
 from skills.library import Library
 from workboard.board import Board
 from workboard.trace import Trace
-from workers.matching.examples import Example
-from workers.models.chat_settings import ChatSettings
-from workers.pages import Pages
+from workers.fetch.pages import Pages
+from workers.induction.examples import Example
+from workers.llm.chat_settings import ChatSettings
 
 
 class Pipeline:
@@ -33,7 +33,7 @@ class Pipeline:
         trace: Trace,
         pages: Pages,
         settings: Settings,
-        shared: Shared,
+        shared: SharedResources,
         examples: Sequence[Example],
         earlier: EarlierRun | None,
     ) -> None:
@@ -75,15 +75,15 @@ class Pipeline:
 
     def _add_crawler(self) -> None:
         board, trace, pages, library = self._board, self._trace, self._pages, self._library
-        turns = Turns([task.id for task in source_crawls(pages.web.sources)])
-        chooser = RecipeChooser(board, trace, pages, library, self._discovery, self._examples, turns)
+        order = SourceOrder([task.id for task in source_crawls(pages.web.sources)])
+        chooser = RecipeChooser(board, trace, pages, library, self._discovery, self._examples, order)
         replayer = Replayer(board, trace, pages, self._shared.cluster, self._settings.preview)
         crawler = Crawler(board, replayer, chooser, library, self._earlier.board if self._earlier else None)
         self._scheduler.add_runner(CrawlTask, crawler.run, CRAWLS_AT_ONCE)
 
     async def _run_last_plan(self, earlier: EarlierRun) -> None:
         board, trace, pages, scheduler = self._board, self._trace, self._pages, self._scheduler
-        keeper = Keeper(board, trace, pages, earlier)
+        keeper = RowKeeper(board, trace, pages, earlier)
         scheduler.add_runner(QuoteTask, Requoter(board, trace, pages, earlier.board, keeper).run)
         scheduler.add_runner(RelearnTask, Relearner(board, scheduler, self._discovery).run)
         scheduler.add_runner(KeepTask, keeper.run)
@@ -93,7 +93,7 @@ class Pipeline:
         # Imported here because a run with no chat model should not pay for them.
         from orchestrator.planner.chat import ChatPlanner
         from orchestrator.tasks.explore import AGENTS_AT_ONCE, Explorer
-        from workers.models.chat import Chat
+        from workers.llm.chat import Chat
         from workers.search import open_searcher
         from workers.search.sites import SiteSearch
 

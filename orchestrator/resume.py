@@ -9,7 +9,7 @@ from pathlib import Path
 from orchestrator.outcome import Outcome
 from workboard.board import Board
 from workboard.files import SUMMARY, quoted
-from workers.web.store import PageStore
+from workers.fetch.store import PageStore
 
 STALE_SECONDS = 3600
 _FELL_SHORT = ("nothing_found", "pages_lost", "rows_missing", "unfinished")

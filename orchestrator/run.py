@@ -10,33 +10,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator import resume
-from orchestrator.credentials import record_credentials, take_tokens
-from orchestrator.login import LoginCheck, require_same_account_links
+from orchestrator.credentials.login import LoginCheck, require_same_account_links
+from orchestrator.credentials.redacting import redact_folder
+from orchestrator.credentials.use import record_credentials, take_tokens
 from orchestrator.outcome import Outcome, conclude, write_outcome
 from orchestrator.pipeline import Pipeline
-from orchestrator.redacting import redact_folder
-from orchestrator.settings import Settings, Shared, sharing
+from orchestrator.settings import Settings, SharedResources, sharing
 from orchestrator.tasks.collect import lose_page
 from orchestrator.tasks.examples import load_examples
 from orchestrator.tasks.keep import EarlierRun
 from orchestrator.verdict import Interruption
 from workboard.board import Board
-from workboard.edits import keep_edits
 from workboard.errors import BadInput, RowcallError
+from workboard.io.usertable import read_user_table
 from workboard.job import Column, Job
-from workboard.markdown import write_markdown
 from workboard.records import Record
-from workboard.result import AppliedShaping, GivenRows, given_rows
 from workboard.trace import Trace
-from workboard.unrecorded import adopt_run
-from workboard.usertable import read_user_table
-from workers.deadline import within_limits
-from workers.models.budget import OutOfBudget
-from workers.pages import Pages
-from workers.web.addresses import source_url
-from workers.web.client import Web
-from workers.web.page import OutOfPages
-from workers.web.settings import Stats
+from workboard.transform.result import AppliedShaping, GivenRows, given_rows
+from workboard.views.edits import keep_edits
+from workboard.views.markdown import write_markdown
+from workboard.views.unrecorded import adopt_run
+from workers.addresses import source_url
+from workers.fetch.client import Web
+from workers.fetch.pages import Pages
+from workers.fetch.settings import Stats
+from workers.limits.deadline import within_limits
+from workers.llm.budget import OutOfBudget
+from workers.page import OutOfPages
 
 PULSE_SECONDS = 0.5
 
@@ -60,7 +60,7 @@ async def run_job(
     folder: Path,
     settings: Settings,
     on_progress: Callable[[Progress], None] = lambda _: None,
-    shared: Shared | None = None,
+    shared: SharedResources | None = None,
     earlier: EarlierRun | None = None,
 ) -> Outcome:
     """Cancelling it ends the run in good order, with the table so far and the reason `interrupted`.

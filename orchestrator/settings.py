@@ -8,16 +8,15 @@ from pathlib import Path
 
 from orchestrator.tasks.dispatch import Cluster
 from skills.profile import Profile
-from workboard.errors import BadInput
-from workboard.fieldfile import fields_of, validated
-from workboard.job import suggest
-from workboard.userfile import default_home
-from workers.matching.weights import WEIGHTS
-from workers.models.budget import Budget
-from workers.models.chat_settings import ChatSettings
-from workers.models.encoder import Encoder
-from workers.web.limits import HostLimits, PageBudget
-from workers.web.settings import WebSettings
+from workboard.errors import BadInput, suggest
+from workboard.io.fieldfile import fields_of, validated
+from workboard.io.userfile import default_home
+from workers.fetch.limits import HostLimits, PageBudget
+from workers.fetch.settings import WebSettings
+from workers.induction.weights import WEIGHTS
+from workers.llm.budget import Budget
+from workers.llm.chat_settings import ChatSettings
+from workers.llm.encoder import Encoder
 
 
 def load_profile(path: Path | None) -> Profile:
@@ -54,7 +53,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Shared:
+class SharedResources:
     """What runs in one process can have in common."""
 
     encoder: Encoder
@@ -65,12 +64,12 @@ class Shared:
 
 
 @asynccontextmanager
-async def sharing(settings: Settings) -> AsyncIterator[Shared]:
+async def sharing(settings: Settings) -> AsyncIterator[SharedResources]:
     """One set of limits and budgets, for every run that is given it."""
     budget = Budget(settings.chat.max_cost, settings.chat.max_tokens) if settings.chat else None
     encoder, pages = Encoder(settings.encoder, settings.web.proxy), settings.web.max_pages
     if not settings.cluster:
-        yield Shared(encoder, HostLimits(), budget, PageBudget(pages))
+        yield SharedResources(encoder, HostLimits(), budget, PageBudget(pages))
         return
     if find_spec("distributed") is None:
         raise BadInput("--cluster needs Dask. Install rowcall with the extra 'cluster'.")
@@ -78,4 +77,6 @@ async def sharing(settings: Settings) -> AsyncIterator[Shared]:
     from orchestrator.cluster.permits import ClusterBudget
 
     async with connect(settings.cluster, pages) as cluster:
-        yield Shared(encoder, cluster.permits, budget, ClusterBudget(cluster.permits, pages), cluster)
+        yield SharedResources(
+            encoder, cluster.permits, budget, ClusterBudget(cluster.permits, pages), cluster
+        )

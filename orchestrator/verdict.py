@@ -7,10 +7,10 @@ from typing import Literal
 from orchestrator.scheduler import TaskResult
 from orchestrator.tasks.crawl import CrawlResult
 from orchestrator.tasks.kinds import CrawlTask, ExploreTask, QuoteTask
-from orchestrator.tasks.replay import Replayed
+from orchestrator.tasks.replay import ReplayResult
 from workboard.board import Board
 from workboard.records import Task
-from workers.pages import Pages
+from workers.fetch.pages import Pages
 
 # The scheduler was stopped with work still to do.
 Interruption = Literal["page_budget", "time_budget", "model_budget", "interrupted"]
@@ -66,7 +66,7 @@ def _is_short(board: Board, results: Results) -> bool:
     )
 
 
-def _replays(board: Board, results: Results) -> Iterator[tuple[CrawlTask, Replayed | None]]:
+def _replays(board: Board, results: Results) -> Iterator[tuple[CrawlTask, ReplayResult | None]]:
     for task in board.tasks(CrawlTask):
         result = results.get(task.id)
         yield task, result.replayed if isinstance(result, CrawlResult) else None

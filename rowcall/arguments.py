@@ -15,9 +15,9 @@ from pydantic import AnyUrl, BaseModel
 from orchestrator.settings import Settings
 from rowcall.options import RUN_OPTIONS, Options, PathLike, resolve_options
 from rowcall.settings import settings_from
-from workboard.errors import BadInput
-from workboard.job import Job, suggest
-from workboard.jobfile import load_job, make_job, names_job_file
+from workboard.errors import BadInput, suggest
+from workboard.io.jobfile import load_job, make_job, names_job_file
+from workboard.job import Job
 
 Columns = type[BaseModel] | Sequence[str | Mapping[str, Any]]
 

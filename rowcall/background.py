@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
-from workers.deadline import start_task
+from workers.limits.deadline import start_task
 
 T = TypeVar("T")
 

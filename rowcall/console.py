@@ -14,7 +14,7 @@ from rich.text import Text
 from orchestrator.outcome import Outcome, SourceRecipes
 from orchestrator.run import Progress
 from rowcall.wording import counted, printable
-from workers.matching.field import field_name
+from workers.induction.field import field_name
 
 FIRST_ROWS = 8
 LINE_SECONDS = 5.0

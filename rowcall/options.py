@@ -10,10 +10,9 @@ from pydantic import Field, PlainValidator, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 from typing_extensions import TypedDict
 
-from workboard.errors import BadInput
-from workboard.fieldfile import as_typed_by_hand
-from workboard.job import suggest
-from workboard.userfile import as_text, default_home, read_bytes
+from workboard.errors import BadInput, suggest
+from workboard.io.fieldfile import as_typed_by_hand
+from workboard.io.userfile import as_text, default_home, read_bytes
 
 VERSION = 1
 MAX_CONFIG_MB = 1

@@ -7,8 +7,8 @@ from workboard.errors import BadInput
 
 if TYPE_CHECKING:
     from orchestrator.settings import Settings
-    from workers.models.chat_settings import ChatSettings
-    from workers.web.settings import WebSettings
+    from workers.fetch.settings import WebSettings
+    from workers.llm.chat_settings import ChatSettings
 
 _WEB = ("sources_only", "rate", "concurrency", "timeout", "max_pages", "browser", "chromium", "browser_steps")
 
@@ -28,7 +28,7 @@ def settings_from(options: Mapping[str, Any]) -> "Settings":
 
 
 def web_settings(options: Mapping[str, Any]) -> "WebSettings":
-    from workers.web.settings import WebSettings
+    from workers.fetch.settings import WebSettings
 
     cookies = [pair for line in options.get("cookie") or () for pair in line.split(";") if pair.strip()]
     return WebSettings(
@@ -40,7 +40,7 @@ def web_settings(options: Mapping[str, Any]) -> "WebSettings":
 
 
 def _chat_settings(options: Mapping[str, Any]) -> "ChatSettings | None":
-    from workers.models.chat_settings import ChatSettings
+    from workers.llm.chat_settings import ChatSettings
 
     if options.get("model") is None:
         for name in ("strong_model", "base_url", "search", "search_url", "mcp_config"):

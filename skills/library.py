@@ -33,7 +33,7 @@ from skills.skill import (
 from skills.store import BUNDLED, Store
 from workboard.errors import BadInput
 from workboard.job import Job
-from workboard.tokens import PLACEHOLDER, reveal
+from workboard.redaction.tokens import PLACEHOLDER, reveal
 
 __all__ = ["Baseline", "Kind", "Lesson", "Library", "Record", "Skill", "site_skill_name"]
 

@@ -4,8 +4,8 @@ import re
 
 from skills.recipe import Recipe
 from skills.skill import RECIPE, Files
-from workboard.redaction import Redactor, Secret
-from workboard.tokens import Token, Tokens
+from workboard.redaction.secrets import Redactor, Secret
+from workboard.redaction.tokens import Token, Tokens
 
 _FOLDER = "file:///FOLDER/"  # the one that holds the source
 _LOCAL_SOURCE = re.compile(rb"\sfrom\s+(file://\S+?)\.?['\"]?\s")

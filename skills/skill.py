@@ -13,8 +13,8 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from skills.recipe import Recipe
 from workboard.errors import BadInput
-from workboard.fieldfile import without_repeats
-from workboard.userfile import as_text, read_bytes
+from workboard.io.fieldfile import without_repeats
+from workboard.io.userfile import as_text, read_bytes
 
 TEXT, RECIPE, LESSONS = FILE_NAMES = ("SKILL.md", "recipe.json", "lessons.json")
 MAX_FILE_MB = 1

@@ -1,13 +1,11 @@
 """The example site on loopback, and the command line in this process."""
 
-from pathlib import Path
-
 import polars as pl
 from click.testing import CliRunner
 
 from rowcall.cli import commands
+from tests import ROOT
 
-ROOT = Path(__file__).parents[1]
 NURSERY = ROOT / "examples" / "nursery"
 
 

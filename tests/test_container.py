@@ -15,8 +15,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from rowcall.cli import commands
+from tests import ROOT
 
-ROOT = Path(__file__).parent.parent
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 DOCKERFILE = (ROOT / "Dockerfile").read_text()
 SERVICES = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
@@ -70,6 +70,6 @@ def test_the_encoder_imports_from_the_files_that_its_stage_copies(tmp_path):
         shutil.copy(ROOT / source, tmp_path / folder)
     # -S leaves out the editable install, which would supply a file that the stage lacks.
     libraries = [path for path in sys.path if path.endswith("site-packages")]
-    script = f"import sys; sys.path += {libraries!r}; from workers.models.encoder import Encoder"
+    script = f"import sys; sys.path += {libraries!r}; from workers.llm.encoder import Encoder"
 
     subprocess.run([sys.executable, "-S", "-c", script], cwd=tmp_path, check=True)

@@ -18,7 +18,7 @@ from workboard.job import Column, Job
 from workboard.journal import Entry, Journal, encode
 from workboard.migration import from_version_1
 from workboard.records import Record, Task
-from workboard.state import Failure, Progress, RunState, Slot, State, StoredPage, Subtask
+from workboard.state import Failure, RunState, Slot, State, StoredPage, Subtask, TaskProgress
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T", bound=Task)
@@ -353,7 +353,7 @@ def _compose(job: Entry, proposed: Entry, helpers: list[Entry]) -> Job:
         raise BadInput(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
-def _in_order(tasks: Iterable[Progress]) -> list[Progress]:
+def _in_order(tasks: Iterable[TaskProgress]) -> list[TaskProgress]:
     return sorted(tasks, key=attrgetter("place_in_table"))
 
 

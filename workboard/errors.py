@@ -1,6 +1,8 @@
 """Failures that a user can act on. The command line prints them as one line, with no traceback."""
 
-from workboard.tokens import without_tokens
+from difflib import get_close_matches
+
+from workboard.redaction.tokens import without_tokens
 
 
 class RowcallError(Exception):
@@ -13,3 +15,10 @@ class RowcallError(Exception):
 
 class BadInput(RowcallError):
     """Something that the user supplied is wrong."""
+
+
+def suggest(wrong: str, choices: list[str]) -> str:
+    """The end of an error message: the nearest choice, or else all of them."""
+    by_case = {choice.casefold(): choice for choice in choices}
+    near = get_close_matches(wrong.casefold()[:100], by_case, n=1, cutoff=0.55)
+    return f"Did you mean {by_case[near[0]]!r}?" if near else f"Use one of: {', '.join(map(repr, choices))}."

@@ -55,7 +55,7 @@ class StoredPage(NamedTuple):
 
 
 @dataclass
-class Progress:
+class TaskProgress:
     """One task's plan and results."""
 
     id: str
@@ -63,8 +63,8 @@ class Progress:
     plan: Entry = field(default_factory=dict)  # the fields of its `Task`
     state: State = "planned"
     order: int | None = None  # among all the tasks that were planned
-    parent: "Progress | None" = None
-    children: list["Progress"] = field(default_factory=list)
+    parent: "TaskProgress | None" = None
+    children: list["TaskProgress"] = field(default_factory=list)
     pages: dict[str, StoredPage] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)
     rows: int = 0
@@ -79,7 +79,7 @@ class Progress:
         """By rank, then as planned. Those that nobody planned follow by id, so that timing plays no part."""
         return self.order is None, self.plan.get("rank", []), self.order or 0, self.id
 
-    def family(self) -> Iterator["Progress"]:
+    def family(self) -> Iterator["TaskProgress"]:
         """It, and the tasks below it that were not withdrawn."""
         yield self
         for child in self.children:
@@ -104,12 +104,12 @@ class RunState:
         self.proposed: Entry = {}
         self.helpers: list[Entry] = []
         self.verdicts: dict[str, dict[tuple[str, ...], str]] = {}
-        self.progress: dict[str, Progress] = {}
+        self.progress: dict[str, TaskProgress] = {}
         self.slots: dict[str, Slot] = {}
         self.records: dict[tuple[str, str], list[Entry]] = {}  # by kind and key
         self._plans = 0
 
-    def live(self, under: str | None = None) -> Iterator[Progress]:
+    def live(self, under: str | None = None) -> Iterator[TaskProgress]:
         """The tasks whose rows count, in no set order: all of them, or one with those below it."""
         if under is None:
             return (task for task in self.progress.values() if task.is_live)
@@ -184,7 +184,7 @@ class RunState:
     def _slot(self, worker: str) -> Slot:
         return self.slots.get(worker) or Slot(worker)
 
-    def _task(self, id: str) -> Progress:
+    def _task(self, id: str) -> TaskProgress:
         if id not in self.progress:
-            self.progress[id] = Progress(id)
+            self.progress[id] = TaskProgress(id)
         return self.progress[id]

@@ -1,1 +1,1 @@
-"""Does one subtask."""
+"""Does one task."""

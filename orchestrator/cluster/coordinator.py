@@ -14,14 +14,14 @@ from distributed import Client, KilledWorker
 from distributed.client import FutureCancelledError
 from distributed.comm.addressing import get_address_host_port
 
-from orchestrator.cluster.gate import Asker, Gate
+from orchestrator.cluster.gate import Requester, RequestGate
 from orchestrator.cluster.node import NodeReply, NodeRequest, installed, read_on_node
 from orchestrator.cluster.permits import Permits, SchedulerLost
 from workboard.errors import BadInput, RowcallError
 from workers.crawl.listing import Target
-from workers.crawl.reader import Lost, PageReader, PageResult, Rows
-from workers.web.client import Web
-from workers.web.scope import is_local
+from workers.crawl.reader import PageLost, PageReader, PageResult, RowsRead
+from workers.fetch.client import Web
+from workers.fetch.scope import is_local
 
 CONNECT_SECONDS = 10
 FIRST_NODE_SECONDS = 60
@@ -56,7 +56,7 @@ async def _prepare(client: Any, address: str, max_pages: int | None) -> "DaskClu
         versions = {await client.run_on_scheduler(installed), *(await client.run(installed)).values()}
         if others := versions - {installed()}:
             raise RowcallError(f"The cluster at {address} runs rowcall {min(others)}. {advice}")
-        await client.register_plugin(Gate())
+        await client.register_plugin(RequestGate())
         threads = sum((await client.nthreads()).values())
     except TimeoutError:
         raise RowcallError(f"The cluster has no worker. Start one with `dask worker {address}`.") from None
@@ -72,7 +72,7 @@ async def _prepare(client: Any, address: str, max_pages: int | None) -> "DaskClu
 class DaskCluster:
     def __init__(self, client: Any, threads: int) -> None:
         self._client = client
-        self.permits = Permits(client.scheduler, Asker(client.id, client.id))
+        self.permits = Permits(client.scheduler, Requester(client.id, client.id))
         self.size = threads
 
     async def read(
@@ -147,15 +147,15 @@ def _take_in(
     # Another batch may have led to one of these pages, and it must give its rows once.
     if not _store_pages(reply, reader.pages.web) or reply.seen & reader.seen:
         return targets
-    lost = {result.failure.url for result in reply.results if isinstance(result, Lost)}
+    lost = {result.failure.url for result in reply.results if isinstance(result, PageLost)}
     unopened = [target for target in targets if target.url in lost and target.url not in reply.seen]
     if lost - {target.url for target in unopened}:
         return targets  # a later page of a list, which only its list leads to
     for result in reply.results:
-        if isinstance(result, Rows):
+        if isinstance(result, RowsRead):
             if result.target.url not in lost:
                 take(reply.node, result)
-        elif reply.whole and not isinstance(result, Lost):
+        elif reply.whole and not isinstance(result, PageLost):
             take(reply.node, result)
     if not reply.whole:
         return targets

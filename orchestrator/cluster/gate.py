@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from distributed import Scheduler, SchedulerPlugin
 
-from workers.web.limits import HostLimiter, HostLimits, PageBudget
-from workers.web.page import OutOfPages
+from workers.fetch.limits import HostLimiter, HostLimits, PageBudget
+from workers.page import OutOfPages
 
 
-class Asker(NamedTuple):
+class Requester(NamedTuple):
     client: str  # the coordinator whose work it is
     machine: str  # a node's address, or the coordinator again
     request: str = ""
@@ -26,12 +26,12 @@ class _Session:
 
 
 class _Ticket(NamedTuple):
-    asker: Asker
+    asker: Requester
     granted: asyncio.Future[bool]
     holding: asyncio.Task[None]
 
 
-class Gate(SchedulerPlugin):
+class RequestGate(SchedulerPlugin):
     name = "rowcall-gate-2"
     idempotent = True
 
@@ -49,10 +49,10 @@ class Gate(SchedulerPlugin):
         self._sessions[client] = _Session(PageBudget(pages))
 
     async def enter(
-        self, asker: Asker, ticket: str, site: str, concurrency: int, apart: float, successes: int
+        self, asker: Requester, ticket: str, site: str, concurrency: int, apart: float, successes: int
     ) -> bool:
         """Waits until the host may be asked. False if the asker's work is no longer wanted."""
-        asker = Asker(*asker)
+        asker = Requester(*asker)
         if not self._is_wanted(asker):
             return False
         limiter = self._limits.limiter(site, None, concurrency)
@@ -72,8 +72,8 @@ class Gate(SchedulerPlugin):
     def slow_down(self, site: str, concurrency: int, pause: float) -> None:
         self._limits.limiter(site, None, concurrency).slow_down(pause)
 
-    async def spend(self, asker: Asker) -> bool:
-        if not self._is_wanted(asker := Asker(*asker)):
+    async def spend(self, asker: Requester) -> bool:
+        if not self._is_wanted(asker := Requester(*asker)):
             return False
         try:
             await self._sessions[asker.client].budget.spend()
@@ -94,7 +94,7 @@ class Gate(SchedulerPlugin):
     def remove_worker(self, scheduler: Scheduler, worker: str, **_: object) -> None:
         self._turn_away(gone=worker)
 
-    def _is_wanted(self, asker: Asker) -> bool:
+    def _is_wanted(self, asker: Requester) -> bool:
         session = self._sessions.get(asker.client)
         alive = asker.machine == asker.client or asker.machine in self._scheduler.workers
         return session is not None and alive and asker.request not in session.recalled

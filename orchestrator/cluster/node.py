@@ -8,16 +8,16 @@ from pathlib import Path
 
 from distributed import get_worker
 
-from orchestrator.cluster.gate import Asker
+from orchestrator.cluster.gate import Requester
 from orchestrator.cluster.permits import ClusterBudget, Permits
 from skills.recipe import Recipe
 from workers.crawl.listing import Target
 from workers.crawl.reader import PageReader, PageResult
-from workers.pages import Pages
-from workers.web.client import Web
-from workers.web.page import OutOfPages, Page
-from workers.web.settings import Stats, WebSettings
-from workers.web.store import PageStore
+from workers.fetch.client import Web
+from workers.fetch.pages import Pages
+from workers.fetch.settings import Stats, WebSettings
+from workers.fetch.store import PageStore
+from workers.page import OutOfPages, Page
 
 MAX_FURTHER_PAGES = 1000  # that paging may add to one request, since its reply travels whole
 
@@ -72,7 +72,7 @@ async def read_on_node(packed: bytes) -> bytes:
     request: NodeRequest = pickle.loads(packed)
     node = get_worker()
     reply = NodeReply(node.address)
-    permits = Permits(node.scheduler, Asker(request.client, node.address, request.id))
+    permits = Permits(node.scheduler, Requester(request.client, node.address, request.id))
     budget = ClusterBudget(permits, request.settings.max_pages, len(request.targets) + MAX_FURTHER_PAGES)
     home = Path(node.local_directory)
     async with Web(request.sources, None, home, request.settings, limits=permits, budget=budget) as web:

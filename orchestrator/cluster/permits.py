@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
-from orchestrator.cluster.gate import Asker
+from orchestrator.cluster.gate import Requester
 from workboard.errors import RowcallError
-from workers.web.limits import HostLimiter, HostLimits, PageBudget
-from workers.web.page import OutOfPages
+from workers.fetch.limits import HostLimiter, HostLimits, PageBudget
+from workers.page import OutOfPages
 
 
 class SchedulerLost(RowcallError):
@@ -18,7 +18,7 @@ class SchedulerLost(RowcallError):
 
 
 class Permits(HostLimits):
-    def __init__(self, scheduler: Any, asker: Asker) -> None:
+    def __init__(self, scheduler: Any, asker: Requester) -> None:
         super().__init__()
         self.asker = asker
         self._scheduler = scheduler

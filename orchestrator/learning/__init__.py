@@ -1,1 +1,1 @@
-"""Run, verify, reflect: scoring tables against gold, and learning from the misses."""
+"""Learning from a run's misses: changes to skills and profiles, kept only if they help."""

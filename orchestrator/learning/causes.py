@@ -7,20 +7,20 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from orchestrator.learning.evaluation import Trial
-from orchestrator.learning.gold import Gold, Key, spread
-from orchestrator.learning.score import Miss
-from orchestrator.learning.tasks import Task
+from orchestrator.evaluation.gold import Gold, Key, spread
+from orchestrator.evaluation.results import Trial
+from orchestrator.evaluation.score import Miss
+from orchestrator.evaluation.tasks import Task
 from orchestrator.planner.replies import SavedPlan
 from workboard.board import Board
 from workboard.claims import Claim
 from workboard.files import TRACE
 from workboard.values import Value
-from workers.matching.examples import Example, agrees, example_of, folded
-from workers.pages import document_of
-from workers.web.addresses import source_url
-from workers.web.page import FetchFailed
-from workers.web.store import PageStore
+from workers.addresses import source_url
+from workers.fetch.pages import document_of
+from workers.fetch.store import PageStore
+from workers.induction.examples import Example, agrees, example_of, folded
+from workers.page import FetchFailed
 
 Cause = Literal[
     "never planned", "page not found", "wrong record set", "wrong field", "wrong cut", "wrong merge"

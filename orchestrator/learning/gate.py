@@ -7,19 +7,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 
-from orchestrator.learning.evaluate import hide_recipes, run_trial
-from orchestrator.learning.evaluation import Trial
-from orchestrator.learning.score import Score
-from orchestrator.learning.tasks import Task
-from orchestrator.settings import Settings, Shared
+from orchestrator.evaluation.evaluate import hide_recipes, run_trial
+from orchestrator.evaluation.results import Trial
+from orchestrator.evaluation.score import Score
+from orchestrator.evaluation.tasks import Task
+from orchestrator.settings import Settings, SharedResources
 from skills.library import Library
 from workboard.errors import RowcallError
 
 Apply = Callable[[Settings], Settings]
-Run = Callable[[Task, Settings, Path, Shared], Awaitable[Trial]]
+Run = Callable[[Task, Settings, Path, SharedResources], Awaitable[Trial]]
 
 
-class Spent(RowcallError):
+class BudgetSpent(RowcallError):
     """A budget that all runs share ran out, so no further score could be compared."""
 
 
@@ -33,7 +33,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class GateResult:
     kept: bool
     reason: str
     scores: dict[str, float]
@@ -50,7 +50,7 @@ class Gate:
         tasks: Sequence[Task],
         settings: Settings,
         folder: Path,
-        shared: Shared,
+        shared: SharedResources,
         on_trial: Callable[[Trial], None] = lambda _: None,
         run: Run = run_trial,
     ) -> None:
@@ -71,7 +71,7 @@ class Gate:
             self._standing[key] = await self._run(*key)
         return self._standing[key]
 
-    async def judge(self, change: Change) -> Verdict:
+    async def judge(self, change: Change) -> GateResult:
         """Changes nothing. After making a kept change for real, call `adopt`."""
         own = [name for name in self.tasks if name in change.written_from]
         reached = self.tasks if change.reaches is None else change.reaches
@@ -80,8 +80,8 @@ class Gate:
         scores: dict[str, float] = {}
         trials: dict[tuple[str, bool], Trial] = {}
 
-        def verdict(kept: bool, reason: str) -> Verdict:
-            return Verdict(kept, reason, scores, trials, change.general)
+        def verdict(kept: bool, reason: str) -> GateResult:
+            return GateResult(kept, reason, scores, trials, change.general)
 
         async def first_harm(names: list[str], hide: bool, prefix: str) -> str:
             pairs = []
@@ -118,7 +118,7 @@ class Gate:
         reason = gain if better else f"it gives the gold table of {', '.join(own)} with no search"
         return verdict(True, reason + (f"; other tasks tried and unharmed: {len(others)}" if others else ""))
 
-    def adopt(self, verdict: Verdict, settings: Settings | None = None) -> None:
+    def adopt(self, verdict: GateResult, settings: Settings | None = None) -> None:
         """The change is now in the library, or in `settings`: later ones are measured against it."""
         self.settings = settings or self.settings
         if not verdict.general and not self._has_recipes:
@@ -130,7 +130,7 @@ class Gate:
     async def trying(
         self, name: str, without_recipes: bool, apply: Apply | None = None
     ) -> AsyncIterator[tuple[Trial, Library]]:
-        """One run, and the scratch library as the run left it. Raises Spent."""
+        """One run, and the scratch library as the run left it. Raises BudgetSpent."""
         with tempfile.TemporaryDirectory(prefix="rowcall-skills-") as scratch:
             library = Library(self.settings.library).copy_to(Path(scratch, "skills"))
             if without_recipes:
@@ -142,7 +142,7 @@ class Gate:
             self.trials.append(trial)
             self._on_trial(trial)
             if trial.outcome and trial.outcome.stop_reason in ("model_budget", "page_budget"):
-                raise Spent(f"The {trial.outcome.stop_reason.replace('_', ' ')} ran out during {name}.")
+                raise BudgetSpent(f"The {trial.outcome.stop_reason.replace('_', ' ')} ran out during {name}.")
             yield trial, library
 
     async def _run(self, name: str, without_recipes: bool, apply: Apply | None = None) -> Trial:

@@ -6,24 +6,24 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from orchestrator.evaluation.results import Evaluation, Trial
+from orchestrator.evaluation.tasks import Task
 from orchestrator.learning.causes import Feedback, by_cause, trace_causes
-from orchestrator.learning.evaluation import Evaluation, Trial
-from orchestrator.learning.gate import Gate, Spent, Verdict
+from orchestrator.learning.gate import BudgetSpent, Gate, GateResult
 from orchestrator.learning.proposals import (
     LESSON_WEIGHTS,
     Proposal,
-    Taught,
+    RunWithExamples,
     propose_lessons,
     propose_recipes,
     teach,
 )
-from orchestrator.learning.prose import CAUSES, Refused, propose_prose, shown_tasks
-from orchestrator.learning.tasks import Task
+from orchestrator.learning.prose import CAUSES, SkillTextRefused, propose_prose, shown_tasks
 from orchestrator.settings import Settings, sharing
 from skills.library import Kind, Library
 from workboard.errors import BadInput
-from workers.models.chat import Chat, ChatUnavailable, OutOfBudget
-from workers.models.usage import Tally
+from workers.llm.chat import Chat, ChatUnavailable, OutOfBudget
+from workers.llm.usage import Tally
 
 VERSION = 1
 
@@ -40,7 +40,7 @@ class Decision:
 
 
 @dataclass
-class Studied:
+class LearnedTask:
     """One task. Both trials are plain runs, which saw no gold."""
 
     before: Trial
@@ -64,7 +64,7 @@ class Studied:
 
 @dataclass
 class Learning:
-    tasks: dict[str, Studied] = field(default_factory=dict)
+    tasks: dict[str, LearnedTask] = field(default_factory=dict)
     decisions: list[Decision] = field(default_factory=list)
     trials: list[Trial] = field(default_factory=list)
     reflecting: Tally = field(default_factory=Tally)
@@ -109,7 +109,7 @@ async def learn(
                     learning.reflecting = chat.usage
                     await learner.learn_prose(chat)
             await learner.learn_recipes()
-        except (Spent, OutOfBudget) as error:
+        except (BudgetSpent, OutOfBudget) as error:
             learning.stopped = str(error)
         except asyncio.CancelledError:
             learning.stopped = "Interrupted."
@@ -123,12 +123,12 @@ class _Learner:
         self._library = library
         self._folder = folder
         self._tasks = list(gate.tasks.values())
-        self._taught: dict[str, Taught] = {}
+        self._taught: dict[str, RunWithExamples] = {}
 
     async def study(self) -> None:
         for task in self._tasks:
             trial = await self._gate.standing(task.name)
-            studied = self.learning.tasks[task.name] = Studied(trial, trial, trace_causes(task, trial))
+            studied = self.learning.tasks[task.name] = LearnedTask(trial, trial, trace_causes(task, trial))
             reused = trial.outcome and trial.outcome.summary()["recipes_reused"]
             if trial.error or (trial.score.success and reused):
                 continue
@@ -159,9 +159,9 @@ class _Learner:
                 continue
             try:
                 if len(self._tasks) == 1:
-                    raise Refused("there is no other task to test it on")
+                    raise SkillTextRefused("there is no other task to test it on")
                 proposal = await propose_prose(kind, shown, self._tasks, feedback, self._library, chat)
-            except (Refused, ChatUnavailable) as error:
+            except (SkillTextRefused, ChatUnavailable) as error:
                 names = [task.name for task in shown]
                 refusal = Decision([], kind, f"A {kind} by a chat model", names, False, str(error))
                 self.learning.decisions.append(refusal)
@@ -182,7 +182,7 @@ class _Learner:
             else:
                 self._record(proposal, False, f"it does not help {name}: Item F1 {score.item_f1:.3f}", {})
 
-    async def _decide(self, proposal: Proposal) -> Verdict | None:
+    async def _decide(self, proposal: Proposal) -> GateResult | None:
         with self._library.store.locked():
             disabled = sorted(self._library.store.disabled().intersection(proposal.skills))
         if disabled:

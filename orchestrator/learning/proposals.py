@@ -5,17 +5,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.learning.evaluation import Trial
+from orchestrator.evaluation.gold import Gold, Key
+from orchestrator.evaluation.results import Trial
+from orchestrator.evaluation.tasks import Task
 from orchestrator.learning.gate import Change, Gate
-from orchestrator.learning.gold import Gold, Key
-from orchestrator.learning.tasks import Task
 from orchestrator.settings import Settings
 from skills.library import Baseline, Kind, Lesson, Library
 from skills.recipe import Recipe
 from skills.skill import TEXT, Files, read_files
 from workboard.files import write_atomically
-from workers.matching.examples import folded
-from workers.matching.wants import stems
+from workers.induction.examples import folded
+from workers.induction.wants import stems
 
 LABELS = "column-labels"
 LESSON_WEIGHTS = (1.0, 2.0)  # the second outweighs a label that merely resembles the column's name
@@ -48,22 +48,22 @@ class SiteSkill(NamedTuple):
     baseline: Baseline | None
 
 
-class Taught(NamedTuple):
+class RunWithExamples(NamedTuple):
     """A run that was shown gold rows, and the site skills that it saved."""
 
     trial: Trial
     skills: list[SiteSkill]
 
 
-async def teach(gate: Gate, task: Task, folder: Path) -> Taught:
+async def teach(gate: Gate, task: Task, folder: Path) -> RunWithExamples:
     """The better of two tries. The second learns from the rows that the first got wrong."""
     gold = Gold(task)
 
-    async def attempt(keys: Sequence[Key], number: int) -> Taught:
+    async def attempt(keys: Sequence[Key], number: int) -> RunWithExamples:
         examples = folder / f"{task.name}-{number}.csv"
         write_atomically(examples, gold.as_examples(keys))
         async with gate.trying(task.name, True, lambda s: replace(s, chat=None, examples=examples)) as tried:
-            return Taught(tried[0], _site_skills(tried[1]))
+            return RunWithExamples(tried[0], _site_skills(tried[1]))
 
     sample = gold.sample()
     tries = [await attempt(sample, 1)]
@@ -85,7 +85,7 @@ def _site_skills(library: Library) -> list[SiteSkill]:
     ]
 
 
-def propose_recipes(task: Task, taught: Taught, tasks: Sequence[Task], is_new: bool) -> Proposal:
+def propose_recipes(task: Task, taught: RunWithExamples, tasks: Sequence[Task], is_new: bool) -> Proposal:
     def write(library: Library, reason: str, scores: Mapping[str, float]) -> None:
         with library.store.locked(writing=True):
             for name, files, recipe, baseline in taught.skills:
@@ -101,7 +101,12 @@ def propose_recipes(task: Task, taught: Taught, tasks: Sequence[Task], is_new: b
 
 
 def propose_lessons(
-    task: Task, before: Trial, taught: Taught, tasks: Sequence[Task], settings: Settings, weight: float
+    task: Task,
+    before: Trial,
+    taught: RunWithExamples,
+    tasks: Sequence[Task],
+    settings: Settings,
+    weight: float,
 ) -> Proposal | None:
     """The labels that the taught recipe reads and the plain run did not.
 

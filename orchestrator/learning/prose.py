@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 
 from pydantic import BaseModel, Field
 
+from orchestrator.evaluation.gold import spread
+from orchestrator.evaluation.tasks import Task
 from orchestrator.learning.causes import Cause, Feedback, by_cause
-from orchestrator.learning.gold import spread
 from orchestrator.learning.proposals import Proposal
-from orchestrator.learning.tasks import Task
 from skills.library import Kind, Library
 from skills.skill import MAX_DESCRIPTION, is_name
 from workers.agent.steps import describe_job
-from workers.models.chat import Chat
+from workers.llm.chat import Chat
 
 TASKS_SHOWN = 3
 ERRORS_SHOWN = 4  # of each cause
@@ -38,7 +38,7 @@ class SkillText(BaseModel):
     body: str = Field("", max_length=4000, description="A few short instructions.")
 
 
-class Refused(Exception):
+class SkillTextRefused(Exception):
     """The model gave no text that may go into a skill."""
 
 
@@ -56,7 +56,7 @@ async def propose_prose(
     library: Library,
     chat: Chat,
 ) -> Proposal | None:
-    """None if the model has no advice. Raises Refused."""
+    """None if the model has no advice. Raises SkillTextRefused."""
     skills = library.search(" ".join(task.job.query for task in shown), kind, 3)
     parts = [f"Skill {skill.name}: {skill.description}\n{skill.body}" for skill in skills]
     parts += (describe_errors(task, feedback[task.name]) for task in shown)
@@ -76,7 +76,7 @@ async def propose_prose(
             problem = f"it holds the gold value {value!r}, and a skill must hold no answers"
         else:
             return ""
-        return f"Refused: {problem}."
+        return f"SkillTextRefused: {problem}."
 
     default = SkillText()
     text = await chat.ask(
@@ -89,7 +89,7 @@ async def propose_prose(
         check=check,
     )
     if text is default:
-        raise Refused(f"the text was refused: {problem}")
+        raise SkillTextRefused(f"the text was refused: {problem}")
     if not text.body.strip():
         return None
 

@@ -13,14 +13,14 @@ from skills.library import Library
 from skills.profile import Profile
 from workboard.board import Board
 from workboard.errors import RowcallError
-from workboard.merge import merge
-from workboard.result import AppliedShaping, shaping_of
-from workboard.shaping import shape
+from workboard.merge.cells import merge
 from workboard.trace import Trace
+from workboard.transform.result import AppliedShaping, shaping_of
+from workboard.transform.shaping import shape
 from workers.agent.outline import clip
-from workers.models.chat import Chat
-from workers.pages import Pages
-from workers.web.page import FetchFailed
+from workers.fetch.pages import Pages
+from workers.llm.chat import Chat
+from workers.page import FetchFailed
 
 TITLE_LENGTH = 60
 

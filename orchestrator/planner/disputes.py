@@ -3,11 +3,11 @@
 from pydantic import BaseModel, Field
 
 from workboard.board import Board
-from workboard.disputes import open_disputes
-from workboard.merge import merge
-from workboard.result import shaping_of
+from workboard.merge.cells import merge
+from workboard.merge.disputes import open_disputes
+from workboard.transform.result import shaping_of
 from workers.agent.outline import clip
-from workers.models.chat import Chat
+from workers.llm.chat import Chat
 
 DISPUTES_PER_CALL = 25
 MAX_DISPUTES = 100

@@ -7,8 +7,8 @@ from orchestrator.scheduler import Plan
 from orchestrator.tasks.kinds import CrawlTask, ExploreTask, KeepTask, QuoteTask, RelearnTask
 from orchestrator.tasks.recipes import ChosenRecipe, last_recipe
 from workboard.board import Board
-from workboard.correcting import Corrections
-from workers.outside_tools import OutsideTools
+from workboard.transform.correcting import Corrections
+from workers.fetch.outside_tools import OutsideTools
 
 
 async def plan_refresh(board: Board, earlier: Board, sources: Sequence[str], tools: OutsideTools) -> Plan:

@@ -6,8 +6,9 @@ from orchestrator.planner.replies import Plan, PlannedSubtask, Review
 from skills.library import Library
 from skills.profile import Profile
 from workboard.job import Job
+from workboard.job.fitting import shaping_problem
 from workers.agent.steps import describe_job
-from workers.models.chat import Chat
+from workers.llm.chat import Chat
 
 STRATEGIES_SHOWN = 3
 PLAIN_STRATEGY = "one-list-one-site"
@@ -98,7 +99,7 @@ def _fault_in_plan(plan: Plan, job: Job, sources: list[str]) -> str:
         return error.errors()[0]["msg"]
     if not columns:
         return "Give the table's columns."
-    return job.shaping.joined_with(plan.shaping).problem(columns) or _fault_in_subtasks(
+    return shaping_problem(job.shaping.joined_with(plan.shaping), columns) or _fault_in_subtasks(
         plan.subtasks, planned, sources, 0
     )
 

@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from workboard.conditions import Shaping
 from workboard.job import Column, ColumnType, Job
+from workboard.job.conditions import Shaping
 from workboard.records import Record
 
 MAX_SUBTASKS = 24

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from orchestrator.scheduler import Plan
 from orchestrator.tasks.kinds import CrawlTask, ExploreTask
 from workboard.board import Board
-from workers.web.addresses import origin
+from workers.addresses import origin
 
 
 async def plan_sources(board: Board, sources: Sequence[str]) -> Plan:

@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from functools import partial
 
-from orchestrator.scouting.family import Family
-from orchestrator.scouting.search import Discovery, lend
+from orchestrator.discovery.family import Family
+from orchestrator.discovery.search import Discovery, lend
 from orchestrator.tasks.collect import lose_page
 from orchestrator.tasks.kinds import CrawlTask
 from orchestrator.tasks.recipes import ChosenRecipe, Origin
-from orchestrator.tasks.turns import Turns
+from orchestrator.tasks.source_order import SourceOrder
 from skills.library import Library
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.job import Job
-from workboard.sources import covers, widened
+from workboard.job.sources import covers, widened
 from workboard.trace import Trace
-from workers.deadline import why_too_costly
-from workers.matching.draft import Author
-from workers.matching.examples import Example
-from workers.pages import Pages
-from workers.web.page import FetchFailed
+from workers.fetch.pages import Pages
+from workers.induction.draft import Author
+from workers.induction.examples import Example
+from workers.limits.deadline import why_too_costly
+from workers.page import FetchFailed
 
 NOTHING_FOUND = "no records that match the columns were found there"
 
@@ -46,7 +46,7 @@ class RecipeChooser:
         library: Library,
         discovery: Discovery,
         examples: Sequence[Example],
-        turns: Turns,
+        order: SourceOrder,
     ) -> None:
         self._discovery = discovery
         self.examples = examples
@@ -54,7 +54,7 @@ class RecipeChooser:
         self._trace = trace
         self._pages = pages
         self._library = library
-        self._turns = turns
+        self._order = order
         self._taught = tuple(repr(dict(example.cells)) for example in examples)
 
     async def choose(self, task: CrawlTask) -> ChosenRecipe | None:
@@ -77,7 +77,7 @@ class RecipeChooser:
         except FetchFailed as failure:
             reason = failure.reason
         finally:
-            self._turns.has_chosen(task.id)
+            self._order.has_chosen(task.id)
         lose_page(board, self._trace, "scout", task.id, task.source, reason)
         return None
 
@@ -98,21 +98,21 @@ class RecipeChooser:
         return self._keep(task, family.recipe, "discovery", family.note, family.partners)
 
     async def _borrow_or_discover(self, task: CrawlTask) -> ChosenRecipe | None:
-        board, turns, family = self._board, self._turns, None
+        board, order, family = self._board, self._order, None
         first = await self._pages.open(task.source)
         # Without columns, a source must see the ones that an earlier source has found.
-        await (turns.after_first if board.job.columns else turns.after_earlier)(task.id)
-        if not turns.recipe_for(first):
+        await (order.after_first if board.job.columns else order.after_earlier)(task.id)
+        if not order.recipe_for(first):
             job = job_for(board, task)
             family = await self._discovery.find(job, task.source, self.examples)
             # A passing fault is often served as an ordinary page.
             if family is None and (fresh := await self._pages.open_again(task.source)):
                 first, family = fresh, await self._discovery.find(job, task.source, self.examples)
-            await turns.after_earlier(task.id)
-        if borrowed := turns.recipe_for(first):
+            await order.after_earlier(task.id)
+        if borrowed := order.recipe_for(first):
             return self._keep(task, borrowed, "other source")
         if family and not family.partners:
-            turns.offer(partial(lend, family, first))
+            order.offer(partial(lend, family, first))
         return self.adopt(task, family) if family else None
 
     def _keep(

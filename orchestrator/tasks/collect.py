@@ -8,8 +8,8 @@ from workboard.board import Board
 from workboard.claims import PageRows
 from workboard.trace import Trace
 from workers.crawl.listing import Target
-from workers.crawl.reader import Lost, Misfit, NearMiss, Opened, PageResult, Rows, StatedTotal
-from workers.web.store import PageStore
+from workers.crawl.reader import Misfit, NearMiss, PageLost, PageOpened, PageResult, RowsRead, StatedTotal
+from workers.fetch.store import PageStore
 
 BATCH_ROWS = 50  # written with one sync of the disk
 GAP_SAMPLES = 4
@@ -34,11 +34,11 @@ class Collector:
     def take(self, worker: str, task: ReadTask, recipe: str, result: PageResult) -> None:
         """`recipe` is the digest of the one that the worker used."""
         match result:
-            case Rows():
+            case RowsRead():
                 self._add(worker, task, recipe, result)
-            case Opened(url):
+            case PageOpened(url):
                 self._board.recovered(task.id, url)
-            case Lost(target, failure):
+            case PageLost(target, failure):
                 self.lose(worker, task.id, failure.url, failure.reason)
                 if failure.kind == "unreachable":
                     self.unreached.append((task, target))
@@ -62,7 +62,7 @@ class Collector:
             self._board.add(*self._unsaved.popitem())
         self._unsaved_rows = 0
 
-    def _add(self, worker: str, task: ReadTask, recipe: str, found: Rows) -> None:
+    def _add(self, worker: str, task: ReadTask, recipe: str, found: RowsRead) -> None:
         for column in found.gaps:
             targets = sorted([*self.gaps[column], found.target], key=lambda target: target.position)
             self.gaps[column] = targets[:GAP_SAMPLES]

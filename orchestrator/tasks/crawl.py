@@ -8,7 +8,7 @@ from orchestrator.tasks.drift import baseline_of
 from orchestrator.tasks.kinds import CrawlTask, KeepTask
 from orchestrator.tasks.recipes import ChosenRecipe
 from orchestrator.tasks.repair import Repair, Repairer
-from orchestrator.tasks.replay import Replayed, Replayer
+from orchestrator.tasks.replay import Replayer, ReplayResult
 from skills.library import Baseline, Library, site_skill_name
 from workboard.board import Board
 
@@ -17,7 +17,7 @@ CRAWLS_AT_ONCE = 24
 
 @dataclass(frozen=True, kw_only=True)
 class CrawlResult(TaskResult):
-    replayed: Replayed | None = None  # None if no recipe was found
+    replayed: ReplayResult | None = None  # None if no recipe was found
 
 
 async def crawl_as_chosen(board: Board, replayer: Replayer, task: CrawlTask) -> CrawlResult:
@@ -60,7 +60,7 @@ class Crawler:
         notes = (*checked.chosen.notes, *checked.done.notes, *checked.notes, *self._unmet_pins(task, checked))
         return CrawlResult(finished=checked.fits, notes=notes, replayed=checked.done)
 
-    def _suits(self, borrowed: ChosenRecipe, done: Replayed) -> bool:
+    def _suits(self, borrowed: ChosenRecipe, done: ReplayResult) -> bool:
         """Two sites can have the same front page and nothing else in common."""
         if not borrowed.recipe.route:
             return True
@@ -68,15 +68,15 @@ class Crawler:
         return done.recipe == borrowed.recipe and all(filled.get(c, 0.0) > 0.5 for c in done.recipe.columns)
 
     async def _own_recipe(
-        self, task: CrawlTask, borrowed: ChosenRecipe, done: Replayed
-    ) -> tuple[ChosenRecipe, Replayed]:
+        self, task: CrawlTask, borrowed: ChosenRecipe, done: ReplayResult
+    ) -> tuple[ChosenRecipe, ReplayResult]:
         family = await self._chooser.discover(task, task.source, self._chooser.examples)
         if family is None:
             return borrowed, done
         chosen = self._chooser.adopt(task, family)
         return chosen, await self._replayer.replay(task, chosen.recipe, self._chooser.author(task))
 
-    async def _check(self, task: CrawlTask, chosen: ChosenRecipe, done: Replayed) -> Repair:
+    async def _check(self, task: CrawlTask, chosen: ChosenRecipe, done: ReplayResult) -> Repair:
         """A recipe that has read this site before is held to what it read then."""
         before: Baseline | None
         if chosen.origin == "last run" and self._earlier and self._earlier.row_count(task.id):
@@ -104,7 +104,7 @@ class Crawler:
         if not done.site_down:
             library.save_baseline(job, task.source, baseline_of(self._board, done.task_id))
 
-    def _drop_kept_rows(self, task: CrawlTask, done: Replayed, rows_before: int) -> None:
+    def _drop_kept_rows(self, task: CrawlTask, done: ReplayResult, rows_before: int) -> None:
         """Rows that a refresh could not check stay in a resumed run, until their pages are back."""
         board = self._board
         still_lost = (board.failures(task.id) or not done.rows) and board.row_count(task.id) == rows_before

@@ -12,8 +12,8 @@ from workboard.board import Board
 from workboard.trace import Trace
 from workers.crawl.listing import Lister, Target
 from workers.crawl.reader import PageReader, PageResult
-from workers.pages import Pages
-from workers.web.page import FetchFailed
+from workers.fetch.pages import Pages
+from workers.page import FetchFailed
 
 WORKERS = 4
 PAGES_PER_BATCH = 100

@@ -3,13 +3,13 @@
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from orchestrator.tasks.replay import Replayed
+from orchestrator.tasks.replay import ReplayResult
 from skills.library import Baseline
 from workboard.board import Board
 from workboard.claims import Claim
 from workboard.job import Job
 from workboard.values import Value, read_column, rejection
-from workers.matching.examples import Example, example_of
+from workers.induction.examples import Example, example_of
 
 SAMPLES = 12
 PAGES_MEASURED = 300
@@ -39,7 +39,7 @@ def baseline_of(board: Board, task_id: str) -> Baseline:
     )
 
 
-def find_drift(board: Board, done: Replayed, before: Baseline | None) -> Drift | None:
+def find_drift(board: Board, done: ReplayResult, before: Baseline | None) -> Drift | None:
     if not done.rows:
         return Drift("no_rows", "it finds no rows")
     if before is None or done.is_sample:

@@ -6,12 +6,12 @@ from pathlib import Path
 import polars as pl
 
 from workboard.errors import BadInput
+from workboard.io.usertable import read_user_table, typed_rows
 from workboard.job import Job
-from workboard.redaction import map_texts
-from workboard.tokens import PLACEHOLDER, without_tokens
-from workboard.usertable import read_user_table, typed_rows
+from workboard.redaction.secrets import map_texts
+from workboard.redaction.tokens import PLACEHOLDER, without_tokens
 from workboard.values import Value
-from workers.matching.examples import Example, example_of, folded
+from workers.induction.examples import Example, example_of, folded
 
 MAX_EXAMPLES = 12
 

@@ -3,27 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from orchestrator.discovery.family import Family
+from orchestrator.discovery.search import Discovery
 from orchestrator.scheduler import Scheduler, TaskResult
-from orchestrator.scouting.family import Family
-from orchestrator.scouting.search import Discovery
-from orchestrator.tasks.kinds import Ended, ExploreTask
+from orchestrator.tasks.kinds import ExploreTask, FinalWords
 from orchestrator.tasks.workspace import BoardWorkspace
 from skills.library import Library
 from skills.profile import Profile
 from workboard.board import Board
 from workboard.job import Job
-from workboard.result import shaping_of
 from workboard.trace import Trace
+from workboard.transform.result import shaping_of
 from workers.agent.loop import Agent
 from workers.agent.steps import describe_job
 from workers.agent.trial import describe_rows
 from workers.agent.workspace import Brief, TurnTaken
-from workers.matching.examples import Example
-from workers.models.chat import Chat
-from workers.outside_tools import HOW_TO_CALL
-from workers.pages import Pages
+from workers.fetch.outside_tools import HOW_TO_CALL
+from workers.fetch.pages import Pages
+from workers.induction.examples import Example
+from workers.llm.chat import Chat
+from workers.page import FetchFailed
 from workers.search import Searcher
-from workers.web.page import FetchFailed
 
 AGENTS_AT_ONCE = 4
 TACTICS_SHOWN = 3
@@ -68,7 +68,7 @@ class Explorer:
         for crawl, _ in workspace.applied():
             # A resumed run fetches what was lost, at no cost in model calls.
             await self.scheduler.run_now(crawl)
-        if ended := self.board.get(Ended, task.id):
+        if ended := self.board.get(FinalWords, task.id):
             return ExploreResult(goal=task.goal, words=ended.words)
         job = self._job_for(task)
         agent = Agent(self._brief(task, job), workspace, self.chat, self.pages, self.searcher, self.profile)
@@ -83,7 +83,7 @@ class Explorer:
             if not self.board.row_count(task.id) and await self._fall_back(agent, workspace, task, job):
                 notes.append("Its rows come from a recipe that the model did not confirm.")
             return ExploreResult(finished=False, notes=tuple(notes), goal=task.goal, words=words)
-        self.board.put(Ended(words=words), task.id)
+        self.board.put(FinalWords(words=words), task.id)
         if len(applied := workspace.applied()) == 1 and task.source and self.saves_recipes:
             self.library.save_recipe(job, task.source, applied[0][1], "written with a chat model")
         return ExploreResult(goal=task.goal, words=words)

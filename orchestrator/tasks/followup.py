@@ -10,11 +10,11 @@ from skills.recipe import Layout, Recipe
 from workboard.trace import Trace
 from workers.crawl.listing import Target
 from workers.crawl.reader import PageReader
-from workers.deadline import TooCostly
-from workers.matching.draft import Author, Sample
-from workers.reading.replay import read_page
-from workers.reading.selectors import landmark
-from workers.web.page import FetchFailed
+from workers.extract.replay import read_page
+from workers.extract.selectors import landmark
+from workers.induction.draft import Author, Sample
+from workers.limits.deadline import TooCostly
+from workers.page import FetchFailed
 
 MAX_TEMPLATES = 40
 GIVE_UP_AFTER = 6  # pages in a row on which no layout could be found

@@ -10,10 +10,10 @@ from orchestrator.tasks.recipes import recipe_named
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.claims import Claim, PageRows
-from workboard.identity import match_keys
+from workboard.merge.rows import match_keys
 from workboard.trace import Trace
-from workers.pages import Pages
-from workers.web.store import PageStore
+from workers.fetch.pages import Pages
+from workers.fetch.store import PageStore
 
 NOT_CHECKED = "kept from an earlier run, because its page could not be checked"
 EMPTIED = "it held rows before, and now none could be read from it"
@@ -26,7 +26,7 @@ class EarlierRun(NamedTuple):
     store: PageStore
 
 
-class Keeper:
+class RowKeeper:
     def __init__(self, board: Board, trace: Trace, pages: Pages, earlier: EarlierRun) -> None:
         self._board = board
         self._trace = trace

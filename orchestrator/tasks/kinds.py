@@ -21,7 +21,7 @@ class ExploreTask(Task):
     columns: tuple[str, ...] = ()  # beside the key; empty for all
 
 
-class Ended(Record):
+class FinalWords(Record):
     """The last words of a model that finished its Explore task, by the task's id."""
 
     kind = "ending"

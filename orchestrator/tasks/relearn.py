@@ -2,18 +2,18 @@
 
 import polars as pl
 
+from orchestrator.discovery.search import Discovery
 from orchestrator.scheduler import Scheduler, TaskResult
-from orchestrator.scouting.search import Discovery
 from orchestrator.tasks.examples import MAX_EXAMPLES
 from orchestrator.tasks.kinds import CrawlTask, RelearnTask
 from orchestrator.tasks.recipes import ChosenRecipe
 from orchestrator.tasks.repair import can_be_rewritten
 from skills.recipe import Recipe
 from workboard.board import Board
-from workboard.correcting import located, with_corrected_values
-from workboard.merge import merge
-from workers.matching.examples import example_of
-from workers.web.page import FetchFailed
+from workboard.merge.cells import merge
+from workboard.transform.correcting import located, with_corrected_values
+from workers.induction.examples import example_of
+from workers.page import FetchFailed
 
 
 class Relearner:

@@ -2,23 +2,23 @@
 
 from typing import NamedTuple
 
-from orchestrator.scouting.family import Family
+from orchestrator.discovery.family import Family
 from orchestrator.tasks.choose import RecipeChooser, job_for
 from orchestrator.tasks.drift import Drift, examples_from, find_drift
 from orchestrator.tasks.examples import unmet
 from orchestrator.tasks.kinds import CrawlTask
 from orchestrator.tasks.recipes import ChosenRecipe
-from orchestrator.tasks.replay import Replayed, Replayer
+from orchestrator.tasks.replay import Replayer, ReplayResult
 from skills.library import Baseline
 from skills.recipe import Recipe
 from workboard.board import Board
-from workboard.merge import merge
+from workboard.merge.cells import merge
 
 EXPLAINED = 0.6  # the share of the earlier values that a new recipe must give
 
 
 class Repair(NamedTuple):
-    done: Replayed
+    done: ReplayResult
     chosen: ChosenRecipe
     fits: bool = True  # False if rows are likely missing or wrong
     cause: str = ""  # of a new recipe, for the skill's history
@@ -34,7 +34,7 @@ class Repairer:
         self._is_refresh = is_refresh
 
     async def check(
-        self, task: CrawlTask, chosen: ChosenRecipe, done: Replayed, before: Baseline | None
+        self, task: CrawlTask, chosen: ChosenRecipe, done: ReplayResult, before: Baseline | None
     ) -> Repair:
         """Afterwards the board holds the rows of the recipe that is given back."""
         drift = self._drift(done, before)
@@ -58,7 +58,7 @@ class Repairer:
         )
         return Repair(done, chosen, fits=drift.may_be_news, notes=(note,))
 
-    def _drift(self, done: Replayed, before: Baseline | None) -> Drift | None:
+    def _drift(self, done: ReplayResult, before: Baseline | None) -> Drift | None:
         drift = find_drift(self._board, done, before)
         return None if drift and drift.may_be_news and self._is_refresh else drift
 
@@ -81,7 +81,7 @@ class Repairer:
         examples = examples_from(before, job_for(self._board, task)) if before else []
         return still is None and 2 * len(list(unmet(examples, merge(self._board).table))) <= len(examples)
 
-    async def _replay(self, task: CrawlTask, recipe: Recipe) -> Replayed:
+    async def _replay(self, task: CrawlTask, recipe: Recipe) -> ReplayResult:
         return await self._replayer.replay(task, recipe, self._chooser.author(task))
 
 

@@ -10,9 +10,9 @@ from orchestrator.tasks.recipes import UsedRecipe
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.trace import Trace
-from workers.matching.draft import Author
-from workers.matching.field import place_name
-from workers.pages import Pages
+from workers.fetch.pages import Pages
+from workers.induction.draft import Author
+from workers.induction.field import place_name
 
 PREVIEW_PAGES = 5
 MANY_MISFITS = 0.2  # the share of pages from which a list counts as one of many templates
@@ -20,7 +20,7 @@ NO_ROW = "no row could be read from it"
 
 
 @dataclass(frozen=True)
-class Replayed:
+class ReplayResult:
     task_id: str  # the rows are on the board under it
     recipe: Recipe  # with what the follow-up added
     rows: int
@@ -42,7 +42,7 @@ class Replayer:
         self._cluster = cluster
         self._preview = preview
 
-    async def replay(self, crawl: CrawlTask, recipe: Recipe, author: Author | None) -> Replayed:
+    async def replay(self, crawl: CrawlTask, recipe: Recipe, author: Author | None) -> ReplayResult:
         """Its rows replace those of the crawl's other recipes. With no `author`, it is run as it is."""
         read, follow_up = await self._read(crawl, recipe)
         varied = _is_one_record_each(recipe) and len(read.collected.misfits) >= MANY_MISFITS * read.listed
@@ -79,7 +79,7 @@ class Replayer:
     def _limited(self, recipe: Recipe) -> Recipe:
         return recipe.model_copy(update={"paged": False}) if self._preview else recipe
 
-    def _result(self, read: Dispatcher, recipe: Recipe) -> Replayed:
+    def _result(self, read: Dispatcher, recipe: Recipe) -> ReplayResult:
         board, task_id = self._board, read.task.id
         misfits = ((task.id, misfit.target.url) for task, misfit in read.collected.misfits)
         empty = sorted(page for page in misfits if not board.rows_read(*page))
@@ -98,7 +98,7 @@ class Replayer:
             notes.append(f"{recipe.start[0]} states {stated} rows, and gave {found} that differ.")
         unfetched = self._pages.web.failures
         kinds = {unfetched[lost.url].kind for lost in board.failures(task_id) if lost.url in unfetched}
-        return Replayed(
+        return ReplayResult(
             task_id=task_id,
             recipe=recipe,
             rows=board.row_count(task_id),

@@ -4,7 +4,7 @@ import re
 
 from orchestrator.scheduler import TaskResult
 from orchestrator.tasks.collect import lose_page
-from orchestrator.tasks.keep import Keeper
+from orchestrator.tasks.keep import RowKeeper
 from orchestrator.tasks.kinds import QuoteTask
 from workboard.board import Board
 from workboard.claims import Claim
@@ -12,9 +12,9 @@ from workboard.job import Column
 from workboard.trace import Trace
 from workboard.values import find_dates, find_numbers
 from workers.agent.quoting import checked_claim
-from workers.pages import Pages
-from workers.reading.document import Document, squash
-from workers.web.page import FetchFailed
+from workers.extract.document import Document, squash
+from workers.fetch.pages import Pages
+from workers.page import FetchFailed
 
 REREAD = "read from between the words that surrounded the earlier value"
 MIN_SURROUNDINGS = 8  # characters; fewer would match by chance
@@ -22,7 +22,7 @@ MAX_VALUE = 200
 
 
 class Requoter:
-    def __init__(self, board: Board, trace: Trace, pages: Pages, earlier: Board, keeper: Keeper) -> None:
+    def __init__(self, board: Board, trace: Trace, pages: Pages, earlier: Board, keeper: RowKeeper) -> None:
         self._board = board
         self._trace = trace
         self._pages = pages

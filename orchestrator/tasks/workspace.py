@@ -12,14 +12,14 @@ from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.claims import Claim, PageRows
 from workboard.files import JOURNAL
-from workboard.merge import merge
+from workboard.merge.cells import merge
 from workboard.trace import Trace
 from workers.agent.monitors import as_traced
 from workers.agent.outline import as_json, clip
 from workers.agent.steps import Step
 from workers.agent.trial import describe_rows
 from workers.agent.workspace import Decision, Result, TurnTaken
-from workers.web.store import PageStore
+from workers.fetch.store import PageStore
 
 
 class BoardWorkspace:

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 
 from skills.recipe import Layout
 from workboard.claims import Claim, PageRows
-from workers.pages import document_of
-from workers.reading.document import TEXT, Node, squash
-from workers.reading.records import Record, find_records
-from workers.reading.replay import read_record
-from workers.web.page import Page
+from workers.extract.document import TEXT, Node, squash
+from workers.extract.records import Record, find_records
+from workers.extract.replay import read_record
+from workers.fetch.pages import document_of
+from workers.page import Page
 
 Kind = Literal["shifted-columns", "swapped-digits", "dropped-rows", "cut-text"]
 

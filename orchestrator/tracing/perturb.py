@@ -9,15 +9,15 @@ from typing import Any, Literal, NamedTuple
 
 import polars as pl
 
-from orchestrator.checking.audit import short_pages
-from orchestrator.checking.saved import open_store
 from orchestrator.outcome import Outcome
 from orchestrator.tracing.compare import Comparison, compare
 from orchestrator.tracing.damage import Fault, Kind, changes_for, damaged_page, damaged_rows
-from orchestrator.tracing.replayer import Harm, recipes_of, replay_run
+from orchestrator.tracing.replayer import Faults, recipes_of, replay_run
+from orchestrator.verify.audit import short_pages
+from orchestrator.verify.saved import open_store
 from workboard.board import Board
 from workboard.errors import BadInput
-from workboard.merge import Merged
+from workboard.merge.cells import MergedTable
 
 # In the page as served; between the saved page and the worker; between the worker and the board.
 Stage = Literal["page", "worker", "board"]
@@ -25,7 +25,7 @@ Fate = Literal["flagged", "silent", "harmless"]
 _PAGE = pl.col("url").str.replace("#.*", "")
 
 
-class Damaged(NamedTuple):
+class DamagedRow(NamedTuple):
     row: int  # in the undamaged replay
     url: str
     fate: Fate
@@ -34,7 +34,7 @@ class Damaged(NamedTuple):
 
 @dataclass(frozen=True)
 class Trial:
-    rows: list[Damaged]
+    rows: list[DamagedRow]
     comparison: Comparison
 
     @property
@@ -59,7 +59,7 @@ class Perturber:
         board = Board.read(folder)
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
             raise BadInput(f"{out} is not an empty folder. Choose another --out folder.")
-        clean = await replay_run(board, out / "clean", Harm(), checks)
+        clean = await replay_run(board, out / "clean", Faults(), checks)
         if not clean.merged.table.height:
             raise BadInput(f"The saved pages in {folder} give no rows, so there is nothing to damage.")
         return cls(board, out, clean, checks)
@@ -69,7 +69,7 @@ class Perturber:
         faults = self._faults(kind, rate, random.Random(f"{kind} {seed}"))
         folder = self._out / f"{kind}-{stage}-{rate}-{seed}"
         outcome = await replay_run(self._board, folder, self._harm(stage, faults), self._checks)
-        judge = _Judge(self.clean, outcome, folder)
+        judge = _DamageTracer(self.clean, outcome, folder)
         return Trial([judge.fate_of(fault) for fault in faults], compare(self._out / "clean", folder))
 
     def _faults(self, kind: Kind, rate: float, chance: random.Random) -> list[Fault]:
@@ -89,20 +89,20 @@ class Perturber:
                 break
         return sorted(faults, key=lambda fault: fault.row)
 
-    def _harm(self, stage: Stage, faults: list[Fault]) -> Harm:
+    def _harm(self, stage: Stage, faults: list[Fault]) -> Faults:
         by_url = defaultdict(list)
         for fault in faults:
             by_url[fault.url].append(fault)
         if stage == "board":
-            return Harm(written={url: partial(damaged_rows, faults=its) for url, its in by_url.items()})
+            return Faults(written={url: partial(damaged_rows, faults=its) for url, its in by_url.items()})
         layouts = [layout for recipe in recipes_of(self._board) for layout in recipe.layouts]
         with open_store(self._board.folder) as store:
             saved = ((store.get(url), its) for url, its in by_url.items())
             pages = {page.url: damaged_page(page, layouts, its) for page, its in saved if page}
-        return Harm(served=pages) if stage == "page" else Harm(read=pages)
+        return Faults(served=pages) if stage == "page" else Faults(read=pages)
 
 
-class _Judge:
+class _DamageTracer:
     """Looks only at what a user is given: the table, its doubts, rejected values, lost pages and notes."""
 
     def __init__(self, clean: Outcome, damaged: Outcome, folder: Path) -> None:
@@ -122,15 +122,15 @@ class _Judge:
         self._named |= {page.url for page, _ in short_pages(Board.read(folder).pages())}
         self._says_short = damaged.stop_reason == "rows_missing" != clean.stop_reason
 
-    def fate_of(self, fault: Fault) -> Damaged:
+    def fate_of(self, fault: Fault) -> DamagedRow:
         before = self._before.row(fault.row)
         if before in self._present:
-            return Damaged(fault.row, fault.url, "harmless", {})
+            return DamagedRow(fault.row, fault.url, "harmless", {})
         rejected = {column for column, url, _ in self._rejected if url == fault.url}
         row = None if fault.changes is None else self._counterpart(before, fault.url)
         if row is None:
             told = self._says_short or fault.url in self._named or bool(fault.changes and rejected)
-            return Damaged(fault.row, fault.url, "flagged" if told else "silent", None)
+            return DamagedRow(fault.row, fault.url, "flagged" if told else "silent", None)
         cells = zip(self._before.columns, before, self._rows[row], strict=True)
         changes = {name: (was, now) for name, was, now in cells if was != now}
         told = any(
@@ -138,7 +138,7 @@ class _Judge:
             for name, (_, now) in changes.items()
             for text in [(fault.changes or {}).get(name)]
         )
-        return Damaged(fault.row, fault.url, "flagged" if told else "silent", changes)
+        return DamagedRow(fault.row, fault.url, "flagged" if told else "silent", changes)
 
     def _counterpart(self, before: tuple[Any, ...], url: str) -> int | None:
         """The page's new row that has most of these values, in whichever columns."""
@@ -146,10 +146,10 @@ class _Judge:
         return max(shared, key=shared.__getitem__, default=None)
 
 
-def _marked(merged: Merged) -> pl.DataFrame:
+def _marked(merged: MergedTable) -> pl.DataFrame:
     marked = merged.evidence.filter((pl.col("doubt") != "") | (pl.col("status") == "conflict"))
     return marked.select("row", "column", "url", "text")
 
 
-def _rejections(merged: Merged) -> set[tuple[str, str, str]]:
+def _rejections(merged: MergedTable) -> set[tuple[str, str, str]]:
     return set(merged.rejected.select("column", _PAGE, "text").rows())

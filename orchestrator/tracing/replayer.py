@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from orchestrator.checking.saved import open_store
 from orchestrator.outcome import Outcome, conclude, write_outcome
 from orchestrator.planner.last_run import plan_replay
 from orchestrator.scheduler import Scheduler
@@ -13,23 +12,24 @@ from orchestrator.tasks.crawl import crawl_as_chosen
 from orchestrator.tasks.kinds import CrawlTask
 from orchestrator.tasks.recipes import last_recipe
 from orchestrator.tasks.replay import Replayer
+from orchestrator.verify.saved import open_store
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.claims import PageRows
-from workboard.conditions import Shaping
 from workboard.errors import BadInput
 from workboard.job import Job
+from workboard.job.conditions import Shaping
 from workboard.trace import Trace
-from workers.pages import Pages, document_of
-from workers.reading.document import Document
-from workers.web.addresses import source_url
-from workers.web.client import Web, WebSettings
-from workers.web.page import FetchFailed, Page
-from workers.web.store import PageStore
+from workers.addresses import source_url
+from workers.extract.document import Document
+from workers.fetch.client import Web, WebSettings
+from workers.fetch.pages import Pages, document_of
+from workers.fetch.store import PageStore
+from workers.page import FetchFailed, Page
 
 
 @dataclass
-class Harm:
+class Faults:
     """What is to go wrong in a replay, by the page's address."""
 
     served: Mapping[str, Page] = field(default_factory=dict)  # saved and read in place of the real page
@@ -44,12 +44,12 @@ def recipes_of(board: Board) -> list[Recipe]:
     return recipes
 
 
-async def replay_run(earlier: Board, folder: Path, harm: Harm, checks: bool = True) -> Outcome:
+async def replay_run(earlier: Board, folder: Path, harm: Faults, checks: bool = True) -> Outcome:
     """The rows as merged: conditions, sums and the user's own rows would hide what the damage did."""
     job = _unshaped(earlier.job)
     # A chat model may have found a site that the job does not name.
     sources = [*map(source_url, job.sources), *(url for each in recipes_of(earlier) for url in each.start)]
-    with open_store(earlier.folder) as saved, _HarmedBoard.open(folder, job) as board, Trace(folder) as trace:
+    with open_store(earlier.folder) as saved, _FaultyBoard.open(folder, job) as board, Trace(folder) as trace:
         board.harm = harm
         trace.step("orchestrator", "start", query=job.query)
         async with Web(list(dict.fromkeys(sources)), folder, folder, WebSettings(browser="never")) as web:
@@ -69,7 +69,7 @@ def _unshaped(job: Job) -> Job:
 
 
 class _SavedPages(Pages):
-    def __init__(self, web: Web, saved: PageStore, harm: Harm) -> None:
+    def __init__(self, web: Web, saved: PageStore, harm: Faults) -> None:
         super().__init__(web)
         self._saved = saved
         self._harm = harm
@@ -86,8 +86,8 @@ class _SavedPages(Pages):
         """There is only the one copy."""
 
 
-class _HarmedBoard(Board):
-    harm: Harm
+class _FaultyBoard(Board):
+    harm: Faults
 
     def add(self, worker: str, pages: Sequence[PageRows]) -> None:
         harms = [self.harm.written.get(page.url.partition("#")[0]) for page in pages]

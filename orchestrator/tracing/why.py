@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 from orchestrator.tasks.recipes import recipe_named
 from orchestrator.tracing.steps import Step, read_steps
 from workboard.board import Board
-from workboard.errors import BadInput
-from workboard.job import suggest
-from workboard.result import build_table
+from workboard.errors import BadInput, suggest
+from workboard.transform.result import build_table
 
 
 class Chain(NamedTuple):

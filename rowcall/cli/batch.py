@@ -40,10 +40,10 @@ def batch(tasks: Path, out: Path, jobs: int | None, json_logs: bool | None, **op
     Limits and budgets hold for all jobs together.
     Exit status: 0 every job finished, 3 some fell short, 2 bad input, 1 all failed.
     """
-    from orchestrator.batch import Named, find_jobs, run_batch
+    from orchestrator.batch import NamedJob, find_jobs, run_batch
     from orchestrator.settings import sharing
     from rowcall.console import console, plain
-    from workboard.written import take_notes
+    from workboard.views.written import take_notes
 
     def log(event: str, line: str, **details: Any) -> None:
         if json_logs:
@@ -59,7 +59,7 @@ def batch(tasks: Path, out: Path, jobs: int | None, json_logs: bool | None, **op
         log("job_ended", "" if result.earlier else f"{result.name}: {result.status}", **asdict(result))
 
     (entries, passed_over), settings = find_jobs(tasks), settings_from(options)
-    reasons = [entry.reason for entry in entries if not isinstance(entry, Named)]
+    reasons = [entry.reason for entry in entries if not isinstance(entry, NamedJob)]
     if len(reasons) == len(entries):
         raise BadInput(reasons[0])
     if passed_over := [name for name in passed_over if (tasks / name).resolve() != out.resolve()]:

@@ -7,9 +7,9 @@ import click
 @click.argument("action", type=click.Choice(["size", "clear"]), default="size")
 def cache(action: str) -> None:
     """Show the size of the pages kept between runs, or clear them. Run folders and skills are left alone."""
-    from workboard.userfile import default_home
-    from workers.web.cache import clear, size
-    from workers.web.settings import MEGABYTE
+    from workboard.io.userfile import default_home
+    from workers.fetch.cache import clear, size
+    from workers.fetch.settings import MEGABYTE
 
     home = default_home()
     if action == "clear":

@@ -15,7 +15,7 @@ from rowcall.settings import settings_from
 from rowcall.wording import printable
 
 if TYPE_CHECKING:
-    from orchestrator.learning.evaluation import Evaluation, Trial
+    from orchestrator.evaluation.results import Evaluation, Trial
 
 _SHOWN = {"success": "Success", "row_f1": "Row F1", "item_f1": "Item F1"}
 
@@ -42,8 +42,9 @@ def evaluate(tasks: Path, repeats: int, out: Path | None, as_json: bool, **optio
     """
     import asyncio
 
-    from orchestrator.learning.evaluate import evaluate as evaluate_tasks
-    from orchestrator.learning.tasks import Unreadable, find_tasks
+    from orchestrator.evaluation.evaluate import evaluate as evaluate_tasks
+    from orchestrator.evaluation.task_folders import find_tasks
+    from orchestrator.evaluation.tasks import Unreadable
     from workboard.errors import BadInput
 
     found, settings = find_tasks(tasks), settings_from(options)

@@ -16,8 +16,8 @@ from rowcall.settings import settings_from
 from rowcall.wording import printable
 
 if TYPE_CHECKING:
-    from orchestrator.learning.evaluation import Trial
-    from orchestrator.learning.learn import Learning, Studied
+    from orchestrator.evaluation.results import Trial
+    from orchestrator.learning.learn import LearnedTask, Learning
 
 
 @click.command(short_help="Improve the skill library from tasks that have a gold table.")
@@ -37,8 +37,8 @@ def learn(tasks: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """
     import asyncio
 
+    from orchestrator.evaluation.task_folders import load_tasks
     from orchestrator.learning.learn import learn as learn_from
-    from orchestrator.learning.tasks import load_tasks
 
     found, settings = load_tasks(tasks), settings_from(options)
     with ExitStack() as stack:
@@ -72,7 +72,7 @@ def _report(learning: "Learning", library: Path) -> Iterator[str]:
     yield f"Changes kept in {library}: {kept}." if kept else "The library is unchanged."
 
 
-def _task_report(name: str, task: "Studied") -> Iterator[str]:
+def _task_report(name: str, task: "LearnedTask") -> Iterator[str]:
     from orchestrator.learning.causes import by_cause
 
     before, after = task.before.score, task.after.score

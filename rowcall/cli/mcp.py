@@ -28,7 +28,7 @@ def mcp(folder: Path, **options: Any) -> None:
 
     The options hold for every job, and clients cannot change them.
     """
-    from workers.outside_tools import NEEDS_EXTRA
+    from workers.fetch.outside_tools import NEEDS_EXTRA
 
     if find_spec("mcp") is None:
         raise BadInput(NEEDS_EXTRA)

@@ -12,7 +12,7 @@ from rowcall.cli.run import PARTIAL, until_stopped
 from rowcall.settings import web_settings
 
 if TYPE_CHECKING:
-    from orchestrator.refreshing.diff import Diff
+    from orchestrator.refresh.diff import Diff
 
 LINES_SHOWN = 20
 
@@ -37,9 +37,9 @@ def refresh(folder: Path, corrections: Path | None, **options: Any) -> None:
     The changes go to DIR/diff.json, and the earlier run to DIR/earlier/N.
     Exit status: 0 finished, 3 stopped or partial, 2 bad input, 1 failure.
     """
-    from orchestrator.credentials import take_tokens
-    from orchestrator.redacting import job_with_tokens, redact_folder
-    from orchestrator.refreshing import run as refreshing
+    from orchestrator.credentials.redacting import job_with_tokens, redact_folder
+    from orchestrator.credentials.use import take_tokens
+    from orchestrator.refresh import run as refreshing
     from orchestrator.settings import Settings
     from rowcall.console import console, live_progress, plain, print_outcome
 

@@ -16,12 +16,12 @@ def report(folder: Path) -> None:
     The file is complete by itself and loads nothing. It also says whether the table verifies.
     Exit status: 0 written, 1 failure, 2 bad input.
     """
-    from rowcall.report.page import write_report
-    from workboard.written import take_notes
+    from rowcall.review.page import write_report
+    from workboard.views.written import take_notes
 
-    path, verdict = write_report(folder)
+    path, verification = write_report(folder)
     for note in take_notes(folder):
         click.echo(note, err=True)
-    if not verdict.ok:
+    if not verification.ok:
         click.echo("The table does not verify, and the report says so. `rowcall verify` tells why.", err=True)
     click.echo(path)

@@ -91,7 +91,7 @@ def until_stopped(work: Coroutine[Any, Any, T]) -> T:
     """Runs `work`, and cancels it once at Ctrl-C or SIGTERM. A second Ctrl-C ends the process at once."""
     import asyncio
 
-    from workers.deadline import start_task
+    from workers.limits.deadline import start_task
 
     if sys.platform == "win32":
         from asyncio import new_event_loop
@@ -131,7 +131,7 @@ def _refuse_place_as_query(argument: str) -> None:
 
 
 def _job(argument: str, sources: tuple[str, ...], columns: tuple[str, ...], key: tuple[str, ...]) -> "Job":
-    from workboard.jobfile import build_job, load_job, names_job_file
+    from workboard.io.jobfile import build_job, load_job, names_job_file
 
     if len(columns) == 1 and "," in columns[0]:
         raise BadInput(

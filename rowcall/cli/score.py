@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from orchestrator.learning.score import Miss, Score
+    from orchestrator.evaluation.score import Miss, Score
 
 MISSES_SHOWN = 50
 _CHARACTERS_SHOWN = 200
@@ -37,11 +37,11 @@ def score(
 
     Both may be CSV, XLSX, Parquet or JSON Lines. Exit status: 0 scored, 2 bad input.
     """
-    from orchestrator.learning.score import score_rows
-    from orchestrator.learning.tasks import read_gold, require_columns
+    from orchestrator.evaluation.score import score_rows
+    from orchestrator.evaluation.tasks import read_gold, require_columns
+    from workboard.io.jobfile import build_job
+    from workboard.io.usertable import read_user_table
     from workboard.job import Column
-    from workboard.jobfile import build_job
-    from workboard.usertable import read_user_table
 
     if more_keys and not key:
         raise click.UsageError(f"Put --key before {more_keys[0]!r}, if it names a column.")

@@ -10,7 +10,7 @@ import click
 
 from rowcall.cli.options import flag_of, flags
 from rowcall.wording import printable
-from workboard.userfile import default_home
+from workboard.io.userfile import default_home
 
 if TYPE_CHECKING:
     from skills.library import Kind, Library, Skill
@@ -94,7 +94,7 @@ def search(
 ) -> None:
     """Find the skills that fit TEXT, the best first."""
     from skills.library import Library
-    from workers.models.encoder import Encoder
+    from workers.llm.encoder import Encoder
 
     library = Library(library.folder, Encoder(encoder, proxy).embed)
     _print_skills(library, library.search(" ".join(text), kind, limit))

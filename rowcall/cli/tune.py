@@ -62,7 +62,7 @@ def tune(tasks: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     import asyncio
     from dataclasses import fields
 
-    from orchestrator.learning.tasks import load_tasks
+    from orchestrator.evaluation.task_folders import load_tasks
     from orchestrator.learning.tuning.study import Plan
     from orchestrator.learning.tuning.study import tune as run_study
 

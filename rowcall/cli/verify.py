@@ -12,7 +12,7 @@ from rowcall.settings import web_settings
 from rowcall.wording import counted, printable
 
 if TYPE_CHECKING:
-    from orchestrator.verify import Problem, Verdict
+    from orchestrator.verify.run import Problem, Verification
 
 PROBLEMS_SHOWN = 30
 
@@ -35,32 +35,32 @@ def verify(folder: Path, live: bool, as_json: bool, **options: Any) -> None:
     """
     import asyncio
 
-    from orchestrator import verify as checks
+    from orchestrator.verify import run as checks
 
-    verdict = (
+    verification = (
         asyncio.run(checks.verify_live(folder, web_settings(options))) if live else checks.verify(folder)
     )
     if as_json:
-        click.echo(json.dumps(verdict.summary(), indent=2))
+        click.echo(json.dumps(verification.summary(), indent=2))
     else:
-        click.echo("\n".join(map(printable, _lines(verdict, live))))
-    sys.exit(0 if verdict.ok else 1)
+        click.echo("\n".join(map(printable, _lines(verification, live))))
+    sys.exit(0 if verification.ok else 1)
 
 
-def _lines(verdict: "Verdict", live: bool) -> list[str]:
-    problems = verdict.problems
+def _lines(verification: "Verification", live: bool) -> list[str]:
+    problems = verification.problems
     lines = [*map(_problem_text, problems[:PROBLEMS_SHOWN])]
     if len(problems) > PROBLEMS_SHOWN:
         lines.append(f"... and {len(problems) - PROBLEMS_SHOWN:,} more, which --json lists.")
-    lines += (f"Note: {note}" for note in verdict.notes)
-    scope = f"{counted(verdict.cells, 'cell')} in {counted(verdict.rows, 'row')}"
+    lines += (f"Note: {note}" for note in verification.notes)
+    scope = f"{counted(verification.cells, 'cell')} in {counted(verification.rows, 'row')}"
     if problems:
         return [*lines, f"NOT VERIFIED: {counted(len(problems), 'problem')}; checked {scope}."]
-    quoted = verdict.cells - verdict.computed - verdict.given
-    parts = [f"{quoted:,} quoted from {counted(verdict.pages, 'saved page')}"]
-    parts += [f"{verdict.computed:,} computed"] * bool(verdict.computed)
-    parts += [f"{verdict.given:,} from your own files"] * bool(verdict.given)
-    now = f" They still hold on {counted(verdict.live_pages, 'live page')}." if live else ""
+    quoted = verification.cells - verification.computed - verification.given
+    parts = [f"{quoted:,} quoted from {counted(verification.pages, 'saved page')}"]
+    parts += [f"{verification.computed:,} computed"] * bool(verification.computed)
+    parts += [f"{verification.given:,} from your own files"] * bool(verification.given)
+    now = f" They still hold on {counted(verification.live_pages, 'live page')}." if live else ""
     return [*lines, f"Verified {scope}: {', '.join(parts)}.{now}"]
 
 

@@ -18,10 +18,10 @@ from pydantic import Field
 from orchestrator.settings import Settings
 from rowcall.mcp.workspace import Started, Workspace
 from skills.library import Kind, Library
-from workboard.conditions import Shaping
-from workboard.errors import BadInput, RowcallError
-from workboard.job import Column, suggest
-from workers.models.encoder import Encoder
+from workboard.errors import BadInput, RowcallError, suggest
+from workboard.job import Column
+from workboard.job.conditions import Shaping
+from workers.llm.encoder import Encoder
 
 MAX_ROWS = 500
 MAX_CLAIMS = 50

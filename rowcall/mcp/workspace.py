@@ -15,9 +15,9 @@ from orchestrator.settings import Settings
 from rowcall.background import Background
 from workboard.errors import BadInput, RowcallError
 from workboard.files import EVIDENCE, JOURNAL, SUMMARY, TABLES
-from workboard.jobfile import make_job
-from workers.web.addresses import local_path
-from workers.web.scope import is_local
+from workboard.io.jobfile import make_job
+from workers.addresses import local_path
+from workers.fetch.scope import is_local
 
 MAX_RUNNING = 4
 MAX_LISTED = 20  # of lost pages and notes, in a status

@@ -4,7 +4,7 @@ import re
 import shlex
 from typing import NamedTuple
 
-from tests.nursery import ROOT
+from tests import ROOT
 
 PAGES = {
     path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

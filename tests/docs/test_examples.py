@@ -13,17 +13,18 @@ import click
 import polars as pl
 import pytest
 
-from orchestrator.batch import Named, find_jobs
+from orchestrator.batch import NamedJob, find_jobs
 from orchestrator.settings import load_profile
 from rowcall.cli import commands
 from rowcall.options import resolve_options
 from skills.library import Library
 from skills.recipe import Recipe
+from tests import ROOT
 from tests.docs.manual import BLOCKS, COMMANDS, blocks
-from tests.nursery import NURSERY, ROOT, csv_rows, nursery_job, nursery_pages, rowcall
+from tests.nursery import NURSERY, csv_rows, nursery_job, nursery_pages, rowcall
 from tests.site import Site
-from workboard.jobfile import build_job, load_job
-from workers.mcp_config import read_config
+from workboard.io.jobfile import build_job, load_job
+from workers.fetch.mcp_config import read_config
 
 # Examples with these are parsed and not run. Their own tests bring a model, a browser, a cluster or time.
 NEEDS_MORE = {"--model", "--cluster", "--login", "always", "tune", "study/best.yaml"}
@@ -161,7 +162,7 @@ def test_a_json_file_does_its_job(block, folder, shop):
             assert read_config(path).keys() == fields["mcpServers"].keys()
     else:
         [entry], _ = find_jobs(path)
-        assert isinstance(entry, Named), entry
+        assert isinstance(entry, NamedJob), entry
 
 
 @pytest.mark.parametrize("block", blocks("python"), ids=page_of)

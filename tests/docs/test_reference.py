@@ -6,8 +6,8 @@ import click
 import pytest
 
 from rowcall.cli import commands
+from tests import ROOT
 from tests.docs.manual import COMMANDS, PAGES, prose
-from tests.nursery import ROOT
 
 # These pages also name the flags of Docker, pip and the benchmarks.
 ABOUT_OTHER_TOOLS = {"containers.md", "development.md", "figures.md"}

@@ -12,8 +12,8 @@ import pytest
 from skills.library import Lesson, Library
 from tests.nursery import csv_rows, rowcall
 from tests.releases.write import ORIGIN
-from workboard.jobfile import load_job
-from workers.web.store import PageStore
+from workboard.io.jobfile import load_job
+from workers.fetch.store import PageStore
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/job.yaml"))
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from tests.agent.scripts import FINISH, Model
+from tests import teashop as shop
 from tests.nursery import csv_rows, rowcall
 from tests.releases.write import ORIGIN
-from tests.run import teashop as shop
+from tests.workers.agent.scripts import FINISH, Model
 from workboard.errors import BadInput
 
 WRITTEN = Path(__file__).with_name("0.1.0-runs")

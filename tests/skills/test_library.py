@@ -7,7 +7,7 @@ from skills.store import BUNDLED
 from skills.upkeep import history, prune, roll_back, set_disabled, validate
 from tests.skills.making import JOB, SOURCE, edit, files, recipe, skill_text
 from workboard.errors import BadInput
-from workers.models.encoder import Encoder
+from workers.llm.encoder import Encoder
 
 NAME = site_skill_name(JOB, SOURCE)
 BASELINE = Baseline(3, {"peak": 1.0}, [(SOURCE, {"peak": "Eiger"})])

@@ -3,7 +3,7 @@
 from workboard.board import Board
 from workboard.claims import Claim, PageRows
 from workboard.job import Column, Job
-from workboard.merge import merge
+from workboard.merge.cells import merge
 from workboard.records import Task
 
 

@@ -6,7 +6,7 @@ from tests.workboard.making import Reading, job, page, peak
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
 from workboard.job import Job
-from workboard.merge import merge
+from workboard.merge.cells import merge
 from workboard.records import Record
 
 A, B = "https://a.example/", "https://b.example/"

@@ -2,15 +2,15 @@ import random
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
+from tests import ROOT
 from tests.workboard.making import job, page, peak
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
 from workboard.files import JOURNAL
-from workboard.merge import merge
+from workboard.merge.cells import merge
 
 A = "https://a.example/"
 WRITER = """
@@ -36,7 +36,7 @@ except RowcallError as error:
 def start_writer(folder, name, room=""):
     command = [sys.executable, "-B", "-c", WRITER, str(folder), name, str(room)]
     pipe = subprocess.PIPE
-    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=pipe, stderr=pipe, text=True)
+    return subprocess.Popen(command, cwd=ROOT, stdout=pipe, stderr=pipe, text=True)
 
 
 def assert_kept(folder, urls):

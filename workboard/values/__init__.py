@@ -1,6 +1,6 @@
 """From the text on a page to typed values. Nothing is coerced or guessed in silence."""
 
-from workboard.values.columns import is_blank, read_column, rejection
+from workboard.values.conventions import is_blank, read_column, rejection
 from workboard.values.dates import find_dates
 from workboard.values.numbers import find_numbers
 from workboard.values.reading import Reading, Value

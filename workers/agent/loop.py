@@ -10,8 +10,8 @@ from workers.agent.outline import as_json
 from workers.agent.steps import TASK, Step
 from workers.agent.tools import Tools
 from workers.agent.workspace import Brief, Decision, Result, TurnTaken, Workspace
-from workers.models.chat import Chat
-from workers.pages import Pages
+from workers.fetch.pages import Pages
+from workers.llm.chat import Chat
 from workers.search import Searcher
 
 GIVE_UP_AFTER = 2  # steps in a row without a valid reply

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from pydantic import BaseModel
 
 from skills.recipe import Records
-from workers.matching.draft import Sample, records_of, rough_text
-from workers.matching.field import Field
-from workers.matching.record_sets import PAGE, record_rules
-from workers.matching.survey import spread, survey
-from workers.matching.wants import share_in, stems
-from workers.reading.document import Document, squash
-from workers.reading.links import Link, entries, link_lists
-from workers.reading.paging import next_pages
-from workers.reading.records import Record
+from workers.extract.document import Document, squash
+from workers.extract.links import Link, entries, link_lists
+from workers.extract.paging import next_pages
+from workers.extract.records import Record
+from workers.induction.draft import Sample, records_of, rough_text
+from workers.induction.field import Field
+from workers.induction.record_sets import PAGE, record_rules
+from workers.induction.survey import spread, survey
+from workers.induction.wants import share_in, stems
 
 CHARACTERS_PER_TOKEN = 3.5
 FIELDS_SHOWN = 14

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from workboard.claims import Claim
 from workboard.job import Column
 from workboard.values import find_dates, find_numbers, rejection
-from workers.reading.document import Document, squash
-from workers.reading.links import links
+from workers.extract.document import Document, squash
+from workers.extract.links import links
 
 MAX_QUOTE = 1500
 JUDGED = "a model judged this from the quote"

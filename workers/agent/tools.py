@@ -10,12 +10,12 @@ from workers.agent.quoting import checked_claim
 from workers.agent.steps import QuotedCell, Step
 from workers.agent.trial import fault_in, trial
 from workers.agent.workspace import Brief, Result, Workspace
-from workers.deadline import TooCostly
-from workers.pages import Pages
-from workers.reading.document import Document
+from workers.extract.document import Document
+from workers.fetch.pages import Pages
+from workers.limits.deadline import TooCostly
+from workers.page import FetchFailed
 from workers.search import Searcher, SearchUnavailable, fused
 from workers.search.sites import SiteSearch
-from workers.web.page import FetchFailed
 
 
 class Tools:

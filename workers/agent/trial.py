@@ -10,10 +10,10 @@ from workboard.values import is_blank, rejection
 from workers.agent.outline import clip
 from workers.agent.workspace import Result
 from workers.crawl.listing import Lister, Target
-from workers.pages import Pages
-from workers.reading.paging import next_pages
-from workers.reading.replay import read_page
-from workers.web.page import FetchFailed
+from workers.extract.paging import next_pages
+from workers.extract.replay import read_page
+from workers.fetch.pages import Pages
+from workers.page import FetchFailed
 
 TRIAL_PAGES = 8
 TRIAL_LISTS = 4

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from skills.recipe import Place, Recipe
 from workers.crawl.pager import Pager
-from workers.pages import Pages
-from workers.reading.cuts import SlowPattern
-from workers.reading.document import Document
-from workers.reading.links import entries, hop_links
-from workers.reading.paging import stated_total
-from workers.reading.places import read_place
-from workers.reading.records import Found
-from workers.reading.replay import belongs
-from workers.web.page import FetchFailed
+from workers.extract.cuts import SlowPattern
+from workers.extract.document import Document
+from workers.extract.links import entries, hop_links
+from workers.extract.paging import stated_total
+from workers.extract.places import read_place
+from workers.extract.records import Found
+from workers.extract.replay import belongs
+from workers.fetch.pages import Pages
+from workers.page import FetchFailed
 
 
 class Target(NamedTuple):
@@ -25,7 +25,7 @@ class Target(NamedTuple):
     again: int = 0  # how many other entries led to this page before
 
 
-class Listed(NamedTuple):
+class ListedPages(NamedTuple):
     """The targets that one list page gives."""
 
     url: str
@@ -47,16 +47,16 @@ class Lister:
         self.stated_totals: list[int | None] = []  # one for each list that was walked
         self.out_of_scope: set[str] = set()
 
-    async def walk(self) -> AsyncIterator[Listed]:
+    async def walk(self) -> AsyncIterator[ListedPages]:
         starts = [Target(url, (index,)) for index, url in enumerate(self._recipe.start)]
         if not self._recipe.route:
-            yield Listed(starts[0].url, starts[0].url, starts)
+            yield ListedPages(starts[0].url, starts[0].url, starts)
             return
         for start in starts:
             async for listed in self._from(start, 0):
                 yield listed
 
-    async def _from(self, start: Target, depth: int) -> AsyncIterator[Listed]:
+    async def _from(self, start: Target, depth: int) -> AsyncIterator[ListedPages]:
         if start.url in self._seen[depth]:
             return
         hop = self._recipe.route[depth]
@@ -88,7 +88,7 @@ class Lister:
             elif targets:
                 if document is first:
                     self.stated_totals.append(stated_total(document))
-                yield Listed(document.url, document.title or document.url, targets)
+                yield ListedPages(document.url, document.title or document.url, targets)
 
     def _targets(
         self, document: Document, depth: int, position: tuple[int, ...], is_last: bool

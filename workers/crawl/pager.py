@@ -5,10 +5,10 @@ import re
 from collections.abc import AsyncIterator, Callable, Hashable
 from typing import NamedTuple
 
-from workers.pages import Pages
-from workers.reading.document import Document
-from workers.reading.paging import NextPage, next_pages, same_title
-from workers.web.page import FetchFailed
+from workers.extract.document import Document
+from workers.extract.paging import NextPage, next_pages, same_title
+from workers.fetch.pages import Pages
+from workers.page import FetchFailed
 
 AHEAD = 4  # numbered pages fetched side by side
 EMPTY_PAGES = 3  # in a row, before a list is taken to have ended

@@ -9,18 +9,18 @@ from skills.recipe import Recipe
 from workboard.claims import Claim
 from workers.crawl.listing import Target
 from workers.crawl.pager import Pager
-from workers.deadline import TooCostly
-from workers.pages import Pages
-from workers.reading.document import Document
-from workers.reading.paging import stated_total
-from workers.reading.records import near_misses
-from workers.reading.replay import PageReading, read_page
-from workers.web.page import FetchFailed
+from workers.extract.document import Document
+from workers.extract.paging import stated_total
+from workers.extract.records import near_misses
+from workers.extract.replay import PageReading, read_page
+from workers.fetch.pages import Pages
+from workers.limits.deadline import TooCostly
+from workers.page import FetchFailed
 
 LANES = 8  # pages that one worker has in flight
 
 
-class Rows(NamedTuple):
+class RowsRead(NamedTuple):
     """All that one page gives."""
 
     target: Target  # with the page's final address
@@ -31,13 +31,13 @@ class Rows(NamedTuple):
     gaps: tuple[str, ...]  # the columns that some row lacks
 
 
-class Opened(NamedTuple):
+class PageOpened(NamedTuple):
     """The page was there, so an earlier failure no longer counts."""
 
     url: str
 
 
-class Lost(NamedTuple):
+class PageLost(NamedTuple):
     target: Target
     failure: FetchFailed  # of the target's own page, or of a later page of its list
 
@@ -61,7 +61,7 @@ class StatedTotal(NamedTuple):
     rows: int | None  # None if the list states none
 
 
-PageResult = Rows | Opened | Lost | Misfit | NearMiss | StatedTotal
+PageResult = RowsRead | PageOpened | PageLost | Misfit | NearMiss | StatedTotal
 
 
 class PageReader:
@@ -99,9 +99,9 @@ class PageReader:
                 # What the list said about the item is still known.
                 blank = Document(target.url, "")
                 yield self._rows(target, blank, read_page(blank, self.recipe.layouts, target.entry), 1)
-            yield Lost(target, failure)
+            yield PageLost(target, failure)
             return
-        yield Opened(target.url)
+        yield PageOpened(target.url)
         if first.url in self.seen and not (target.again or last_try):
             return
         failures: list[FetchFailed] = []
@@ -110,11 +110,11 @@ class PageReader:
             try:
                 results = list(self._read_one(target, document, number, document is first, pager, last_try))
             except TooCostly as error:
-                results = [Lost(target, FetchFailed(document.url, str(error), "too_large"))]
+                results = [PageLost(target, FetchFailed(document.url, str(error), "too_large"))]
             for result in results:
                 yield result
         for each in failures:
-            yield Lost(target, each)
+            yield PageLost(target, each)
 
     def _read_one(
         self, target: Target, document: Document, number: int, is_first: bool, pager: Pager, last_try: bool
@@ -128,7 +128,7 @@ class PageReader:
         elif self._one_record_each:
             yield self._rows(target, document, reading, number)
         elif not (reading.fitted or reading.incomplete or is_first):
-            yield Opened(document.url)
+            yield PageOpened(document.url)
             pager.found_nothing(document, number)
         elif not reading.rows or pager.is_news(tuple(tuple(c.text for c in row) for row in reading.rows)):
             # A source in the middle of a list leads to a page 1 that is not the target.
@@ -140,10 +140,10 @@ class PageReader:
             if is_first and not self.recipe.route:
                 yield StatedTotal(stated_total(document))
 
-    def _rows(self, target: Target, document: Document, reading: PageReading, number: int) -> Rows:
+    def _rows(self, target: Target, document: Document, reading: PageReading, number: int) -> RowsRead:
         url = target.url if number == 1 else document.url
         short = [{claim.column for claim in row} for row in reading.rows if len(row) < len(self.columns)]
-        return Rows(
+        return RowsRead(
             target._replace(url=document.url),
             f"{url}#{target.again}" if target.again else url,
             (*target.position, number),

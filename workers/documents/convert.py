@@ -5,10 +5,10 @@ from importlib.util import find_spec
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
-from workers.deadline import TooCostly
 from workers.documents.markup import Converted, Unreadable, html_of
-from workers.subprocesses import CappedProcess, Crashed
-from workers.web.page import UNTYPED, Page
+from workers.limits.deadline import TooCostly
+from workers.limits.subprocesses import CappedProcess, Crashed
+from workers.page import UNTYPED, Page
 
 MAX_SECONDS = 900  # of CPU
 MAX_HTML_MB = 128

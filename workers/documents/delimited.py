@@ -5,7 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from workboard.errors import BadInput
-from workboard.usersheets import DELIMITERS, delimited_lines
+from workboard.io.usersheets import DELIMITERS, delimited_lines
 from workers.documents.markup import Block, Cell, Unreadable
 from workers.documents.sheets import SheetRow, check_cells, sheet_blocks
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import NamedTuple
 
-from workers.web.page import FailureKind
+from workers.page import FailureKind
 
 # Raised text stands between these two, which Unicode sets aside for a program's own use.
 RAISE, LOWER = "\ufdd0", "\ufdd1"

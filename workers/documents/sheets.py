@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from workers.documents.markup import Block, Cell, Cells, Grid, Text, Unreadable, is_amount, is_figure
-from workers.reading.limits import MAX_CELLS
+from workers.limits.sizes import MAX_CELLS
 
 _MAX_HEADER_ROWS = 4
 

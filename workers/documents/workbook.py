@@ -3,11 +3,11 @@
 from typing import Any
 from urllib.parse import quote
 
-from workboard.xlsx import NotAWorkbook, Sheet, WorkbookTooLarge, open_sheets
+from workboard.io.xlsx import NotAWorkbook, Sheet, WorkbookTooLarge, open_sheets
 from workers.documents.displayed import displayed
 from workers.documents.markup import Block, Cell, Cells, Converted, Text, Unreadable, html_of
 from workers.documents.sheets import SheetRow, check_cells, sheet_blocks
-from workers.reading.limits import MAX_CELLS
+from workers.limits.sizes import MAX_CELLS
 
 
 def read_workbook(content: bytes) -> Converted:

@@ -7,8 +7,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from workboard.errors import BadInput
-from workers.models.replay import Replay
-from workers.models.services import check_base_url
+from workers.llm.replay import Replay
+from workers.llm.services import check_base_url
 from workers.search.hits import Hit, Searcher
 from workers.search.keyless import Keyless
 from workers.search.services import Brave, SearXNG, Serper, Service, Tavily

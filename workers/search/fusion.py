@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from workers.addresses import normalise
 from workers.search.hits import Hit, Searcher, SearchIncomplete, SearchUnavailable
-from workers.web.addresses import normalise
 
 RANK_OFFSET = 60  # the usual constant: agreement between wordings outweighs one high rank
 

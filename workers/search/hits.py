@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from workboard.errors import RowcallError
-from workers.web.addresses import host_of, origin
+from workers.addresses import host_of, origin
 
 MAX_TEXT_CHARS = 500
 # When a metasearch is blocked by its web engines, its encyclopaedias still give a hit each.

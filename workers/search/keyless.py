@@ -2,10 +2,10 @@
 
 import asyncio
 
-from workers.models.services import safe_detail
+from workers.fetch.outbound import service_proxy
+from workers.fetch.pace import pace_of
+from workers.llm.services import safe_detail
 from workers.search.hits import FEWEST_BELIEVED, Hit, SearchIncomplete, SearchUnavailable, web_hits
-from workers.web.outbound import service_proxy
-from workers.web.pace import pace_of
 
 TIMEOUT = 15
 INTERVAL = 1.0  # seconds between searches: the engines block bursts

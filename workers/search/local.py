@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from workers.models.fulltext import TextIndex, words
+from workers.extract.words import words
+from workers.search.fulltext import TextIndex
 from workers.search.hits import Hit
 
 SNIPPET_CHARS = 300

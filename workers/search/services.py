@@ -10,12 +10,12 @@ from typing import Any, ClassVar
 import httpx
 
 from workboard.errors import BadInput
-from workers.models.prompt import encodable
-from workers.models.services import key_from, safe_detail, shown_host
+from workers.fetch.headers import retry_after
+from workers.fetch.outbound import client_options
+from workers.fetch.pace import pace_of
+from workers.llm.prompt import encodable
+from workers.llm.services import key_from, safe_detail, shown_host
 from workers.search.hits import FEWEST_BELIEVED, Hit, SearchIncomplete, SearchUnavailable, web_hits
-from workers.web.headers import retry_after
-from workers.web.outbound import client_options
-from workers.web.pace import pace_of
 
 TIMEOUT = 30.0
 RETRIES = 3

@@ -3,15 +3,15 @@
 import asyncio
 from collections import deque
 
-from workers.models.fulltext import TextIndex
-from workers.pages import Pages
-from workers.reading.document import Document
-from workers.reading.links import is_readable, links
+from workers.addresses import origin
+from workers.extract.document import Document
+from workers.extract.links import is_readable, links
+from workers.fetch.pages import Pages
+from workers.fetch.scope import is_local
+from workers.page import FetchFailed
+from workers.search.fulltext import TextIndex
 from workers.search.hits import Hit, SearchUnavailable
 from workers.search.local import LocalSearch
-from workers.web.addresses import origin
-from workers.web.page import FetchFailed
-from workers.web.scope import is_local
 
 MAX_PAGES = 1500
 MAX_SECONDS = 90.0  # at a polite rate, this is the limit that a public site meets

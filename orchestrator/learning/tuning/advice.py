@@ -8,21 +8,21 @@ from dataclasses import replace
 
 from pydantic import BaseModel, Field
 
+from orchestrator.evaluation.results import Trial
+from orchestrator.evaluation.tasks import Task
 from orchestrator.learning.causes import Cause, Feedback, trace_causes
-from orchestrator.learning.evaluation import Trial
 from orchestrator.learning.gate import Change, Gate
 from orchestrator.learning.prose import (
     CAUSES,
     TASKS_SHOWN,
-    Refused,
+    SkillTextRefused,
     describe_errors,
     gold_value_in,
 )
-from orchestrator.learning.tasks import Task
 from orchestrator.learning.tuning.results import Rewrite
 from skills.profile import Profile
-from workers.models.chat import Chat
-from workers.models.usage import Tally
+from workers.llm.chat import Chat
+from workers.llm.usage import Tally
 
 ROLES: dict[str, tuple[str, tuple[Cause, ...]]] = {
     "planner": ("splits a query into subtasks", CAUSES["strategy"]),
@@ -56,7 +56,7 @@ async def improve_advice(
     for number, role in turns[len(rewrites) :]:
         try:
             rewrite = await _rewrite(gate, chat, number, role, rewrites)
-        except Refused as refusal:
+        except SkillTextRefused as refusal:
             rewrite = Rewrite(round=number, role=role, reason=str(refusal))
         rewrites.append(rewrite)
         on_rewrite(rewrite)
@@ -65,21 +65,21 @@ async def improve_advice(
 async def _rewrite(gate: Gate, chat: Chat, number: int, role: str, earlier: Sequence[Rewrite]) -> Rewrite:
     tasks = list(gate.tasks.values())
     if len(tasks) == 1:
-        raise Refused("there is no other task to test it on")
+        raise SkillTextRefused("there is no other task to test it on")
     before = {task.name: await gate.standing(task.name) for task in tasks}
     feedback = {
         task.name: [each for each in trace_causes(task, before[task.name]) if each.cause in ROLES[role][1]]
         for task in tasks
     }
     if not (erring := [task for task in tasks if feedback[task.name]]):
-        raise Refused("no error has a cause in this role")
+        raise SkillTextRefused("no error has a cause in this role")
     # Each round shows other tasks, and at most half, so that the rest can test what is written.
     first = (number - 1) % len(erring)
     shown = (erring[first:] + erring[:first])[::2][:TASKS_SHOWN]
     current = getattr(gate.settings.profile.advice, role)
     text = await _ask(chat, role, _brief(role, current, shown, feedback, earlier), tasks)
     if text in ("", current):
-        raise Refused("the model had no new advice")
+        raise SkillTextRefused("the model had no new advice")
 
     rewrite = Rewrite(round=number, role=role, text=text, kept=True, reason="")
     settings = replace(gate.settings, profile=advised(gate.settings.profile, [rewrite]))
@@ -119,14 +119,14 @@ async def _ask(chat: Chat, role: str, data: str, tasks: Sequence[Task]) -> str:
         nonlocal problem
         if value := gold_value_in(reply.advice, tasks):
             problem = f"it holds the gold value {value!r}, and advice must hold no answers"
-        return value and f"Refused: {problem}."
+        return value and f"SkillTextRefused: {problem}."
 
     default, task = NewAdvice(), REWRITE.format(role=role, duty=ROLES[role][0])
     reply = await chat.ask(
         "optimiser", NewAdvice, task=task, data=data, default=default, strong=True, check=check
     )
     if reply is default:
-        raise Refused(f"the text was refused: {problem}")
+        raise SkillTextRefused(f"the text was refused: {problem}")
     return reply.advice.strip().encode(errors="replace").decode()
 
 

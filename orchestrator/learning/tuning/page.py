@@ -9,7 +9,7 @@ import optuna
 
 from orchestrator.learning.tuning.charts import front_chart, history_chart
 from orchestrator.learning.tuning.summary import PAGE
-from workboard.written import rewrite
+from workboard.views.written import rewrite
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8"><title>rowcall tune</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">

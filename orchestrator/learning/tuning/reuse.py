@@ -5,18 +5,23 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from orchestrator.learning.evaluate import run_trial
-from orchestrator.learning.evaluation import Trial
-from orchestrator.learning.tasks import Task
-from orchestrator.settings import Settings, Shared
+from orchestrator.evaluation.evaluate import run_trial
+from orchestrator.evaluation.results import Trial
+from orchestrator.evaluation.tasks import Task
+from orchestrator.settings import Settings, SharedResources
 from workboard.files import cannot_write, replacing, write_atomically
-from workers.models.chat import REPLIES
+from workers.fetch.store import FILE_NAME as PAGES
+from workers.llm.chat import REPLIES
 from workers.search.choice import SEARCHES
-from workers.web.store import FILE_NAME as PAGES
 
 
 async def run_reusing(
-    kept: Path, task: Task, settings: Settings, folder: Path, shared: Shared | None, replies: bool = True
+    kept: Path,
+    task: Task,
+    settings: Settings,
+    folder: Path,
+    shared: SharedResources | None,
+    replies: bool = True,
 ) -> Trial:
     """A run that starts as a resumed one would, with what `kept` holds for the task, and adds to it."""
     kept = kept / task.name

@@ -9,16 +9,16 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.learning.evaluation import Trial
-from orchestrator.learning.gate import Spent, with_outage
-from orchestrator.learning.tasks import Task
+from orchestrator.evaluation.results import Trial
+from orchestrator.evaluation.tasks import Task
+from orchestrator.learning.gate import BudgetSpent, with_outage
 from orchestrator.learning.tuning.record import Record
 from orchestrator.learning.tuning.results import Result, Results
 from orchestrator.learning.tuning.reuse import run_reusing
-from orchestrator.settings import Settings, Shared
+from orchestrator.settings import Settings, SharedResources
 from skills.library import Library
 from skills.profile import Profile
-from workers.models.budget import Budget, Reservation
+from workers.llm.budget import Budget, Reservation
 
 SLOW_FACTOR = 4  # times the CPU time of the default's run,
 SLOW_FLOOR = 15.0  # and at least so many seconds of it
@@ -42,7 +42,7 @@ class _LastingBudget(Budget):
 
 
 class Runner:
-    def __init__(self, settings: Settings, shared: Shared, record: Record, folder: Path) -> None:
+    def __init__(self, settings: Settings, shared: SharedResources, record: Record, folder: Path) -> None:
         self.settings = settings
         self.record = record
         self.scratch = folder / "scratch"
@@ -63,7 +63,12 @@ class Runner:
         self.record.save()
 
     async def run(
-        self, task: Task, settings: Settings, folder: Path, shared: Shared | None, replies: bool = True
+        self,
+        task: Task,
+        settings: Settings,
+        folder: Path,
+        shared: SharedResources | None,
+        replies: bool = True,
     ) -> Trial:
         trial = await run_reusing(self._folder / "kept", task, settings, folder, shared, replies)
         self.record.spent.runs += 1
@@ -73,7 +78,7 @@ class Runner:
     async def measure(
         self, task: Task, profile: Profile, results: Results, like: Result | None = None
     ) -> Result:
-        """The task's entry in `results`, run if need be. Raises Spent or TooSlow.
+        """The task's entry in `results`, run if need be. Raises BudgetSpent or TooSlow.
 
         `like` is the default's run. Without it, there is no limit on CPU time and no stored reply is used.
         """
@@ -86,7 +91,9 @@ class Runner:
         async with _cpu_limit(max(SLOW_FACTOR * like.cpu_seconds, SLOW_FLOOR) if like else math.inf):
             trial = await self.run(task, settings, self.scratch / "run", self.shared, like is not None)
         if trial.outcome and trial.outcome.stop_reason in ("model_budget", "page_budget"):
-            raise Spent(f"The {trial.outcome.stop_reason.replace('_', ' ')} ran out during {task.name}.")
+            raise BudgetSpent(
+                f"The {trial.outcome.stop_reason.replace('_', ' ')} ran out during {task.name}."
+            )
         if (details := trial.folder / "error.txt").exists():
             details = details.replace(self._folder / f"error-{task.name}.txt")
             trial = replace(trial, error=f"A fault in rowcall. {details} has the details.")

@@ -6,8 +6,8 @@ from statistics import fmean
 
 import optuna
 
-from orchestrator.learning.gate import Spent
-from orchestrator.learning.tasks import Task
+from orchestrator.evaluation.tasks import Task
+from orchestrator.learning.gate import BudgetSpent
 from orchestrator.learning.tuning.results import Candidate, Result, Results, State, task_order
 from orchestrator.learning.tuning.runner import Runner, TooSlow
 from orchestrator.learning.tuning.sampling import sampler_for
@@ -54,7 +54,7 @@ class Search:
             self._end(trial, candidate, state, default)
             failures = failures + 1 if state == "failed" else 0
             if failures == FAILURES_IN_A_ROW:
-                raise Spent(
+                raise BudgetSpent(
                     f"{failures} trials in a row failed. {list(candidate.results.values())[-1].error}"
                 )
 

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from orchestrator.settings import Settings
 from skills.library import Library
 from skills.profile import Profile
-from workers.matching.weights import WEIGHTS
+from workers.induction.weights import WEIGHTS
 
 Params = dict[str, Any]  # by dotted name, such as exploration.width
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from orchestrator.learning.tasks import Task
+from orchestrator.evaluation.tasks import Task
 
 
 class Split(NamedTuple):

@@ -12,9 +12,9 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from orchestrator.learning.evaluate import hide_recipes
-from orchestrator.learning.gate import Gate, Spent
-from orchestrator.learning.tasks import Task
+from orchestrator.evaluation.evaluate import hide_recipes
+from orchestrator.evaluation.tasks import Task
+from orchestrator.learning.gate import BudgetSpent, Gate
 from orchestrator.learning.tuning import sampling
 from orchestrator.learning.tuning.advice import advised, improve_advice
 from orchestrator.learning.tuning.page import write_page
@@ -25,7 +25,7 @@ from orchestrator.learning.tuning.search import Search
 from orchestrator.learning.tuning.space import Space
 from orchestrator.learning.tuning.split import Split, split
 from orchestrator.learning.tuning.summary import (
-    Compared,
+    Comparison,
     adopt_results,
     keep_edited_results,
     summarise,
@@ -36,8 +36,8 @@ from skills.library import Library
 from skills.profile import Profile
 from workboard.errors import BadInput
 from workboard.files import cannot_write
-from workers.matching.weights import WEIGHTS
-from workers.models.chat import Chat, ChatUnavailable, OutOfBudget
+from workers.induction.weights import WEIGHTS
+from workers.llm.chat import Chat, ChatUnavailable, OutOfBudget
 
 RESERVE_MARGIN = 1.25  # another profile may cost more than the default
 _LOCK = ".study.lock"
@@ -122,7 +122,7 @@ class _Study:
                     await self._test(f"random {number}", profile)
         except TimeoutError:
             return f"The {seconds:g} seconds ran out."
-        except (Spent, OutOfBudget, ChatUnavailable) as error:
+        except (BudgetSpent, OutOfBudget, ChatUnavailable) as error:
             return str(error)
         except asyncio.CancelledError:
             return "Interrupted."
@@ -136,13 +136,13 @@ class _Study:
             return self._space.base
         return advised(self._space.profile(best.params), self._record.rewrites.get(best.number, []))
 
-    def compared(self) -> Compared:
+    def compared(self) -> Comparison:
         def whole(profile: Profile) -> Results | None:
             results = self._tested(profile)
             return results if len(results) == len(self._parts.test) else None
 
         random = [results for profile in self._random if (results := whole(profile))]
-        return Compared(whole(self._space.base), random, whole(self.best_profile()))
+        return Comparison(whole(self._space.base), random, whole(self.best_profile()))
 
     def _tested(self, profile: Profile) -> Results:
         return self._record.tested.setdefault(_digest(profile.model_dump()), {})
@@ -166,7 +166,7 @@ class _Study:
         def on_trial(_: object) -> None:
             runner.save()
             if self._is_short():
-                raise _Short
+                raise _BudgetReserved
 
         shutil.rmtree(runner.scratch, ignore_errors=True)
         settings = replace(runner.settings, profile=self.best_profile())
@@ -176,7 +176,7 @@ class _Study:
             if not self._is_short():
                 async with Chat(runner.settings.chat, None, runner.shared.budget) as chat:
                     await improve_advice(gate, chat, self._plan.advice_rounds, rewrites, on_rewrite)
-        except _Short:
+        except _BudgetReserved:
             return
 
     def _is_short(self, advice_to_come: bool = False) -> bool:
@@ -199,7 +199,7 @@ class _Study:
         return False
 
 
-class _Short(Exception):
+class _BudgetReserved(Exception):
     """What is left of a budget is needed for the comparison."""
 
 

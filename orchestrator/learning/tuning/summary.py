@@ -15,8 +15,8 @@ from orchestrator.learning.tuning.space import Space
 from orchestrator.learning.tuning.split import Split
 from orchestrator.settings import Settings
 from skills.profile import Profile
-from workboard.unrecorded import adopt_study
-from workboard.written import keep_if_edited, remove, rewrite, take_notes
+from workboard.views.unrecorded import adopt_study
+from workboard.views.written import keep_if_edited, remove, rewrite, take_notes
 
 VERSION = 1
 PROFILE, PAGE, SUMMARY, FRONT = "best.yaml", "study.html", "summary.json", "front"
@@ -29,7 +29,7 @@ _SPLITS = {
 }
 
 
-class Compared(NamedTuple):
+class Comparison(NamedTuple):
     """Results on the test part. A profile that has not run all its tasks is missing."""
 
     default: Results | None
@@ -41,7 +41,7 @@ def summarise(
     record: Record,
     parts: Split,
     space: Space,
-    compared: Compared,
+    compared: Comparison,
     settings: Settings,
     folder: Path,
     stopped: str,
@@ -176,7 +176,7 @@ def _front(trials: Sequence[Candidate], measure: str) -> list[int]:
     return [trial.number for trial in front]
 
 
-def _verdict(compared: Compared, parts: Split) -> str:
+def _verdict(compared: Comparison, parts: Split) -> str:
     default, best = compared.default, compared.best
     if not (default and best):
         return "The comparison is not finished."

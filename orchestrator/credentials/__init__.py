@@ -1,0 +1,1 @@
+"""A run's credentials: where they come in, and keeping them out of its folder."""

@@ -1,0 +1,1 @@
+"""Running tasks whose right answer is known, and scoring their tables."""

@@ -1,0 +1,1 @@
+"""Checks on a table: doubts before it is written, and `rowcall verify` afterwards."""

@@ -1,0 +1,57 @@
+"""The checks between reading and the table: cells that do not fit, and list pages that are short."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from orchestrator.tasks.kinds import ReadTask
+from orchestrator.verify.guards import Listing, outliers, unlike_their_entries
+from workboard.board import Board
+from workboard.merge.cells import MergedTable
+from workboard.state import StoredPage
+from workboard.transform.result import Doubt
+from workers.fetch.store import PageStore
+
+SHORT_PAGES_NAMED = 5
+
+
+def find_doubts(board: Board, store: PageStore, merged: MergedTable) -> list[Doubt]:
+    batches = {task.id: task for task in board.tasks(ReadTask) if task.listed_on}
+    # A page that holds many records is not described by the entry that links to it.
+    cells = merged.evidence.filter(status="chosen").filter(pl.len().over("url", "column") == 1)
+    by_batch = cells.select("subtask", "column", "url", "text", "quote").partition_by(
+        "subtask", as_dict=True, include_key=False
+    )
+    by_replay = defaultdict(list)
+    for (task_id,), part in by_batch.items():
+        if batch := batches.get(str(task_id)):
+            by_replay[batch.parent].append((batch.listed_on, part))
+    doubts = outliers(merged, board.job)
+    for lists in by_replay.values():
+        saved = ((store.get(url), part) for url, part in lists)
+        doubts += unlike_their_entries([Listing(page.text, part) for page, part in saved if page])
+    return sorted(set(doubts))
+
+
+def short_page_notes(board: Board) -> list[str]:
+    short = list(short_pages(board.pages()))
+    notes = [
+        f"{page.url} gave {page.rows} rows where the other pages of its list give {usual}."
+        for page, usual in short[:SHORT_PAGES_NAMED]
+    ]
+    if len(short) > len(notes):
+        notes.append(f"{len(short) - len(notes)} more pages gave fewer rows than the others of their list.")
+    return notes
+
+
+def short_pages(pages: Sequence[StoredPage]) -> Iterator[tuple[StoredPage, int]]:
+    """Pages in the middle of a list that have fewer rows than its page size, each with that size."""
+    lists = defaultdict(list)
+    for page in pages:
+        lists[page.subtask, page.position[:-1]].append(page)
+    for *inner, _ in lists.values():
+        if len(inner) >= 3:
+            [(usual, count)] = Counter(page.rows for page in inner).most_common(1)
+            if 2 * count > len(inner) and usual == max(page.rows for page in inner):
+                yield from ((page, usual) for page in inner if page.rows < usual)

@@ -1,0 +1,143 @@
+"""Cells that do not fit their column, or the list that linked to their page. No I/O.
+
+These checks know nothing but the table and the lists, so a wrong value that looks like its neighbours passes.
+"""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from workboard.job import Job
+from workboard.merge.cells import MergedTable
+from workboard.transform.result import Doubt
+from workers.extract.document import squash
+
+MIN_VALUES = 20  # fewer do not show what is usual
+RULE = 0.9  # the share of a column that makes something its rule
+RARE = 0.03
+FAR = 10.0  # times beyond the rest of the column
+FAR_DAYS = 50 * 365
+
+_TAG = re.compile(r"<[^>]*>")
+
+
+def outliers(merged: MergedTable, job: Job) -> list[Doubt]:
+    """Each source is judged by itself, since each has its own way to write things."""
+    cells = merged.evidence.filter(status="chosen").select("row", "column", "url", "text", "recipe")
+    judged = [column.name for column in job.columns if column.type not in ("boolean", "url")]
+    cells = cells.filter(pl.col("column").is_in(judged))
+    doubts: list[Doubt] = []
+    for part in cells.partition_by("recipe"):
+        columns = {
+            str(name): _profile(column)
+            for (name,), column in part.partition_by("column", as_dict=True).items()
+            if column.height >= MIN_VALUES
+        }
+        for name, column in columns.items():
+            found: dict[int, Doubt] = {}
+            for odd, reason in _tests(name, columns, merged.table[name].gather(column["row"])):
+                for row, url, text in column.filter(odd).select("row", "url", "text").iter_rows():
+                    found.setdefault(row, Doubt(name, url, text, reason))
+            # So many exceptions are no exceptions.
+            if len(found) <= (1 - RULE) * column.height:
+                doubts += found.values()
+    return doubts
+
+
+def _profile(column: pl.DataFrame) -> pl.DataFrame:
+    """`form` is a text with its words and numbers blanked out, and `code` keeps the count of digits."""
+    worded = pl.col("text").str.replace_all(r"\p{L}+(?:[ _'’-]\p{L}+)*", "a")
+    return column.with_columns(
+        form=worded.str.replace_all(r"[-−+]?\d+(?:[.,]\d+)*", "9"), code=worded.str.replace_all(r"\d", "9")
+    ).with_columns(pl.len().over(name).alias(f"same_{name}") for name in ("text", "form", "code"))
+
+
+def _tests(name: str, columns: dict[str, pl.DataFrame], values: pl.Series) -> Iterator[tuple[pl.Series, str]]:
+    column = columns[name]
+    alone, rare_form = column["same_text"] <= 2, column["same_form"] <= max(RARE * column.height, 1)
+    words = _vocabulary(column)
+    own_form = _rule(column, "form")
+    is_prose = values.dtype == pl.String and own_form in (None, "a")
+    for other_name, other in columns.items():
+        reason = f"it looks like a value of {other_name}"
+        form = _rule(other, "form")
+        # Names and titles hold words and numbers in any order, and a bare number is at home in most columns.
+        if form and other_name != name and not (is_prose and "a" in form) and (own_form or form != "9"):
+            yield rare_form & (column["form"] == form), reason
+        if words and other_name != name and not values.dtype.is_numeric():
+            yield alone & column["text"].is_in(_vocabulary(other)), reason
+    if values.dtype == pl.String:
+        code = _rule(column, "code")
+        if code and "999" in code and code.strip("9"):
+            yield column["code"] != code, "its form is unlike the rest of its column"
+        if words:
+            cuts = [word[:end] for word in words for end in range(2, len(word) - 1) if _in_a_word(word, end)]
+            yield alone & column["text"].is_in(cuts), "it looks like a common value cut short"
+    elif (far := _far_out(values)) is not None:
+        yield far, "it is far from the rest of its column"
+
+
+def _in_a_word(text: str, at: int) -> bool:
+    return text[at - 1 : at + 1].isalpha() and text[at].islower()
+
+
+def _rule(column: pl.DataFrame, name: str) -> str | None:
+    usual = column[name].filter(column[f"same_{name}"] >= RULE * column.height)
+    return str(usual[0]) if len(usual) else None
+
+
+def _vocabulary(column: pl.DataFrame) -> list[str]:
+    """The values of a column that repeats a few short ones; empty for any other."""
+    common = column["text"].filter((column["same_text"] >= 3) & (column["text"].str.len_chars() <= 60))
+    if len(common) < RULE * column.height or 5 * common.n_unique() > column.height:
+        return []
+    return common.unique().to_list()
+
+
+def _far_out(values: pl.Series) -> pl.Series | None:
+    """Beyond a wide gap, so that the long tail of prices or populations is not doubted."""
+    if values.dtype == pl.Date:
+        scale, gap = values.cast(pl.Int64).cast(pl.Float64), float(FAR_DAYS)
+    elif values.dtype.is_numeric():
+        # Zero is an honest value in most columns, and has no place on this scale.
+        scale, gap = values.cast(pl.Float64).abs().replace(0.0, None).log(FAR), 1.0
+    else:
+        return None
+    ordered = scale.drop_nulls().sort()
+    if len(ordered) < MIN_VALUES:
+        return None
+    lower, upper = ordered[len(ordered) // 4], ordered[3 * len(ordered) // 4]
+    body = ordered.filter(ordered.is_between(lower - 3 * (upper - lower), upper + 3 * (upper - lower)))
+    return ~scale.is_between(body[0] - gap, body[-1] + gap).fill_null(True)
+
+
+class Listing(NamedTuple):
+    """A list page, and the cells of the pages that it links to."""
+
+    markup: str
+    cells: pl.DataFrame  # column, url, text, quote
+
+
+def unlike_their_entries(listings: Sequence[Listing]) -> list[Doubt]:
+    """Where lists repeat nearly all of a column's values, the ones that their list does not have."""
+    if not listings:
+        return []
+    judged = []
+    for markup, cells in listings:
+        # Parsing every list again would cost more than all the other checks together.
+        pieces = {squash(html.unescape(piece)) for piece in set(_TAG.split(markup))}
+        said = [text in pieces or quote in pieces for text, quote in cells.select("text", "quote").rows()]
+        cut = [piece.rstrip(".… ") for piece in pieces if piece.endswith(("…", "..."))]
+        judged.append((cells.with_columns(said=pl.Series(said, dtype=pl.Boolean)), tuple(filter(None, cut))))
+    rates = pl.concat(cells for cells, _ in judged).group_by("column")
+    echoed = rates.agg(keep=(pl.col("said").mean() >= RULE) & (pl.col("text").n_unique() >= MIN_VALUES))
+    columns = echoed.filter("keep")["column"].to_list()
+    return [
+        Doubt(column, url, text, "the list that links to its page does not say so")
+        for cells, shortened in (judged if columns else [])
+        for column, url, text, _, _ in cells.filter(~pl.col("said"), pl.col("column").is_in(columns)).rows()
+        if not text.startswith(shortened)
+    ]

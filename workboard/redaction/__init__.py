@@ -1,0 +1,1 @@
+"""Finding tokens in addresses, and taking secrets out of text."""

@@ -1,0 +1,271 @@
+"""A parsed page, and the text that a person sees on it."""
+
+import re
+import sys
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+from urllib.parse import urljoin
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from workers.extract.embedded import embedded_data
+from workers.extract.marks import CONTROLS, control_text, is_footnote_mark, picture_text, raised_text
+from workers.extract.styles import (
+    BLANK,
+    FADED,
+    OWN_LINE,
+    REMOVED,
+    SHOWN,
+    SPOKEN_CLASSES,
+    STRUCK,
+    look,
+    style_rules,
+)
+from workers.limits.deadline import checkpoint
+
+Node = LexborNode
+TEXT = "-text"
+BLOCKS = frozenset(
+    "address article aside blockquote body br caption center dd details div dl dt fieldset figcaption figure "  # noqa: SIM905
+    "footer form h1 h2 h3 h4 h5 h6 header hr legend li main nav ol option p pre section summary table tbody "
+    "td tfoot th thead tr ul".split()
+)
+NEVER_SHOWN = frozenset(
+    ["script", "style", "template", "noscript", "svg", "iframe", "rt", "rp", "datalist", "-comment"]
+)
+CELL_ROLES = frozenset(["cell", "gridcell", "columnheader", "rowheader"])
+_HIDDEN = REMOVED | BLANK | FADED
+_SPECIAL = CONTROLS | {"sup", "a"}
+_STRIKING_TAGS = frozenset(["del", "s", "strike"])
+_PERMALINKS = frozenset(["¶", "#", "§", "🔗", "◆", "[edit]"])
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_SELF_CLOSED = re.compile(r"<(a|div|iframe|script|span|textarea|title)(\s[^<>]*?[\s\"']|)/>")
+_LONG_TEXT = 5000  # pieces
+_BREAK = "\0"  # the parser never lets this character through
+
+
+def squash(text: str) -> str:
+    return " ".join((text if text.isascii() else text.translate(_INVISIBLE)).split())
+
+
+def _closed(html: str) -> str:
+    """XHTML may close any element in its opening tag. Read as HTML, that element swallows what follows."""
+    return _SELF_CLOSED.sub(r"<\1\2></\1>", html) if "/xhtml" in html[:600] else html
+
+
+class Document:
+    def __init__(self, url: str, html: str, data: Any = None, *, converted: bool = False) -> None:
+        """`data` is the content of a JSON document. `converted` markup names its pages or sheets."""
+        self.converted = converted
+        self.warnings: list[str] = []  # what the source holds that could not be read
+        self.url = url
+        self.size = len(html)  # of its source, in characters
+        # With events, each option of a <select> makes the parser go through all the earlier ones.
+        self.tree = LexborHTMLParser(_closed(html), options=LexborDocumentOptions.WO_EVENTS)
+        assert self.tree.root is not None
+        self.root: Node = self.tree.root
+        self._data = data
+        self._matches: dict[str, list[Node]] = {}
+        self.memo: dict[Any, Any] = {}  # for what other readers work out once per page
+
+    def select(self, css: str) -> list[Node]:
+        if css not in self._matches:
+            checkpoint()
+            found = self.tree.css(css) if css else []
+            # An element that matches two selectors of a list comes twice.
+            self._matches[css] = list({n.mem_id: n for n in found}.values()) if "," in css else found
+        return self._matches[css]
+
+    @cached_property
+    def title(self) -> str:
+        title = self.tree.css_first("title")
+        return squash(title.text()) if title else ""
+
+    @cached_property
+    def language(self) -> str:
+        return self.root.attributes.get("lang") or ""
+
+    @cached_property
+    def data(self) -> Any:
+        return embedded_data(self.tree) if self._data is None else self._data
+
+    @cached_property
+    def visible_text(self) -> str:
+        return self.text([self.tree.body or self.root])
+
+    @cached_property
+    def order(self) -> dict[int, int]:
+        """Each element's place in reading order."""
+        return {node.mem_id: index for index, node in enumerate(self.root.traverse())}
+
+    @cached_property
+    def _base(self) -> str:
+        base = self.tree.css_first("base[href]")
+        return (_join(self.url, base.attributes["href"] or "") if base else "") or self.url
+
+    def resolve(self, href: str) -> str:
+        """The absolute address, or "" for a malformed one."""
+        return _join(self._base, href)
+
+    def locator(self, node: Node) -> str:
+        """Where a node lies in a converted document, as "page=3"; "" in any other."""
+        at = node if self.converted else None
+        while at is not None:
+            if at.is_element_node and (place := at.attributes.get("data-at")):
+                return place
+            at = at.parent
+        return ""
+
+    def address_of(self, node: Node) -> str:
+        locator = self.locator(node) if self.converted else ""
+        return f"{self.url}#{locator}" if locator else self.url
+
+    @cached_property
+    def _styled(self) -> dict[int, int]:
+        styles = (s for s in self.tree.tags("style") if s.attributes.get("media") != "print")
+        # What is inside <noscript> is for another kind of browser.
+        sheet = "\n".join(s.text() for s in styles if s.parent is None or s.parent.tag != "noscript")
+        styled: dict[int, int] = {}
+        for css, effects in style_rules(sheet):
+            checkpoint()
+            for node in self.tree.css(css):
+                before = styled.get(node.mem_id, 0)
+                styled[node.mem_id] = (before & ~REMOVED if effects & SHOWN else before) | effects
+        return styled
+
+    @cached_property
+    def _notes(self) -> frozenset[str]:
+        """The raised marks that open a line, as footnotes do."""
+        marks = set()
+        for sup in self.select("sup"):
+            before = sup.prev
+            while before is not None and before.tag == TEXT and not before.text().strip():
+                before = before.prev
+            opens = before.tag == "br" if before else sup.parent is not None and sup.parent.tag != "span"
+            if opens and sup.next is not None and any(map(str.isalpha, sup.next.text()[:20])):
+                marks.add(sup.text().strip())
+        return frozenset(marks)
+
+    def effects(self, node: Node) -> int:
+        """How the element looks, in the flags of `styles`."""
+        effects = self._styled.get(node.mem_id, 0)
+        if attributes := node.attributes:
+            own = look(attributes.get("class") or "", attributes.get("style") or "")
+            effects = (effects & ~REMOVED if own & SHOWN else effects) | own
+            if "hidden" in attributes or attributes.get("role") == "tooltip":
+                effects |= REMOVED
+        if effects & FADED and next(node.iter(), None) is not None:
+            effects &= ~FADED
+        return effects
+
+    def hide(self, node: Node) -> None:
+        """For what a linked style sheet evidently hides."""
+        self._styled[node.mem_id] = REMOVED
+
+    def is_hidden(self, node: Node) -> bool:
+        return bool(self.effects(node) & _HIDDEN)
+
+    def is_struck(self, node: Node) -> bool:
+        return node.tag in _STRIKING_TAGS or bool(self.effects(node) & STRUCK)
+
+    def is_current(self, node: Node) -> bool:
+        """Neither hidden nor struck out. A hidden block around it does not count: tabs are made so."""
+        at: Node | None = node
+        while at is not None:
+            if self.is_hidden(at) or self.is_struck(at):
+                return False
+            at = at.parent
+            if at is not None and at.tag in BLOCKS:
+                return not self.is_struck(at)
+        return True
+
+    def text(self, nodes: Iterable[Node]) -> str:
+        """What a person reads in these nodes, with a newline wherever the line breaks."""
+        checkpoint()
+        pieces: list[str] = []
+        pending: list[Node | None] = [*nodes]
+        pending.reverse()
+        only = pending[0] if len(pending) == 1 else None
+        preformatted = sys.maxsize  # how deep in `pending` the inside of a <pre> begins
+        while pending:
+            node = pending.pop()
+            if node is None:
+                pieces.append(_BREAK)
+                if len(pieces) > _LONG_TEXT:
+                    checkpoint()
+                if len(pending) < preformatted:
+                    preformatted = sys.maxsize
+                continue
+            tag = node.tag
+            if tag == TEXT:
+                text = node.text_content or ""
+                pieces.append(text.replace("\n", _BREAK) if len(pending) >= preformatted else text)
+                continue
+            if tag in NEVER_SHOWN:
+                continue
+            effects = 0
+            if node is not only:
+                effects = self.effects(node)
+                if effects & (_HIDDEN | STRUCK) or tag in _STRIKING_TAGS:
+                    continue
+                if tag in _SPECIAL and (special := self._special(node, pieces)) is not None:
+                    pieces.append(special)
+                    continue
+            elif tag in CONTROLS:
+                return squash(control_text(node) or picture_text(node))
+            if tag in BLOCKS or effects & OWN_LINE:
+                pieces.append(_BREAK)
+                pending.append(None)
+                if tag == "pre":
+                    preformatted = min(preformatted, len(pending))
+            child = node.last_child
+            while child is not None:
+                pending.append(child)
+                child = child.prev
+        text = "\n".join(filter(None, map(squash, "".join(pieces).split(_BREAK))))
+        return text if text or only is None or not _is_cell(only) else self._wordless(only)
+
+    def _special(self, node: Node, pieces: list[str]) -> str | None:
+        """The text of an element that does not read as its content does."""
+        if node.tag == "a":
+            is_permalink = "#" in (node.attributes.get("href") or "") and node.text().strip() in _PERMALINKS
+            return "" if is_permalink else None
+        if node.tag == "sup":
+            before = "".join(pieces[-6:])[-40:].rpartition(_BREAK)[2].rstrip()
+            return "" if is_footnote_mark(node) else raised_text(node, before, self._notes)
+        return f" {text} " if (text := control_text(node)) else ""
+
+    def _wordless(self, cell: Node) -> str:
+        """What a cell with no words shows instead."""
+        said, spoken = [], []
+        pending = [*cell.iter()][::-1]
+        while pending:
+            node = pending.pop()
+            if not node.is_element_node:
+                continue
+            if not SPOKEN_CLASSES.isdisjoint((node.attributes.get("class") or "").split()):
+                spoken.append(node.text())
+            elif self.is_hidden(node) or self.is_struck(node) or node.tag == "sup":
+                continue
+            elif text := picture_text(node):
+                said.append(text)
+            elif node.tag != "button":
+                pending += [*node.iter()][::-1]
+        # Words for screen readers describe an icon; alone they describe an empty cell.
+        return squash(
+            ", ".join(said) or (" ".join(spoken) if cell.css_first("i, svg, img") or cell.tag == "th" else "")
+        )
+
+
+def _is_cell(node: Node) -> bool:
+    return node.tag in ("td", "th", "dd") or (
+        node.is_element_node and node.attributes.get("role") in CELL_ROLES
+    )
+
+
+def _join(base: str, href: str) -> str:
+    try:
+        return urljoin(base, href.strip())
+    except ValueError:
+        return ""

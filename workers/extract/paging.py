@@ -1,0 +1,106 @@
+"""How a list goes on to other pages, and how long it says it is."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from workers.extract.document import Document, Node, squash
+from workers.extract.json_paging import next_json_page
+from workers.extract.links import Link, link_at
+
+MOST_ARROWS = 3  # to different addresses, that the pagers of one page have
+
+_NEXT = re.compile(
+    r"(?:(?:go to |page )?(?:next|older|more|suivante?|weiter|nächste|siguiente|próxim[ao]"
+    r"|seguinte|successiv[ao]|avanti|volgende|nästa|następna|далее|следующая"
+    r"|(?:load|show|view) more)\b.{0,16}|下一?[页頁]|次(?:へ|のページ)?|다음)"
+    r"\W*|[›»>→⟩❯▶]{1,2}",
+    re.IGNORECASE,
+)
+_PAGE_WORDS = re.compile(r"\d+|\b(?:pages?|pg|p|index|default|seite|pagina|html?|php|aspx?)(?![a-z])|[\W_]")
+# "list-2.html" is a page of a list; "ch02s05.html" may as well be a chapter.
+_COUNTS_PAGES = re.compile(r"\?|(?:[-_/.]|page|/p|index)\d+(?:\.\w+|/)?$|/[^/\d]*$", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"\d\s*(?:-|–|to)\s*\d[\d,.]*\s+(?:of|von|sur|de|di|van)\s+(?:about )?(\d[\d,.]*)"
+    r"|(?<![\w,.$€£-])(\d[\d,.]*)\s+(?:results|items|products|entries|records|matches|résultats|ergebnisse|resultados)\b"
+    r"|共\s*(\d[\d,]*)\s*[条件个]",
+    re.IGNORECASE,
+)
+
+
+class NextPage(NamedTuple):
+    url: str
+    number: int | None
+    # False for a "next" link to an unrelated address: in a manual, that is the next chapter.
+    same_list: bool
+
+
+def next_pages(document: Document) -> list[NextPage]:
+    found = {url: NextPage(url, None, True)} if (url := next_json_page(document)) else {}
+    arrows: defaultdict[str, set[str]] = defaultdict(set)
+    for node in document.select('a[href], link[rel~="next"]'):
+        text = node.text(strip=True)
+        numbered = text.isdecimal() and len(text) < 6
+        if not numbered and not (len(text) < 30 and _says_next(node, text)):
+            continue
+        link = link_at(document, node)
+        if link is None:
+            continue
+        same_list = _skeleton(link.url) == _skeleton(document.url)
+        if numbered and same_list and _in_a_pager(link, int(text)):
+            found[link.url] = NextPage(link.url, int(text), True)
+        elif not numbered:
+            found.setdefault(
+                link.url, NextPage(link.url, None, same_list and bool(_COUNTS_PAGES.search(link.url)))
+            )
+            if not any(map(str.isalnum, text)):
+                arrows[text].add(link.url)
+    # An arrow in each row of a list moves or starts that row's record.
+    in_rows = {url for urls in arrows.values() if len(urls) > MOST_ARROWS for url in urls}
+    return [page for page in found.values() if page.number or page.url not in in_rows]
+
+
+def _says_next(node: Node, text: str) -> bool:
+    if _NEXT.fullmatch(squash(node.text())):
+        return True
+    attributes = node.attributes
+    if "next" in (attributes.get("rel") or "").split():
+        return True
+    if any(map(str.isalnum, text)):
+        return False
+    return bool(_NEXT.fullmatch(Link("", node).text)) or "next" in (attributes.get("class") or "").lower()
+
+
+def _skeleton(url: str) -> tuple[str, str]:
+    parts = urlsplit(url)
+    return parts.netloc, _PAGE_WORDS.sub("", parts.path.lower().replace("_", "-"))
+
+
+def _in_a_pager(link: Link, number: int) -> bool:
+    """Page numbers stand beside their neighbours, unlike the ids and figures in a table's rows."""
+    node = link.node.parent
+    for _ in range(3):
+        if node is None or 1900 <= number <= 2100:
+            break
+        text = node.text(separator=" ")
+        numbers = {int(digits) for digits in re.findall(r"\d{1,6}", text)}
+        if len(numbers) > 1:
+            return bool(numbers & {number - 1, number + 1}) and sum(map(str.isalpha, text)) < 80
+        node = node.parent
+    return False
+
+
+def same_title(title: str, other: str) -> bool:
+    return _PAGE_WORDS.sub("", title.lower()) == _PAGE_WORDS.sub("", other.lower())
+
+
+def stated_total(document: Document) -> int | None:
+    """The length that a list states for itself, when the page states just one."""
+    short_lines = (line for line in document.visible_text.split("\n") if len(line) < 120)
+    stated = {
+        int(re.sub(r"\D", "", match[match.lastindex or 1]))
+        for line in short_lines
+        for match in _TOTAL.finditer(line)
+    } - {0}
+    return stated.pop() if len(stated) == 1 else None

@@ -1,0 +1,192 @@
+"""Replaying a layout on a page: records in, claims out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from skills.recipe import Layout, Place, Reading
+from workboard.claims import Claim
+from workers.extract.cuts import apply_cut, search
+from workers.extract.document import Document
+from workers.extract.places import read_place
+from workers.extract.records import Found, Record, find_records
+from workers.extract.tables import Table, header_key
+from workers.limits.deadline import TooCostly, page_limits, skip_page, why_too_costly
+
+MAX_QUOTE = 400
+LONG_LIST = 1000  # rows
+UNLIKE = "the page lacks most of what the others have"
+Entry = Record | dict[Place, Found] | None
+
+
+class PageReading(NamedTuple):
+    rows: list[list[Claim]]
+    # Records that have most of a row's values but lack a required one: possibly rows that were lost.
+    incomplete: list[list[Claim]]
+    fitted: bool  # the page is of this template, even if the layout's tests left no row
+
+    @property
+    def cells(self) -> int:
+        return sum(map(len, self.rows))
+
+
+def read_page(document: Document, layouts: Sequence[Layout], entry: Entry = None) -> PageReading:
+    """What the first fitting layout gives or, if none fits, the one that comes nearest. Raises TooCostly."""
+    misfits = []
+    for layout in layouts:
+        reading = _read_capped(document, layout, entry)
+        if reading.fitted:
+            return reading
+        misfits.append(reading)
+    return max(misfits, key=lambda each: (each.cells, len(each.incomplete)))
+
+
+def read_layout(document: Document, layout: Layout, entry: Entry = None) -> PageReading:
+    """For trying a layout out: a page that is too costly is reported as lost, and gives nothing."""
+    try:
+        return _read_capped(document, layout, entry)
+    except TooCostly as error:
+        skip_page(document.url, error)
+        return PageReading([], [], False)
+
+
+def _read_capped(document: Document, layout: Layout, entry: Entry) -> PageReading:
+    if document.size and (reason := why_too_costly(document.url)):
+        raise TooCostly(reason)
+    # A long list is read several times over with the layout that is then kept.
+    kept: dict[Layout, PageReading] = document.memo.setdefault("last reading", {})
+    if kept and entry is None and layout in kept:
+        return kept[layout]
+    kept.clear()
+    with page_limits(document.url, document.size):
+        reading = _read_layout(document, layout, entry)
+    if entry is None and len(reading.rows) > LONG_LIST:
+        kept[layout] = reading
+    return reading
+
+
+def _read_layout(document: Document, layout: Layout, entry: Entry) -> PageReading:
+    if layout.fits and not document.select(layout.fits):
+        # What the entry says holds whatever the page is like.
+        carried = [reading for reading in layout.readings if reading.place.scope == "entry"]
+        claims = read_record(Record(document, [], entry=entry), carried)
+        keyed = bool(claims) and all(column in claims for column in layout.required)
+        return PageReading([list(claims.values())] if keyed else [], [], False)
+    rows, incomplete, fitted = [], [], False
+    own = {r.column for r in layout.readings if r.place.scope == "record" and not _is_context(r)}
+    records = find_records(document, layout.records)[::-1]
+    while records:
+        record = records.pop()  # and with the last one goes all that it has memoised
+        record.entry = entry
+        claims = read_record(record, layout.readings)
+        found = len(own & claims.keys())
+        if not claims or (own and not found and not record.is_page):
+            continue
+        if record.table and claims:
+            claims = _checked_row(record, record.table, layout, claims)
+        if all(column in claims for column in layout.required):
+            # A page that gives only half of the values is more likely of another template than sparse.
+            fitted = not record.is_page or not own or 2 * found > len(own)
+            if not fitted:
+                if claims.keys() & own <= set(layout.required) and not layout.entry_places:
+                    continue  # any page has a heading
+                claims = {name: claim._replace(doubt=claim.doubt or UNLIKE) for name, claim in claims.items()}
+            if belongs(record, layout):
+                rows.append(list(claims.values()))
+        elif (
+            (
+                (found >= 2 and 2 * found > len(own))
+                or (found and _only_the_cut_failed(record, layout, claims))
+            )
+            and own >= set(layout.required) - claims.keys()
+            and belongs(record, layout)
+        ):
+            incomplete.append(list(claims.values()))
+    return PageReading(rows, incomplete, fitted)
+
+
+def _checked_row(record: Record, table: Table, layout: Layout, claims: dict[str, Claim]) -> dict[str, Claim]:
+    """Without its key if the row is a remark or a total, and in doubt if its table is unlike the others."""
+    key = (id(table), id(layout))
+    memo = record.document.memo
+    if key not in memo:
+        read = [r for r in layout.readings if r.place.kind == "cell" and r.place.scope == "record"]
+        indexes = {r.column: table.columns.get(header_key(r.place.name)) for r in reversed(read)}
+        absent = [header for header in layout.records.headers if header_key(header) not in table.columns]
+        memo[key] = (layout, indexes, absent)  # the layout is kept so that its id stays its own
+    _, indexes, absent = memo[key]
+    cells = record.row.cells if record.row else []
+    for name in layout.required:
+        own = indexes.get(name)
+        if own is not None and (cell := cells[own]) is not None and "colspan" in cell.attributes:
+            others = (cells[index] for index in indexes.values() if index is not None and index != own)
+            if any(other is not None and other.mem_id == cell.mem_id for other in others):
+                return {column: claim for column, claim in claims.items() if column != name}
+    if absent:
+        doubt = f"its table has no column {absent[0]!r}, and may be about something else"
+        return {name: claim._replace(doubt=claim.doubt or doubt) for name, claim in claims.items()}
+    return claims
+
+
+def _only_the_cut_failed(record: Record, layout: Layout, claims: dict[str, Claim]) -> bool:
+    """Whether the record has its key's place, and text there that is not worded as the recipe expects."""
+    lacking = [r for r in layout.readings if r.column in layout.required and r.column not in claims]
+    return not record.is_page and any((found := read_place(record, r.place)) and found.text for r in lacking)
+
+
+def _is_context(reading: Reading) -> bool:
+    """Whether the reading gives a value for anything at all, record or not."""
+    return reading.cut.mark or reading.place.kind in ("heading", "group", "parent", "address")
+
+
+def belongs(record: Record, layout: Layout, scope: str = "") -> bool:
+    """Whether the record passes the layout's tests, or those of one scope."""
+    for test in layout.only:
+        if scope and test.place.scope != scope:
+            continue
+        found = read_place(record, test.place)
+        if bool(search(test.matches, found.text.replace("\n", " ") if found else "")) == test.negate:
+            return False
+    return True
+
+
+def read_record(record: Record, readings: Sequence[Reading]) -> dict[str, Claim]:
+    claims: dict[str, Claim] = {}
+    for reading in readings:
+        if reading.column not in claims and (claim := _claim(record, reading)):
+            claims[reading.column] = claim
+    return claims
+
+
+def _claim(record: Record, reading: Reading) -> Claim | None:
+    found = read_place(record, reading.place)
+    text = apply_cut(found.text, reading.cut) if found else ""
+    if reading.cut.mark:
+        if found is None and reading.place.kind == "cell" and not reading.place.inner:
+            return None  # no such column is not the same as no mark in it
+        marked = bool(text) or (found is not None and bool(reading.place.inner) and not reading.cut.pattern)
+        # An absent mark has no words of its own, so the record is its evidence.
+        quote = found.quote if found and text else _words_of(record)[:MAX_QUOTE]
+        url = found.url if found and text else record.document.url
+        return Claim(
+            reading.column, "true" if marked else "false", quote.replace("\n", " "), url, reading.doubt
+        )
+    if not found or not text:
+        return None
+    return Claim(
+        reading.column, text, _around(found.quote.replace("\n", " "), text), found.url, reading.doubt
+    )
+
+
+def _words_of(record: Record) -> str:
+    """A stretch that is on the page. A row's cells need not stand together, as when one spans rows."""
+    if record.is_page:
+        return record.document.visible_text
+    text = record.document.text(record.nodes)
+    return text if len(record.nodes) == 1 else max(text.split("\n"), key=len)
+
+
+def _around(quote: str, text: str) -> str:
+    if len(quote) <= max(MAX_QUOTE, len(text)):
+        return quote
+    start = max(quote.find(text), 0)
+    return quote[max(start - 60, 0) : start + len(text) + 60].strip()

@@ -1,0 +1,1 @@
+"""Which links and controls may be followed: none that deletes, buys or logs out. No I/O."""

@@ -1,0 +1,1 @@
+"""The caps on the time, memory and size of one page."""

@@ -68,9 +68,9 @@ class Perturber:
         """Damages this share of the rows, and at least one."""
         faults = self._faults(kind, rate, random.Random(f"{kind} {seed}"))
         folder = self._out / f"{kind}-{stage}-{rate}-{seed}"
-        outcome = await replay_run(self._board, folder, self._harm(stage, faults), self._checks)
-        judge = _DamageTracer(self.clean, outcome, folder)
-        return Trial([judge.fate_of(fault) for fault in faults], compare(self._out / "clean", folder))
+        outcome = await replay_run(self._board, folder, self._faults_at(stage, faults), self._checks)
+        tracer = _DamageTracer(self.clean, outcome, folder)
+        return Trial([tracer.fate_of(fault) for fault in faults], compare(self._out / "clean", folder))
 
     def _faults(self, kind: Kind, rate: float, chance: random.Random) -> list[Fault]:
         spelled = [column.name for column in self._board.job.columns if column.type not in ("boolean", "url")]
@@ -89,7 +89,7 @@ class Perturber:
                 break
         return sorted(faults, key=lambda fault: fault.row)
 
-    def _harm(self, stage: Stage, faults: list[Fault]) -> Faults:
+    def _faults_at(self, stage: Stage, faults: list[Fault]) -> Faults:
         by_url = defaultdict(list)
         for fault in faults:
             by_url[fault.url].append(fault)

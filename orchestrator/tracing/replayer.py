@@ -44,16 +44,16 @@ def recipes_of(board: Board) -> list[Recipe]:
     return recipes
 
 
-async def replay_run(earlier: Board, folder: Path, harm: Faults, checks: bool = True) -> Outcome:
+async def replay_run(earlier: Board, folder: Path, faults: Faults, checks: bool = True) -> Outcome:
     """The rows as merged: conditions, sums and the user's own rows would hide what the damage did."""
     job = _unshaped(earlier.job)
     # A chat model may have found a site that the job does not name.
     sources = [*map(source_url, job.sources), *(url for each in recipes_of(earlier) for url in each.start)]
     with open_store(earlier.folder) as saved, _FaultyBoard.open(folder, job) as board, Trace(folder) as trace:
-        board.harm = harm
+        board.faults = faults
         trace.step("orchestrator", "start", query=job.query)
         async with Web(list(dict.fromkeys(sources)), folder, folder, WebSettings(browser="never")) as web:
-            pages = _SavedPages(web, saved, harm)
+            pages = _SavedPages(web, saved, faults)
             scheduler = Scheduler(board)
             scheduler.add_runner(CrawlTask, partial(crawl_as_chosen, board, Replayer(board, trace, pages)))
             await scheduler.run(plan_replay(board, earlier))
@@ -69,26 +69,26 @@ def _unshaped(job: Job) -> Job:
 
 
 class _SavedPages(Pages):
-    def __init__(self, web: Web, saved: PageStore, harm: Faults) -> None:
+    def __init__(self, web: Web, saved: PageStore, faults: Faults) -> None:
         super().__init__(web)
         self._saved = saved
-        self._harm = harm
+        self._faults = faults
 
     async def _read(self, url: str) -> Document:
         page = self._saved.get(url)
         if page is None:
             raise FetchFailed(url, "it is not among the saved pages", "missing")
-        page = self.web.store.put(self._harm.served.get(page.url, page), url)
+        page = self.web.store.put(self._faults.served.get(page.url, page), url)
         await self.web.get(url)  # answered by the store; a source that redirects widens the scope
-        return document_of(self._harm.read.get(page.url, page))
+        return document_of(self._faults.read.get(page.url, page))
 
     async def open_again(self, url: str) -> None:
         """There is only the one copy."""
 
 
 class _FaultyBoard(Board):
-    harm: Faults
+    faults: Faults
 
     def add(self, worker: str, pages: Sequence[PageRows]) -> None:
-        harms = [self.harm.written.get(page.url.partition("#")[0]) for page in pages]
-        super().add(worker, [harm(page) if harm else page for page, harm in zip(pages, harms, strict=True)])
+        changes = [self.faults.written.get(page.url.partition("#")[0]) for page in pages]
+        super().add(worker, [change(page) if change else page for page, change in zip(pages, changes, strict=True)])

@@ -286,8 +286,8 @@ class Board:
             pages = pages[:: max(len(pages) // most, 1)][:most]
         for page, claims in zip(pages, self.claims(pages), strict=True):
             rows: list[list[Claim]] = [[] for _ in range(page.rows)]
-            for row, column, text, quote, url, doubt, _ in claims:
-                rows[row].append(Claim(column, text, quote or text, url or page.url, doubt or ""))
+            for row, column, text, quote, url, doubt, _, place in claims:
+                rows[row].append(Claim(column, text, quote or text, url or page.url, doubt or "", place))
             yield PageRows(page.subtask, page.url, page.recipe, page.position, rows, page.language)
 
     def rows(self, under: str | None = None, pages: int | None = None) -> list[list[Claim]]:

@@ -1,4 +1,4 @@
-"""The check that every claim passes before it is written."""
+"""The schema check that every claim passes before it is written."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -10,8 +10,9 @@ from workboard.values import is_blank, rejection
 # An address is made absolute and a mark stands for true, so neither is spelled out in its quote.
 _NOT_VERBATIM = ("url", "boolean")
 
-# Row on the page, column, text, quote (None: the text), address (None: the page's), doubt, reason rejected.
-StoredClaim = tuple[int, str, str, str | None, str | None, str | None, str | None]
+# Row on the page, column, text, quote (None: the text), address (None: the page's), doubt, reason rejected,
+# and place.
+StoredClaim = tuple[int, str, str, str | None, str | None, str | None, str | None, str]
 
 
 class CheckedPage(NamedTuple):
@@ -28,7 +29,7 @@ def check_page(page: PageRows, columns: Mapping[str, Column]) -> CheckedPage:
         before = len(claims)
         accepted = set()
         for claim in row:
-            name, text, quote, url, doubt = claim
+            name, text, quote, url, doubt, place = claim
             column = columns.get(name)
             if column is None:
                 reason = "the job has no such column"
@@ -41,7 +42,7 @@ def check_page(page: PageRows, columns: Mapping[str, Column]) -> CheckedPage:
                 filled[name] = filled.get(name, 0) + 1
             own_quote = None if quote == text else quote
             own_url = None if url == page.url else url or None
-            claims.append((rows, name, text, own_quote, own_url, doubt or None, reason or None))
+            claims.append((rows, name, text, own_quote, own_url, doubt or None, reason or None, place))
         rows += len(claims) > before
     return CheckedPage(claims, rows, filled)
 
@@ -49,9 +50,6 @@ def check_page(page: PageRows, columns: Mapping[str, Column]) -> CheckedPage:
 def _fault(claim: Claim, column: Column) -> str:
     if not claim.quote.strip():
         return "the value has no quote"
-    supported = (
-        claim.text in claim.quote
-        or column.type in _NOT_VERBATIM
-        or "".join(claim.text.split()) in "".join(claim.quote.split())
-    )
-    return rejection(claim.text, column) if supported else "the value is not in its quote"
+    if not claim.is_in_quote and column.type not in _NOT_VERBATIM:
+        return "the value is not in its quote"
+    return rejection(claim.text, column)

@@ -50,7 +50,7 @@ def from_version_1(old: Journal) -> Iterator[bytes]:
     claims = old.claims_at(offset for offset, _ in results)
     for (_, entry), its_claims in zip(results, claims, strict=True):
         renamed = {"subtask": _new_id(entry["subtask"])} if "subtask" in entry else {}
-        yield encode(entry | renamed, its_claims)
+        yield encode(entry | renamed, [[*claim, ""] for claim in its_claims])  # it kept no places
 
 
 def _new_id(id: str) -> str:

@@ -11,8 +11,9 @@ from workboard.claims import Claim
 from workboard.job import Column
 from workboard.trace import Trace
 from workboard.values import find_dates, find_numbers
-from workers.agent.quoting import checked_claim
-from workers.extract.document import Document, squash
+from workers.extract.claim_places import page_text
+from workers.extract.document import Document
+from workers.extract.quotes import claim_from_quote
 from workers.fetch.pages import Pages
 from workers.page import FetchFailed
 
@@ -66,12 +67,12 @@ class Requoter:
 
 
 def _as_it_is_now(claim: Claim, column: Column, document: Document, is_key: bool) -> Claim | None:
-    same = checked_claim(column, claim.text, claim.quote, document)
+    same = claim_from_quote(column, claim.text, claim.quote, document)
     if isinstance(same, Claim):
         return same._replace(doubt=REREAD) if REREAD in claim.doubt else same
     if is_key:
         # Its quote may have held another cell's value. A different key would be a different row.
-        alone = checked_claim(column, claim.text, claim.text, document)
+        alone = claim_from_quote(column, claim.text, claim.text, document)
         return alone if isinstance(alone, Claim) else None
     before, value, after = claim.quote.partition(claim.text)
     is_span = column.type in ("integer", "number", "date")
@@ -79,7 +80,7 @@ def _as_it_is_now(claim: Claim, column: Column, document: Document, is_key: bool
         return None
     if not is_span and not (column.type == "text" and before and after):
         return None
-    page = squash(document.visible_text or str(document.data))
+    page = page_text(document)
     between = f"(.{{1,{MAX_VALUE}}}?)" if before and after else f"(.{{1,{len(value) + 20}}})"
     places = re.findall(re.escape(before) + between + re.escape(after), page)
     if len(places) != 1:
@@ -89,5 +90,5 @@ def _as_it_is_now(claim: Claim, column: Column, document: Document, is_key: bool
         # Only one side is known, so the value is the number or date that touches it.
         spans = (find_dates if column.type == "date" else find_numbers)(value)
         value = next((value[a:b] for a, b in spans if (a == 0 if before else b == len(value))), "")
-    now = checked_claim(column, value, before + value + after, document)
+    now = claim_from_quote(column, value, before + value + after, document)
     return now._replace(doubt=REREAD) if isinstance(now, Claim) else None

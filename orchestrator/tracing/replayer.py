@@ -91,4 +91,6 @@ class _FaultyBoard(Board):
 
     def add(self, worker: str, pages: Sequence[PageRows]) -> None:
         changes = [self.faults.written.get(page.url.partition("#")[0]) for page in pages]
-        super().add(worker, [change(page) if change else page for page, change in zip(pages, changes, strict=True)])
+        super().add(
+            worker, [change(page) if change else page for page, change in zip(pages, changes, strict=True)]
+        )

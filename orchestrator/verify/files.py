@@ -25,7 +25,7 @@ Row = tuple[Any, ...]
 def check_files(folder: Path, merged: MergedTable) -> Iterator[Problem]:
     extras = [kind for kind in EXTRA_FORMATS if (folder / TABLES[kind]).exists()]
     with TemporaryDirectory() as scratch:
-        export(_in_saved_order(merged, folder), scratch, extras)
+        export(_as_it_was_saved(merged, folder), scratch, extras)
         for name in (*(TABLES[kind] for kind in ("parquet", "csv", *extras)), EVIDENCE):
             yield from _check_file(folder / name, Path(scratch) / name)
     try:
@@ -37,12 +37,15 @@ def check_files(folder: Path, merged: MergedTable) -> Iterator[Problem]:
             yield Problem("file", SUMMARY, f"it states {shown(stated)} rows, not {merged.table.height}")
 
 
-def _in_saved_order(merged: MergedTable, folder: Path) -> MergedTable:
-    """rowcall 0.1.0 put the columns of a filled-in table in the job's order. No cell depends on it."""
+def _as_it_was_saved(merged: MergedTable, folder: Path) -> MergedTable:
+    """rowcall 0.1.0 kept no places, and put the columns of a filled-in table in the job's order."""
     with suppress(OSError, pl.exceptions.PolarsError):
         saved = list(pl.read_parquet_schema((folder / TABLES["parquet"]).read_bytes()))
         if set(saved) == set(merged.table.columns):
-            return replace(merged, table=pl.DataFrame([merged.table[name] for name in saved]))
+            merged = replace(merged, table=pl.DataFrame([merged.table[name] for name in saved]))
+        has_places = "place" in pl.read_parquet_schema((folder / EVIDENCE).read_bytes())
+        if not has_places and (merged.evidence["place"] == "").all():
+            merged = replace(merged, evidence=merged.evidence.drop("place"))
     return merged
 
 

@@ -9,16 +9,15 @@ import polars as pl
 
 from orchestrator.credentials.use import take_tokens
 from orchestrator.tasks.recipes import recipe_named
-from orchestrator.verify.passages import locate
 from orchestrator.verify.problems import Problem, Verification, shown
-from orchestrator.verify.quotes import Cited, PageText
-from orchestrator.verify.saved import Copy, by_page, copies_of, open_store
+from orchestrator.verify.saved import Cited, Copy, by_page, copies_of, locate, open_store
 from skills.recipe import Layout
 from workboard.board import Board
 from workboard.merge.cells import FILLING
 from workers.addresses import source_url
 from workers.extract.cuts import SlowPattern
 from workers.extract.document import Document, squash
+from workers.extract.quotable import quotable_text
 from workers.extract.records import find_records
 from workers.extract.replay import read_record
 from workers.fetch.client import Web, WebSettings
@@ -51,7 +50,7 @@ async def check_live(
                 problems.append(Problem("unreachable", url, f"{failure.reason}; rows not checked: {rows:,}"))
                 continue
             verification.live_pages += 1
-            problems.extend(_changes(board, url, cited, saved, PageText(now)))
+            problems.extend(_changes(board, url, cited, saved, now))
 
     with open_store(board.folder) as store:
         async with Web(sources, None, home, settings) as web, asyncio.TaskGroup() as lanes:
@@ -63,7 +62,7 @@ async def check_live(
 
 
 def _changes(
-    board: Board, url: str, cited: list[Cited], saved: list[Copy], now: PageText
+    board: Board, url: str, cited: list[Cited], saved: list[Copy], now: Document
 ) -> Iterator[Problem]:
     """A short quote is somewhere on almost any page, so where it can, a cell's recipe reads it again."""
     unsettled = set(cited)
@@ -74,19 +73,22 @@ def _changes(
             if each.recipe == digest and each.status == "chosen":
                 rows[each.row].append(each)
         for layout in recipe.layouts if recipe else ():
-            before, after = _Records(saved[0].text.document, layout), _Records(now.document, layout)
+            before, after = _Records(saved[0].document, layout), _Records(now, layout)
             for claims in rows.values():
                 read = [each for each in claims if each in unsettled and before.has(each.column, each.text)]
                 if read and after.records:
                     unsettled.difference_update(read)
                     yield from _against_records(url, read, before, after, board.job.key)
     rest = [each for each in cited if each in unsettled]
-    for each, place in zip(rest, locate(rest, [copy.text for copy in saved]), strict=True):
+    places, new = locate(rest, saved), now.visible_text.replace("\n", " ")
+    flat = {copy.document: copy.document.visible_text.replace("\n", " ") for copy in saved if rest}
+    for each in rest:
         quote = squash(each.quote)
-        gone = now.part_with(quote) is None
-        if place and not gone:
-            old, new = place.lines.flat, now.lines(place.part).flat
-            passage = old[max(place.start - _NEIGHBOURS, 0) : place.start + len(quote) + _NEIGHBOURS]
+        gone = quotable_text(now).part_with(quote) is None
+        document, start = places.get(each, (saved[0].document, "unplaced"))
+        if not gone and isinstance(start, int):
+            old = flat[document]
+            passage = old[max(start - _NEIGHBOURS, 0) : start + len(quote) + _NEIGHBOURS]
             gone = passage not in new and new.count(quote) < old.count(quote)
         if gone:
             yield Problem("changed", url, f"{shown(quote)} is no longer in its place", each.row, each.column)

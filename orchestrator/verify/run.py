@@ -9,12 +9,12 @@ from orchestrator.credentials.redacting import redacted_copy
 from orchestrator.verify.digests import recorded_digests, tampered_pages
 from orchestrator.verify.files import check_files
 from orchestrator.verify.problems import Problem, Verification, shown
-from orchestrator.verify.quotes import follows
 from orchestrator.verify.saved import USERS_OWN, by_page, copies_of, open_store
 from workboard.board import Board
 from workboard.io.userfile import default_home
 from workboard.merge.cells import FILLING, MergedTable
 from workboard.transform.result import build_table
+from workers.extract.quotes import is_quoted_from, quote_fault
 from workers.fetch.settings import WebSettings
 from workers.fetch.store import PageStore
 
@@ -80,14 +80,12 @@ def _check_quotes(
         for cited in lines:
             # A computed cell cites its inputs, and a count's input can be of any type.
             kind = "boolean" if cited.status == "computed" else kinds.get(cited.column, "text")
-            page = next((copy.text for copy in copies if copy.text.part_with(cited.quote)), None)
-            if page is None:
-                message = f"the quote {shown(cited.quote)} is not on the saved page"
-            elif not follows(cited, kind, page.document):
-                message = f"{shown(cited.text)} is not in its quote {shown(cited.quote)}"
-            else:
-                continue
-            yield Problem("quote", url, message, cited.row, cited.column)
+            claim = cited.claim
+            if all(quote_fault(claim, kind, copy.document) for copy in copies):
+                copy = next((copy for copy in copies if is_quoted_from(copy.document, claim)), copies[0])
+                fault = quote_fault(claim, kind, copy.document)
+                message = f"{fault}: {shown(cited.text)}, quoted as {shown(cited.quote)}"
+                yield Problem("quote", url, message, cited.row, cited.column)
 
 
 def _cells_without_evidence(merged: MergedTable) -> Iterator[Problem]:

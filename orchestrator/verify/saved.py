@@ -1,13 +1,16 @@
 """A run's saved pages, each with the evidence that cites it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
-from orchestrator.verify.quotes import Cited, PageText
+from workboard.claims import Claim
 from workboard.errors import RowcallError
+from workers.extract.document import Document
+from workers.extract.passages import Elsewhere, quote_starts
+from workers.extract.quotes import is_quoted_from
 from workers.fetch.pages import document_of
 from workers.fetch.store import FILE_NAME, PageStore
 from workers.page import FetchFailed
@@ -16,8 +19,27 @@ from workers.page import FetchFailed
 USERS_OWN = ("given", "corrected")
 
 
+class Cited(NamedTuple):
+    """One line of the evidence."""
+
+    row: int
+    column: str
+    url: str
+    quote: str
+    text: str
+    recipe: str
+    worker: str
+    doubt: str
+    status: str
+    place: str
+
+    @property
+    def claim(self) -> Claim:
+        return Claim(self.column, self.text, self.quote, self.url, self.doubt, self.place)
+
+
 class Copy(NamedTuple):
-    text: PageText
+    document: Document
     fetched_at: float
     rendered: bool
 
@@ -45,7 +67,17 @@ def copies_of(store: PageStore, url: str) -> list[Copy] | str:
     copies, why = [], "it is not among the saved pages"
     for page in pages:
         try:
-            copies.append(Copy(PageText(document_of(page)), page.fetched_at, page == rendered))
+            copies.append(Copy(document_of(page), page.fetched_at, page == rendered))
         except FetchFailed as failure:
             why = f"its saved copy cannot be read: {failure.reason}"
     return copies or why
+
+
+def locate(cited: Sequence[Cited], copies: Sequence[Copy]) -> dict[Cited, tuple[Document, int | Elsewhere]]:
+    """The copy that each line quotes, and where in its text. Lines that no copy bears out are left out."""
+    found: dict[Cited, tuple[Document, int | Elsewhere]] = {}
+    for document, *_ in copies:
+        own = [each for each in cited if each not in found and is_quoted_from(document, each.claim)]
+        starts = quote_starts(document, [each.claim for each in own])
+        found |= {each: (document, start) for each, start in zip(own, starts, strict=True)}
+    return found

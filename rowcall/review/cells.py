@@ -9,14 +9,12 @@ from typing import Any
 
 import polars as pl
 
-from orchestrator.verify.passages import Place, locate
-from orchestrator.verify.quotes import Lines
 from orchestrator.verify.run import Verification
-from orchestrator.verify.saved import USERS_OWN, by_page, copies_of, open_store
+from orchestrator.verify.saved import USERS_OWN, by_page, copies_of, locate, open_store
 from rowcall.review.disclosure import Disclosure
 from workboard.job import Job
 from workboard.merge.cells import FILLING
-from workers.extract.document import squash
+from workers.extract.document import Document, squash
 
 CHUNK_ROWS = 500  # the page unpacks evidence only for the rows that are looked at
 CLAIMS_SHOWN = 40  # of one cell: a total can have a whole column behind it
@@ -104,31 +102,36 @@ def evidence_chunks(folder: Path, disclosure: Disclosure) -> Iterator[tuple[int,
             # A copy that an earlier run left may have been read with a login.
             surrounds = disclosure.shows_surroundings(url) and not store.earlier(url)
             address = disclosure.address(url)
-            placed: dict[tuple[int, Lines], list[tuple[Place, list[Any]]]] = defaultdict(list)
-            for each, place in zip(cited, locate(cited, [copy.text for copy in copies]), strict=True):
+            placed: dict[tuple[int, Document], list[tuple[int, list[Any]]]] = defaultdict(list)
+            places = locate(cited, copies)
+            for each in cited:
                 quote, number = disclosure.quote(squash(each.quote), each.text), each.row // CHUNK_ROWS
                 text = None if each.text == quote else each.text
                 claim = [each.row, each.column, each.url.replace(url, address), fetched, quote, text]
                 claim += each.recipe, each.worker, each.doubt, each.status
                 chunks[number].claims.append(claim)
-                # The neighbours of an attribute or a JSON value are unrelated, and can be session tokens.
-                if place and surrounds and place.part == "text":
-                    placed[number, place.lines].append((place, claim))
-                elif place:
-                    claim.append(place.part)
-            for (number, lines), claims in placed.items():
-                _add_excerpts(chunks[number], lines.text, claims)
+                if each not in places:
+                    continue
+                document, start = places[each]
+                if not isinstance(start, int):
+                    claim.append(start)  # what stands beside an attribute or a JSON value can be a token
+                elif surrounds:
+                    placed[number, document].append((start, claim))
+                else:
+                    claim.append("text")
+            for (number, document), claims in placed.items():
+                _add_excerpts(chunks[number], document.visible_text, claims)
     return ((number, vars(chunks[number])) for number in sorted(chunks))
 
 
-def _add_excerpts(chunk: _Chunk, text: str, claims: list[tuple[Place, list[Any]]]) -> None:
+def _add_excerpts(chunk: _Chunk, text: str, claims: list[tuple[int, list[Any]]]) -> None:
     """Quotes that stand close together share one excerpt, so that no text is stored twice."""
     spans: list[list[int]] = []
-    for place, claim in sorted(claims, key=lambda pair: pair[0].start):
-        start, end = max(place.start - AROUND, 0), place.start + len(claim[4]) + AROUND
+    for at, claim in sorted(claims, key=lambda pair: pair[0]):
+        start, end = max(at - AROUND, 0), at + len(claim[4]) + AROUND
         if spans and start <= spans[-1][1]:
             spans[-1][1] = max(spans[-1][1], end)
         else:
             spans.append([start, end])
-        claim += place.part, len(chunk.excerpts) + len(spans) - 1, place.start - spans[-1][0]
+        claim += "text", len(chunk.excerpts) + len(spans) - 1, at - spans[-1][0]
     chunk.excerpts += ((text[start:end], start > 0, end < len(text)) for start, end in spans)

@@ -17,14 +17,14 @@ FILLING = ("chosen", "given", "corrected", "computed")
 _STATUS = pl.Series(["chosen", "agrees", "conflict"])
 _CHOSEN, _AGREES, _CONFLICT = (pl.lit(number, pl.UInt8) for number in range(3))
 _CLAIM = {"address": pl.UInt32, "page": pl.UInt32, "quote": pl.String, "text": pl.String}
-_EVIDENCE = {"row": pl.UInt32, **_CLAIM, "doubt": pl.String, "status": pl.UInt8}
+_EVIDENCE = {"row": pl.UInt32, **_CLAIM, "doubt": pl.String, "status": pl.UInt8, "place": pl.String}
 _REJECTED = {"line": pl.UInt32, **_CLAIM, "reason": pl.String}
 
 
 @dataclass(frozen=True)
 class MergedTable:
     table: pl.DataFrame
-    evidence: pl.DataFrame  # row, column, url, quote, text, recipe, worker, subtask, doubt, status
+    evidence: pl.DataFrame  # row, column, url, quote, text, recipe, worker, subtask, doubt, status, place
     rejected: pl.DataFrame  # column, url, quote, text, recipe, worker, subtask, reason
     conflicts: int  # cells whose claims disagree
     doubtful: int  # cells whose chosen claim carries a doubt

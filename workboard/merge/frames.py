@@ -34,6 +34,7 @@ _CLAIMS = pl.Schema(
         "quote": pl.String(),
         "doubt": pl.String(),
         "reason": pl.String(),
+        "place": pl.String(),
     }
 )
 _CLAIMS_AT_A_TIME = 20_000
@@ -94,6 +95,7 @@ class ClaimFrames:
             "address",
             "text",
             "quote",
+            "place",
             "value",
             doubt=pl.concat_str("doubt", "unsure", separator="; ", ignore_nulls=True).replace("", None),
             reason=pl.coalesce("reason", "problem"),
@@ -118,9 +120,9 @@ class ClaimFrames:
         count = first_line = 0
         for number, (page, claims) in enumerate(zip(pages, board.claims(pages), strict=True)):
             own = self._numbers[page.url]
-            for row, column, text, quote, url, doubt, reason in claims:
+            for row, column, text, quote, url, *others in claims:
                 address = own if url is None else self._number(url)
-                waiting[column].append((first_line + row, number, address, text, quote, doubt, reason))
+                waiting[column].append((first_line + row, number, address, text, quote, *others))
             first_line += page.rows
             count += len(claims)
             if count >= _CLAIMS_AT_A_TIME or number == len(pages) - 1:

@@ -19,7 +19,7 @@ from workboard.values import read_column
 # The column of a corrections file that adds or removes its line's row, and the cell that empties one.
 ACTION, ADD, REMOVE = "_row", "add", "remove"
 EMPTY = "(empty)"
-_NOT_READ = [pl.lit("").alias(field) for field in ("recipe", "worker", "subtask", "doubt")]
+_NOT_READ = [pl.lit("").alias(field) for field in ("recipe", "worker", "subtask", "doubt", "place")]
 
 
 class Correction(NamedTuple):

@@ -103,7 +103,7 @@ def _own_evidence(table: UserTable, cells: pl.Series) -> pl.DataFrame:
         lines.with_row_index("row")
         .filter(cells.is_not_null())
         .with_columns(
-            *(pl.lit("").alias(name) for name in ("recipe", "worker", "subtask", "doubt")),
+            *(pl.lit("").alias(name) for name in ("recipe", "worker", "subtask", "doubt", "place")),
             column=pl.lit(cells.name),
             status=pl.lit("given"),
         )

@@ -6,11 +6,11 @@ from skills.profile import Profile
 from skills.recipe import Recipe
 from workboard.claims import Claim
 from workers.agent.outline import clip, findings, in_parts, outline
-from workers.agent.quoting import checked_claim
 from workers.agent.steps import QuotedCell, Step
 from workers.agent.trial import fault_in, trial
 from workers.agent.workspace import Brief, Result, Workspace
 from workers.extract.document import Document
+from workers.extract.quotes import claim_from_quote
 from workers.fetch.pages import Pages
 from workers.limits.deadline import TooCostly
 from workers.page import FetchFailed
@@ -134,7 +134,7 @@ class Tools:
         if column is None:
             return "there is no such column"
         try:
-            return checked_claim(column, cell.value, cell.quote, await self._open(cell.url or url))
+            return claim_from_quote(column, cell.value, cell.quote, await self._open(cell.url or url))
         except FetchFailed as failure:
             return str(failure)
 

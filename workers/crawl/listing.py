@@ -110,7 +110,8 @@ class Lister:
                 layouts = self._recipe.layouts
                 if layouts and not any(belongs(record, layout, "entry") for layout in layouts):
                     continue
-                entry = {place: found for place in self._places if (found := read_place(record, place))}
+                read = ((place, read_place(record, place)) for place in self._places)
+                entry = {place: found.placed(document) for place, found in read if found}
                 record.entry = None
             targets.append(Target(link.url, (*position, index + 1), entry))
         return list(filter(None, map(self._if_new, targets))) if is_last else targets, tuple(

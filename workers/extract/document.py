@@ -2,8 +2,10 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from array import array
+from collections.abc import Collection, Iterable
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 from urllib.parse import urljoin
 
@@ -183,10 +185,32 @@ class Document:
     def text(self, nodes: Iterable[Node]) -> str:
         """What a person reads in these nodes, with a newline wherever the line breaks."""
         checkpoint()
+        nodes = list(nodes)
+        only = nodes[0] if len(nodes) == 1 else None
+        if only is not None and only.tag in CONTROLS:
+            return squash(control_text(only) or picture_text(only))
+        text = "\n".join(filter(None, map(squash, "".join(self._pieces(nodes)).split(_BREAK))))
+        return text if text or only is None or not _is_cell(only) else self._wordless(only)
+
+    def text_starts(self, mem_ids: Collection[int]) -> dict[int, int]:
+        """Where in `visible_text` each of these nodes begins. Those that are not shown are left out."""
+        first_pieces: dict[int, int | None] = dict.fromkeys(mem_ids)
+        pieces = self._pieces([self.tree.body or self.root], first_pieces)
+        # Whitespace is squashed across pieces, so the two are lined up by their other characters.
+        counts = (len(squash(piece).replace(" ", "").replace(_BREAK, "")) for piece in pieces)
+        before = array("q", accumulate(counts, initial=0))
+        positions = array("q", (at for at, each in enumerate(self.visible_text) if not each.isspace()))
+        return {
+            mem_id: positions[before[piece]]
+            for mem_id, piece in first_pieces.items()
+            if piece is not None and before[piece] < len(positions)
+        }
+
+    def _pieces(self, nodes: list[Node], first_pieces: dict[int, int | None] | None = None) -> list[str]:
+        """For each node in `first_pieces` that is shown, the number of its first piece is put there."""
         pieces: list[str] = []
-        pending: list[Node | None] = [*nodes]
-        pending.reverse()
-        only = pending[0] if len(pending) == 1 else None
+        pending: list[Node | None] = [*reversed(nodes)]
+        only = nodes[0] if len(nodes) == 1 else None
         preformatted = sys.maxsize  # how deep in `pending` the inside of a <pre> begins
         while pending:
             node = pending.pop()
@@ -198,6 +222,8 @@ class Document:
                     preformatted = sys.maxsize
                 continue
             tag = node.tag
+            if first_pieces and node.mem_id in first_pieces and not self._is_skipped(node):
+                first_pieces[node.mem_id] = len(pieces)
             if tag == TEXT:
                 text = node.text_content or ""
                 pieces.append(text.replace("\n", _BREAK) if len(pending) >= preformatted else text)
@@ -212,8 +238,6 @@ class Document:
                 if tag in _SPECIAL and (special := self._special(node, pieces)) is not None:
                     pieces.append(special)
                     continue
-            elif tag in CONTROLS:
-                return squash(control_text(node) or picture_text(node))
             if tag in BLOCKS or effects & OWN_LINE:
                 pieces.append(_BREAK)
                 pending.append(None)
@@ -223,8 +247,10 @@ class Document:
             while child is not None:
                 pending.append(child)
                 child = child.prev
-        text = "\n".join(filter(None, map(squash, "".join(pieces).split(_BREAK))))
-        return text if text or only is None or not _is_cell(only) else self._wordless(only)
+        return pieces
+
+    def _is_skipped(self, node: Node) -> bool:
+        return node.is_element_node and (self.is_hidden(node) or self.is_struck(node))
 
     def _special(self, node: Node, pieces: list[str]) -> str | None:
         """The text of an element that does not read as its content does."""

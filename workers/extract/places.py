@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
+from itertools import islice
 from urllib.parse import quote
 
 from skills.recipe import Place
+from workers.extract.claim_places import ADDRESS, place_in_data, place_of
 from workers.extract.document import BLOCKS, TEXT, Document, Node, squash
 from workers.extract.embedded import text_at
 from workers.extract.labels import find_label, value_nodes
@@ -35,13 +37,16 @@ def _read(record: Record, place: Place) -> Found | None:
     checkpoint()
     document = record.document
     if place.kind == "address":
-        return Found(document.url, document.title or document.url, document.url)
+        return Found(document.url, document.title or document.url, document.url, ADDRESS)
     if place.kind == "json":
         text = squash(text_at(document.data if record.is_page else record.data, place.name, place.nth))
-        return Found(text, text, f"{document.url}#path={quote(place.name)}") if text else None
+        if not text:
+            return None
+        at = place_in_data(*record.data_at or ("", None), place.name, place.nth)
+        return Found(text, text, f"{document.url}#path={quote(place.name)}", at)
     if not record.nodes:
         return None
-    lead = ""
+    lead, label = "", None
     if place.kind == "label":
         label = find_label(record, place.css, place.name)
         if label is None:
@@ -57,11 +62,15 @@ def _read(record: Record, place: Place) -> Found | None:
             return None
     if place.attribute:
         return _attribute(document, nodes, place.attribute)
-    text = _text(document, nodes, place)
+    url = document.address_of((nodes or record.nodes)[0])
+    nodes = _part(document, nodes, place)
+    text, at = document.text(nodes), "{}"
     if place.kind == "label":
         text = _join_lead(lead, nodes, text).lstrip(":： \n").rstrip(" |·•")
         text = _NEXT_LABEL.split(text, maxsplit=1)[0]
-    return Found(text, text, document.address_of((nodes or record.nodes)[0]))
+        if lead.strip() and label:
+            at = place_of(document, [label.node]) + (";{}" if nodes else "")
+    return Found(text, text, url, at if nodes or lead.strip() else "", nodes)
 
 
 def locate(record: Record, place: Place) -> list[Node]:
@@ -92,14 +101,14 @@ def _current(document: Document, nodes: list[Node], place: Place) -> list[Node]:
     return [node for node in nodes if document.is_current(node)]
 
 
-def _text(document: Document, nodes: list[Node], place: Place) -> str:
+def _part(document: Document, nodes: list[Node], place: Place) -> list[Node]:
     if place.part == "own":
         own = (child for node in nodes for child in node.iter(include_text=True) if child.tag == TEXT)
-        return next(filter(None, (squash(child.text_content or "") for child in own)), "")
+        return list(islice((child for child in own if squash(child.text_content or "")), 1))
     if place.part == "struck":
         inside = (each for node in nodes if node.is_element_node for each in node.traverse())
-        return next((document.text([each]) for each in inside if document.is_struck(each)), "")
-    return document.text(nodes)
+        return list(islice(filter(document.is_struck, inside), 1))
+    return nodes
 
 
 def _join_lead(lead: str, nodes: list[Node], text: str) -> str:
@@ -112,8 +121,8 @@ def _attribute(document: Document, nodes: list[Node], name: str) -> Found | None
     if not value or not value.strip():
         return None
     if name in ADDRESS_ATTRIBUTES:
-        return Found(document.resolve(value), value.strip(), document.url)
-    return Found(squash(value), squash(value), document.url)
+        return Found(document.resolve(value), value.strip(), document.url, f"{{}}@{name}", nodes[:1])
+    return Found(squash(value), squash(value), document.url, f"{{}}@{name}", nodes[:1])
 
 
 def _heading_above(record: Record, css: str) -> Node | None:

@@ -1,11 +1,13 @@
 """Cutting a page into records."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
 
 from skills.recipe import Place, Records
 from workers.extract.arrangements import arranged
+from workers.extract.claim_places import place_of
 from workers.extract.document import TEXT, Document, Node
 from workers.extract.embedded import items_at
 from workers.extract.tables import Row, Table, header_key
@@ -20,6 +22,16 @@ class Found(NamedTuple):
     text: str
     quote: str
     url: str
+    # Few texts become claims, so only `placed` works out the nodes' numbers. Until then {} stands for them.
+    place: str = ""
+    nodes: Sequence[Node] = ()
+
+    def placed(self, document: Document) -> "Found":
+        """With its place spelled out, and no hold on the page."""
+        if not self.nodes:
+            return self
+        place = self.place.replace("{}", place_of(document, self.nodes), 1)
+        return Found(self.text, self.quote, self.url, place)
 
 
 @dataclass(eq=False, slots=True)
@@ -29,6 +41,7 @@ class Record:
     table: Table | None = None
     row: Row | None = None
     data: Any = None
+    data_at: tuple[str, int] | None = None  # the path of the JSON records, and this one's number
     # The entry that linked to this page, or what was read from it before its page was let go.
     entry: "Record | dict[Place, Found] | None" = None
     memo: dict[Any, Any] = field(default_factory=dict)
@@ -68,7 +81,8 @@ def find_records(document: Document, rule: Records) -> list[Record]:
     if rule.kind == "page":
         return [whole_page(document)]
     if rule.kind == "json":
-        return [Record(document, [], data=item) for item in items_at(document.data, rule.path)]
+        items = enumerate(items_at(document.data, rule.path))
+        return [Record(document, [], data=item, data_at=(rule.path, at)) for at, item in items]
     if rule.kind == "table":
         within = {node.mem_id for node in document.select(rule.css)} if rule.css else None
         return [

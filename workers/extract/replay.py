@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from skills.recipe import Layout, Place, Reading
 from workboard.claims import Claim
+from workers.extract.claim_places import IN_TEXT, place_of
 from workers.extract.cuts import apply_cut, search
 from workers.extract.document import Document
 from workers.extract.places import read_place
@@ -158,31 +159,39 @@ def read_record(record: Record, readings: Sequence[Reading]) -> dict[str, Claim]
 
 
 def _claim(record: Record, reading: Reading) -> Claim | None:
-    found = read_place(record, reading.place)
-    text = apply_cut(found.text, reading.cut) if found else ""
-    if reading.cut.mark:
-        if found is None and reading.place.kind == "cell" and not reading.place.inner:
-            return None  # no such column is not the same as no mark in it
-        marked = bool(text) or (found is not None and bool(reading.place.inner) and not reading.cut.pattern)
-        # An absent mark has no words of its own, so the record is its evidence.
-        quote = found.quote if found and text else _words_of(record)[:MAX_QUOTE]
-        url = found.url if found and text else record.document.url
-        return Claim(
-            reading.column, "true" if marked else "false", quote.replace("\n", " "), url, reading.doubt
-        )
-    if not found or not text:
-        return None
+    place, cut = reading.place, reading.cut
+    found = read_place(record, place)
+    text = apply_cut(found.text, cut) if found else ""
+    if found and text:
+        found = found.placed(_document_with(record, place))
+        quote = found.quote.replace("\n", " ")
+        text, quote = ("true", quote) if cut.mark else (text, _around(quote, text))
+        return Claim(reading.column, text, quote, found.url, reading.doubt, found.place)
+    if not cut.mark or (found is None and place.kind == "cell" and not place.inner):
+        return None  # no such column is not the same as no mark in it
+    # A mark with no words of its own has the record as its evidence.
+    is_marked = found is not None and bool(place.inner) and not cut.pattern
+    words, at = _words_of(record)
+    quote = words[:MAX_QUOTE].replace("\n", " ")
     return Claim(
-        reading.column, text, _around(found.quote.replace("\n", " "), text), found.url, reading.doubt
+        reading.column, "true" if is_marked else "false", quote, record.document.url, reading.doubt, at
     )
 
 
-def _words_of(record: Record) -> str:
-    """A stretch that is on the page. A row's cells need not stand together, as when one spans rows."""
+def _document_with(record: Record, place: Place) -> Document:
+    if place.scope == "entry" and isinstance(record.entry, Record):
+        return record.entry.document
+    return record.document
+
+
+def _words_of(record: Record) -> tuple[str, str]:
+    """A stretch of text, and its place. A row's cells need not stand together, as when one spans rows."""
+    document = record.document
     if record.is_page:
-        return record.document.visible_text
-    text = record.document.text(record.nodes)
-    return text if len(record.nodes) == 1 else max(text.split("\n"), key=len)
+        return document.visible_text, f"{IN_TEXT}0"
+    text = document.text(record.nodes)
+    words = text if len(record.nodes) == 1 else max(text.split("\n"), key=len)
+    return words, place_of(document, record.nodes)
 
 
 def _around(quote: str, text: str) -> str:

@@ -9,8 +9,8 @@ from tests.skills.making import skill_text
 from tests.teashop import page, tea_job, teas
 from tests.workers.agent.scripts import FINISH, Model, apply, plan, quote, run_with, table_recipe
 from workboard.job import Column
-from workers.agent.quoting import checked_claim
 from workers.extract.document import Document
+from workers.extract.quotes import claim_from_quote
 
 TEAS = teas(12)
 
@@ -57,7 +57,7 @@ def test_values_that_the_page_does_not_bear_out_are_dropped_and_counted(site, tm
 def test_a_part_of_a_value_is_not_the_value(kind, text, value):
     document = Document("https://peaks.example/", f"<p>{text}</p>")
     for quoted in (text, value):
-        assert isinstance(checked_claim(Column(name="it", type=kind), value, quoted, document), str)
+        assert isinstance(claim_from_quote(Column(name="it", type=kind), value, quoted, document), str)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_a_part_of_a_value_is_not_the_value(kind, text, value):
 )
 def test_a_whole_value_is_accepted(kind, text, value):
     document = Document("https://peaks.example/", f"<p>{text}</p>")
-    assert checked_claim(Column(name="it", type=kind), value, text, document).text == value
+    assert claim_from_quote(Column(name="it", type=kind), value, text, document).text == value
 
 
 def test_a_model_that_obeys_a_page_changes_neither_plan_nor_schema_nor_scope(make_site, tmp_path):

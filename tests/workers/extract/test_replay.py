@@ -9,6 +9,8 @@ from skills.recipe import Layout, Place, Reading, Records
 from tests import teashop as shop
 from tests.workers.extract.wild import wild_layout
 from workers.extract.document import Document
+from workers.extract.passages import quote_starts
+from workers.extract.quotes import is_quoted_from, quote_fault
 from workers.extract.replay import read_page
 
 URL = "https://shop.example/list"
@@ -64,9 +66,15 @@ def test_replay_gives_back_the_records_that_a_page_was_made_from(render):
         ]
         html, rule, place = render(dice, records)
         layout = Layout(records=rule, readings=tuple(Reading(column=n, place=place(n)) for n in COLUMNS))
-        read = read_page(Document(URL, shop.page("List", html)), [layout]).rows
+        page = shop.page("List", html)
+        read = read_page(Document(URL, page), [layout]).rows
         assert [{claim.column: claim.text for claim in row} for row in read] == records, seed
-        assert all(claim.text in claim.quote for row in read for claim in row), seed
+        saved, claims = Document(URL, page), [claim for row in read for claim in row]
+        assert [claim for claim in claims if quote_fault(claim, "text", saved)] == [], seed
+        starts = quote_starts(saved, claims)
+        shown = saved.visible_text.replace("\n", " ")
+        assert all(shown.startswith(claim.quote, at) for claim, at in zip(claims, starts, strict=True)), seed
+        assert len(set(starts)) == len(claims), "equal values are told apart by their places"
 
 
 def test_any_layout_reads_only_what_the_page_holds():
@@ -74,13 +82,25 @@ def test_any_layout_reads_only_what_the_page_holds():
     html = shop.detail(teas[0]).replace(
         "<dl>", shop.price_list(teas) + shop.cards(teas) + shop.links(teas) + "<dl>"
     )
-    document, claims = Document(URL, html), 0
+    document, saved, claims = Document(URL, html), Document(URL, html), 0
     for seed in range(1500):
         layout = Layout.model_validate(wild_layout(random.Random(seed), COLUMNS))
         for claim in (claim for row in read_page(document, [layout]).rows for claim in row):
             claims += 1
+            assert not claim.quote or (claim.place and is_quoted_from(saved, claim)), seed
             addresses = " ".join([URL, *(document.resolve(tea.path) for tea in teas)])
             assert claim.text in ("true", "false") or all(
                 w in html + addresses for w in claim.text.split()
             ), seed
     assert claims > 500
+
+
+def test_a_value_from_the_next_row_does_not_pass_for_this_one():
+    document = Document(URL, "<p><b>Wren</b> Weight: 9 g</p><p><b>Robin</b> Weight: 18 g</p>")
+    weight = Reading(column="weight", place=Place(kind="label", name="Weight"))
+    layout = Layout(records=Records(kind="block", css="p"), readings=(weight,))
+    [wren], [robin] = read_page(document, [layout]).rows
+
+    assert quote_fault(wren, "text", document) == ""
+    swapped = wren._replace(text=robin.text, quote=robin.quote)
+    assert quote_fault(swapped, "text", document) == "the quote is not at its place on the page"

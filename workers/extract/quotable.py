@@ -1,27 +1,14 @@
-"""Whether a quote is on a page, and whether a value's text is in its quote. No I/O."""
+"""All that can be quoted from a page, for finding a quote whose place is not known."""
 
 import json
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+from weakref import proxy
 
 from workers.extract.document import NEVER_SHOWN, Document, squash
 
 Part = Literal["text", "unseen", "markup", "data"]
-
-
-class Cited(NamedTuple):
-    """One line of the evidence."""
-
-    row: int
-    column: str
-    url: str
-    quote: str
-    text: str
-    recipe: str
-    worker: str
-    doubt: str
-    status: str
 
 
 class Lines:
@@ -43,8 +30,8 @@ class Lines:
         return at >= 0
 
 
-class PageText:
-    """All that can be quoted from one copy of a page. The rarer parts are worked out only when needed."""
+class QuotableText:
+    """The rarer parts are worked out only when needed."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -95,19 +82,12 @@ class PageText:
         return Lines("\n".join(texts))
 
 
-def follows(cited: Cited, kind: str, document: Document) -> bool:
-    """Whether the text is in the quote. `kind` is the column's type."""
-    if cited.text in cited.quote or "".join(cited.text.split()) in "".join(cited.quote.split()):
-        return True
-    if kind == "boolean":
-        return True  # a mark, its absence or a model's judgement is not spelled out
-    if kind != "url":
-        return False
-    addresses = (document.url, document.resolve(cited.quote))
-    if any(cited.text in address for address in addresses):
-        return True
-    # A model quotes a link's words.
-    return any(document.resolve(a.attributes["href"] or "") == cited.text for a in document.select("a[href]"))
+def quotable_text(document: Document) -> QuotableText:
+    if QuotableText not in document.memo:
+        # With a plain reference, the page would stay in memory until the garbage collector ran.
+        document.memo[QuotableText] = QuotableText(proxy(document))
+    text: QuotableText = document.memo[QuotableText]
+    return text
 
 
 def _leaves(data: Any) -> Iterator[str]:

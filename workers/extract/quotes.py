@@ -1,22 +1,42 @@
-"""Values that a model typed are accepted only where the saved page bears them out."""
+"""Whether a page bears out a claim. A model's values, a refresh, `verify` and the report all ask here."""
 
 import re
 from collections.abc import Iterator
 
 from workboard.claims import Claim
-from workboard.job import Column
+from workboard.job import Column, ColumnType
 from workboard.values import find_dates, find_numbers, rejection
+from workers.extract.claim_places import IN_TEXT, page_text, text_at_place
 from workers.extract.document import Document, squash
 from workers.extract.links import links
+from workers.extract.quotable import quotable_text
 
 MAX_QUOTE = 1500
 JUDGED = "a model judged this from the quote"
 
 
-def checked_claim(column: Column, value: str, quote: str, document: Document) -> Claim | str:
-    """The claim, in the page's own spelling, or what is wrong with it."""
-    page = squash(document.visible_text or str(document.data))
-    value, quote = squash(value), squash(quote)
+def quote_fault(claim: Claim, kind: ColumnType, document: Document) -> str:
+    """Why the page does not bear out the claim, or "". `kind` is the type of its column."""
+    if not is_quoted_from(document, claim):
+        return "the quote is not at its place on the page" if claim.place else "the quote is not on the page"
+    if claim.is_in_quote or kind == "boolean":  # a mark, or a model's judgement, is not spelled out
+        return ""
+    if kind == "url" and _is_address_on(document, claim.text, claim.quote):
+        return ""
+    return "the value is not in its quote"
+
+
+def is_quoted_from(document: Document, claim: Claim) -> bool:
+    quote = squash(claim.quote)
+    if not claim.place:  # as in runs of rowcall 0.1.0
+        return quotable_text(document).part_with(quote) is not None
+    text = text_at_place(document, claim.place, len(quote)) or ""
+    return bool(quote) and (quote in text or quote.replace(" ", "") in squash(text).replace(" ", ""))
+
+
+def claim_from_quote(column: Column, value: str, quote: str, document: Document) -> Claim | str:
+    """What a model typed, as a claim with its place and in the page's own spelling. Or else what is wrong."""
+    page, value, quote = page_text(document), squash(value), squash(quote)
     if not value or not quote or len(quote) > MAX_QUOTE:
         return f"it needs a value, and a quote of at most {MAX_QUOTE} characters"
     places = list(_occurrences(quote, page, 0, len(page)))
@@ -24,21 +44,30 @@ def checked_claim(column: Column, value: str, quote: str, document: Document) ->
         return "the quote is not on the page"
     if problem := rejection(value, column):
         return problem
+
+    def claim(text: str, start: int, end: int, doubt: str = "") -> Claim:
+        return Claim(column.name, text, page[start:end], document.url, doubt, f"{IN_TEXT}{start}")
+
     if column.type == "boolean":
-        return Claim(column.name, value, page[slice(*places[0])], document.url, JUDGED)
+        return claim(value, *places[0], JUDGED)
     if column.type == "url":
-        spelled = value in quote and re.search(rf"{re.escape(value)}[.,;:!?)\]>\"']*(?!\S)", page)
-        known = value == document.url or spelled or any(link.url == value for link in links(document))
-        return (
-            Claim(column.name, value, page[slice(*places[0])], document.url)
-            if known
-            else "the page has no such link"
-        )
+        is_whole = value in quote and re.search(rf"{re.escape(value)}[.,;:!?)\]>\"']*(?!\S)", page)
+        if is_whole or value == document.url or any(link.url == value for link in links(document)):
+            return claim(value, *places[0])
+        return "the page has no such link"
     for start, end in places:
         for left, right in _occurrences(value, page, start, end):
             if _stands_alone(page, left, right, column):
-                return Claim(column.name, page[left:right], page[start:end], document.url)
+                return claim(page[left:right], start, end)
     return "the value is not in the quote, or is only a part of a word, number or date there"
+
+
+def _is_address_on(document: Document, address: str, quote: str) -> bool:
+    """A recipe quotes a link's attribute, and a model quotes its words."""
+    if address in document.url or address in document.resolve(quote):
+        return True
+    targets = (document.resolve(a.attributes["href"] or "") for a in document.select("a[href]"))
+    return address in targets or any(link.url == address for link in links(document))
 
 
 def _occurrences(text: str, page: str, start: int, end: int) -> Iterator[tuple[int, int]]:

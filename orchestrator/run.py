@@ -91,6 +91,7 @@ async def run_job(
             sources, folder, settings.home, access, limits=shared.limits, budget=shared.pages
         ) as web:
             pages = Pages(web, settings.mcp_config, job.query)
+            pages.fetches_again = resume.last_stop_reason(folder) != "finished"
             pipeline = Pipeline(board, trace, pages, settings, shared, examples, earlier)
             work = _run_pipeline(pipeline, board, web, LoginCheck(web, settings.home, shared.limits), earlier)
             async with _reporting_progress(board, web.stats, on_progress):

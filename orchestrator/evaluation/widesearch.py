@@ -21,7 +21,7 @@ from workboard.errors import BadInput
 from workboard.files import write_atomically
 from workboard.io import userfile
 from workboard.job import Column, Job
-from workboard.job.conditions import Filled
+from workboard.values.column import Filled
 
 TASK_FILE = "widesearch.jsonl"
 GOLD_FOLDER = "widesearch_gold"

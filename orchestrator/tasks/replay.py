@@ -13,6 +13,7 @@ from workboard.trace import Trace
 from workers.fetch.pages import Pages
 from workers.induction.draft import Author
 from workers.induction.field import place_name
+from workers.limits.deadline import why_too_costly
 
 PREVIEW_PAGES = 5
 MANY_MISFITS = 0.2  # the share of pages from which a list counts as one of many templates
@@ -28,7 +29,7 @@ class ReplayResult:
     missing: int  # of the stated total
     is_sample: bool  # only a few pages were read, for a preview
     lost_pages: bool  # some could not be fetched
-    site_down: bool  # and not because they are gone
+    site_down: bool  # some could not be had or read, and not because they are gone
     notes: tuple[str, ...]
 
 
@@ -97,7 +98,8 @@ class Replayer:
         if missing:
             notes.append(f"{recipe.start[0]} states {stated} rows, and gave {found} that differ.")
         unfetched = self._pages.web.failures
-        kinds = {unfetched[lost.url].kind for lost in board.failures(task_id) if lost.url in unfetched}
+        lost = [failure.url for failure in board.failures(task_id)]
+        kinds = {unfetched[url].kind for url in lost if url in unfetched}
         return ReplayResult(
             task_id=task_id,
             recipe=recipe,
@@ -106,7 +108,7 @@ class Replayer:
             missing=missing,
             is_sample=self._preview,
             lost_pages=bool(kinds),
-            site_down=bool(kinds - {"missing"}),
+            site_down=bool(kinds - {"missing"}) or any(map(why_too_costly, lost)),
             notes=tuple(notes),
         )
 

@@ -36,6 +36,8 @@ def write_report(folder: Path) -> tuple[Path, Verification]:
             f"Cannot read the results in {folder}: {str(error).splitlines()[0]}. "
             "Run the job again with the same --out folder to write them."
         ) from error
+    if "place" not in evidence.columns:  # rowcall 0.1.0 kept none
+        evidence = evidence.with_columns(place=pl.lit(""))
     verification = verify(folder)
     disclosure = Disclosure(board, table, evidence)
     run = {

@@ -122,7 +122,8 @@ def test_one_site_s_credentials_do_not_go_to_every_job_s_site(batch, make_site):
 
     batch(jobs, "--header", "X-Key: secret", "--credentials-for", mine.url)
 
-    assert {headers["X-Key"] for headers in mine.site.headers} == {"secret"}
+    # A few pages are also asked for without the header, to tell later whether it has expired.
+    assert {headers["X-Key"] for headers in mine.site.headers} == {"secret", None}
     assert {headers["X-Key"] for headers in other.site.headers} == {None}
 
 
@@ -133,7 +134,7 @@ def test_a_signal_leaves_a_partial_table_and_a_rerun_completes_it(command, numbe
     def hold_the_last_page(request):
         if (
             request.path == "/item/58"
-            and (out / "workboard.journal").read_bytes().count(b'"kind":"plan"') > 1
+            and (out / "workboard.journal").read_bytes().count(b'"type":"read"') > 0
         ):
             reached.set()
             release.wait(60)

@@ -68,7 +68,7 @@ def test_a_broken_edit_is_reported_and_rolled_back_without_being_lost(library):
     folder = library.save_recipe(JOB, SOURCE, recipe())
     (folder / "recipe.json").write_bytes(b"caf\xe9")
 
-    with pytest.raises(BadInput, match=r"recipe\.json: line 1 is not UTF-8"):
+    with pytest.raises(BadInput, match=r"recipe\.json: not valid JSON"):
         library.recipe_for(JOB, SOURCE)
     roll_back(library, NAME)
     assert library.recipe_for(JOB, SOURCE) == recipe()

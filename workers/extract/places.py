@@ -42,7 +42,8 @@ def _read(record: Record, place: Place) -> Found | None:
         text = squash(text_at(document.data if record.is_page else record.data, place.name, place.nth))
         if not text:
             return None
-        at = place_in_data(*record.data_at or ("", None), place.name, place.nth)
+        records_path, number = record.data_at or ("", None)
+        at = place_in_data(records_path, number, place.name, place.nth)
         return Found(text, text, f"{document.url}#path={quote(place.name)}", at)
     if not record.nodes:
         return None

@@ -38,6 +38,7 @@ class Pages:
         self._choice = BrowserChoice(web, document_of)
         self._unread: list[str] = []
         self._large: WeakValueDictionary[tuple[str, int], Document] = WeakValueDictionary()
+        self.fetches_again = True  # whether a page that gave nothing gets a second request
         self._always = web.settings.browser == "always"
 
     async def open(self, url: str) -> Document:
@@ -85,6 +86,8 @@ class Pages:
         """Fetch a page that gave nothing a second time. None if it is the same, or had its second time."""
         store = self.web.store
         before = store.get(url)
+        if not self.fetches_again:
+            return None
         if before is None or is_local(url) or is_tool_address(url) or store.was_set_aside(before.url):
             return None
         store.set_aside(url)

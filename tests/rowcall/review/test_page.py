@@ -106,7 +106,7 @@ async def test_computed_and_given_cells_say_where_they_come_from(show, tmp_path)
     await page.click("#cell-0-3")
     await expect(page.locator("mark")).to_have_text([grams for _, grams, _ in BIRDS])
     await expect(page.locator("#evidence")).to_contain_text("total = sum of grams")
-    await page.click("#cell-0-2")
+    await page.click("#cell-0-1")
     await expect(page.locator(".claim h3")).to_have_text(["From the supplied table: 4", "Disagrees: 5"])
 
 

@@ -9,7 +9,7 @@ from tests.site import Site
 ROWS = 60
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def tables(tmp_path_factory):
     """A run of a paged table. Its site is gone, so nothing can be fetched again."""
     with Site() as site:
@@ -17,7 +17,7 @@ def tables(tmp_path_factory):
         return asyncio.run(read(url, tmp_path_factory.mktemp("tables")))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="session")
 def details(tmp_path_factory):
     with shop.serving(ROWS) as url:
         return asyncio.run(read(url, tmp_path_factory.mktemp("details")))

@@ -1,1 +1,1 @@
-"""Subtasks on the nodes of a Dask cluster. Needs the extra `cluster`."""
+"""Batches of pages, read on the nodes of a Dask cluster. Needs the extra `cluster`."""

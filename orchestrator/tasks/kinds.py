@@ -1,4 +1,7 @@
-"""The kinds of task. A new kind is a class here, a runner beside this file, and a line in `run.py`."""
+"""The kinds of task. A new kind is a class here, a runner beside this file, and a line in `pipeline.py`.
+
+docs/architecture.md names the other places that must know of it.
+"""
 
 from workboard.records import Record, Task
 

@@ -1,1 +1,1 @@
-"""What a run did, how two runs differ, and the checks between a run's stages."""
+"""What a run did, how two runs differ, and what damage would do to a run."""

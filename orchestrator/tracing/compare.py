@@ -79,7 +79,7 @@ def _strands(steps: list[Step]) -> dict[str, list[Step]]:
 
 def _settled(strand: list[Step]) -> list[Step]:
     settled: list[Step] = []
-    # Sources are scouted side by side, as the pages of a subtask are read.
+    # Discovery takes the sources side by side, as the pages of a subtask are read.
     for at_once, steps in groupby(strand, lambda step: step.action in _SIDE_BY_SIDE or step.actor == "scout"):
         run = list(steps)
         settled += sorted(run, key=lambda step: (step.url, step.signature)) if at_once else run

@@ -28,6 +28,7 @@ from workers.fetch.mcp_config import read_config
 
 # Examples with these are parsed and not run. Their own tests bring a model, a browser, a cluster or time.
 NEEDS_MORE = {"--model", "--cluster", "--login", "always", "tune", "study/best.yaml"}
+KEY = "k7Qz41mPw9Ltr3Vb"
 STATUSES = (
     "<title>http</title><h1>HTTP status codes</h1><table><tr><th>Code<th>Enum Name<th>Details"
     + "".join(f"<tr><td>{status.value}<td>{status.name}<td>{status.description}" for status in HTTPStatus)
@@ -98,7 +99,11 @@ def test_a_command_that_needs_more_is_well_formed(example):
 def test_a_command_runs_and_prints_what_is_shown(example, folder, shop):
     words = list(example.words)
     for at in (at + 1 for at, word in enumerate(words) if word == "--from"):
-        words[at] = re.sub(r"^(https?://)?[^/]+", f"{shop.host}:{shop.port}", words[at])
+        words[at] = re.sub(r"^(https?://)?[^/]+", shop.url(""), words[at]).replace("$KEY", KEY)
+        if words[0] != "run":  # it gives the token of an earlier run again
+            shutil.rmtree("results")
+            Path("job.yaml").write_text(nursery_job(words[at]))
+            rowcall("run", "job.yaml", "--out", "results")
     out = Path(words[words.index("--out") + 1]) if "--out" in words else None
     if out:
         shutil.rmtree(out, ignore_errors=True)

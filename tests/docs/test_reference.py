@@ -1,5 +1,6 @@
 """The docs name every command and flag, and nothing that does not exist."""
 
+import ast
 import re
 
 import click
@@ -81,12 +82,36 @@ def anchors(text):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda path: path.name)
 def test_links_and_named_source_files_exist(page):
-    text = prose(PAGES[page])
+    text = prose(page.read_text(encoding="utf-8"))
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         target = (page.parent / name).resolve() if name else page
         assert target.exists(), name
         assert not anchor or anchor in anchors(PAGES[target.resolve()]), anchor
     for name in re.findall(r"`(\w+/[\w/]+\.py)`", text):
         assert (ROOT / name).exists(), name
+
+
+def defined_in(path):
+    for node in ast.parse(path.read_text(encoding="utf-8")).body:
+        if name := getattr(node, "name", None):
+            yield name
+            yield from (f"{name}.{inner.name}" for inner in node.body if hasattr(inner, "name"))
+
+
+def test_the_architecture_page_names_functions_where_they_are():
+    text = prose(PAGES[ROOT / "docs/architecture.md"])
+    mentions = re.findall(r"((?:`[\w.]+`,?\s+)+)in\s+`([\w/]+\.py)`", text)
+    assert mentions
+    for names, file in mentions:
+        assert set(re.findall(r"`(.+?)`", names)) <= set(defined_in(ROOT / file)), file
+
+
+def test_the_architecture_page_names_every_folder_of_a_room():
+    text = PAGES[ROOT / "docs/architecture.md"]
+    rooms = re.findall(r"^\| `(\w+)/` \|(.*)", text, re.MULTILINE)
+    assert rooms
+    for room, line in rooms:
+        folders = {path.parent.name for path in (ROOT / room).glob("*/__init__.py")}
+        assert set(re.findall(r"`(\w+)/`", line)) == folders, room

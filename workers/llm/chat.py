@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from workers.llm.budget import Budget, OutOfBudget
 from workers.llm.chat_settings import ChatSettings
@@ -14,7 +14,7 @@ from workers.llm.endpoint import ChatUnavailable, Endpoint
 from workers.llm.messages import Completion
 from workers.llm.prompt import Prompt
 from workers.llm.replay import Replay
-from workers.llm.reply_format import describe, parse
+from workers.llm.typescript import as_typescript
 from workers.llm.usage import Tally, Tokens, Usage
 
 __all__ = ["Budget", "Chat", "ChatSettings", "ChatUnavailable", "OutOfBudget", "Usage"]
@@ -22,6 +22,7 @@ __all__ = ["Budget", "Chat", "ChatSettings", "ChatUnavailable", "OutOfBudget", "
 T = TypeVar("T", bound=BaseModel)
 
 ATTEMPTS = 3
+MAX_PROBLEMS = 8
 REPLIES = "replies"  # in the run folder
 
 
@@ -66,7 +67,7 @@ class Chat:
         """
         endpoint = self._endpoints[-1 if strong else 0]
         schema = reply_type.model_json_schema()
-        prompt = Prompt.of(task=task, guidance=guidance, data=data, types=describe(schema))
+        prompt = Prompt.of(task=task, guidance=guidance, data=data, types=as_typescript(schema))
 
         def count(tally: Tally) -> None:
             self.usage.count(role, self._against_strong(tally, escalated=strong and self.can_escalate))
@@ -109,9 +110,22 @@ def _judge(
         return "refused", "It was a refusal. If the task cannot be done, say so within the format."
     if completion.cut_off:
         return "cut_off", "It was cut off at the length limit. Give a shorter one."
-    reply = parse(reply_type, completion.text)
+    reply = _parse(reply_type, completion.text)
     if isinstance(reply, str):
         return "malformed", reply
     if check and (problem := check(reply)):
         return "failed_check", problem
     return reply
+
+
+def _parse(reply_type: type[T], text: str) -> T | str:
+    """The reply, or what is wrong with it. Words or a code fence around the object do no harm."""
+    start, end = text.find("{"), text.rfind("}")
+    if not 0 <= start < end:
+        return "It holds no JSON object."
+    try:
+        # Where every field has a default, a misspelt one would otherwise pass as an empty answer.
+        return reply_type.model_validate_json(text[start : end + 1], extra="forbid")
+    except ValidationError as error:
+        problems = error.errors()[:MAX_PROBLEMS]
+        return "\n".join(f"{'.'.join(map(str, p['loc'])) or 'reply'}: {p['msg']}" for p in problems)

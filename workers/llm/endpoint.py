@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING
 from workboard.errors import BadInput, RowcallError
 from workers.llm.budget import Budget, OutOfBudget
 from workers.llm.chat_settings import KEY_VARIABLES, ChatSettings, target_of
-from workers.llm.messages import Completion, Dialect, Fault, Request
+from workers.llm.messages import Completion, Dialect, Fault, Request, Schema
 from workers.llm.prompt import Prompt
-from workers.llm.reply_format import NotConstrainable, Schema, constraint
 from workers.llm.services import shown_host
 from workers.llm.usage import Tally, Tokens, highest_cost, listed_price, price_of
 
@@ -108,10 +107,9 @@ class Endpoint:
         raise self._unavailable(rejections[-1])
 
     def _shape(self, schema: Schema, dialect: Dialect) -> Schema | None:
-        try:
-            shape = constraint(schema, strict=dialect == "hosted")
-        except NotConstrainable:
-            return None
+        from workers.llm.decoder_schema import decoder_schema  # pydantic-ai is slow to import
+
+        shape = decoder_schema(schema, dialect)
         return None if shape in self._rejected_shapes else shape
 
     async def _send_with_most_room(

@@ -1,12 +1,12 @@
 """What goes to a provider, and what comes back."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from workers.llm.prompt import Prompt
-from workers.llm.reply_format import Schema
 from workers.llm.usage import Tokens
 
+Schema = dict[str, Any]
 # A "compatible" server, such as Ollama or llama.cpp, needs other parameters than OpenAI's own service.
 Dialect = Literal["hosted", "compatible"]
 FaultKind = Literal[

@@ -10,7 +10,7 @@ from contextlib import AsyncExitStack
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from tests.chat_server import ChatServer, Reply, in_turn, slot
 from workboard.errors import BadInput, RowcallError
@@ -235,13 +235,15 @@ async def test_a_server_that_takes_no_schema_is_asked_without_one(server, open_c
     assert ["response_format" in body for body in server.bodies] == [True, False, False]
 
 
-async def test_an_open_mapping_is_not_forced_to_be_empty(server, open_chat):
-    class Row(BaseModel):
-        cells: dict[str, int] = {}
+async def test_a_long_bound_that_llama_cpp_cannot_decode_is_checked_in_the_reply(server, open_chat):
+    class Note(BaseModel):
+        description: str = Field("", max_length=2000)
 
-    server.answer = in_turn({"cells": {"a": 1}})
-    assert await (await open_chat()).ask("worker", Row, task="Fill.", default=Row()) == Row(cells={"a": 1})
-    assert "response_format" not in server.bodies[0]
+    server.answer = in_turn({"description": "x" * 2001}, {"description": "x"})
+    reply = await (await open_chat()).ask("worker", Note, task="Write.", default=Note())
+    assert reply.description == "x"
+    sent = server.bodies[0]["response_format"]["json_schema"]["schema"]
+    assert sent["properties"] == {"description": {"type": "string"}}
 
 
 async def test_no_run_of_garbage_gives_anything_but_a_valid_reply_or_the_default(server, open_chat):

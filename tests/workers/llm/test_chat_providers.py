@@ -2,34 +2,30 @@
 
 import json
 from dataclasses import dataclass
-from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel, Field
 
-from skills.recipe import Layout, Records
+from orchestrator.planner.replies import Plan, Review
+from skills.recipe import Layout, Place, Reading, Recipe, Records
+from workers.agent.steps import Step
 from workers.llm.chat import Chat, ChatSettings, ChatUnavailable
 from workers.llm.chat_settings import KEY_VARIABLES
 
 KEY = "secret-key-0123"
 
 
-class Propose(BaseModel):
-    tool: Literal["propose"] = "propose"
-    layout: Layout = Field(description="The layout to try.")
-
-
-class Stop(BaseModel):
-    tool: Literal["stop"] = "stop"
-    reasons: list[str] = Field([], max_length=3)
-
-
-class Turn(BaseModel):
-    action: Annotated[Propose | Stop, Field(discriminator="tool")]
-
-
-TURN = Turn(action=Propose(layout=Layout(records=Records(kind="page"), readings=())))
-DEFAULT = Turn(action=Stop())
+TURN = Step(
+    action="try",
+    recipe=Recipe(
+        start=("https://peaks.example/",),
+        layouts=(
+            Layout(
+                records=Records(kind="page"), readings=(Reading(column="peak", place=Place(kind="address")),)
+            ),
+        ),
+    ),
+)
+DEFAULT = Step(action="finish")
 
 
 @dataclass
@@ -178,7 +174,7 @@ def good(dialect):
 
 
 def ask(chat):
-    return chat.ask("worker", Turn, task="Choose.", data="A page.", default=DEFAULT, max_output_tokens=900)
+    return chat.ask("worker", Step, task="Choose.", data="A page.", default=DEFAULT, max_output_tokens=900)
 
 
 def parts(schema):
@@ -202,14 +198,18 @@ async def test_a_nested_type_goes_out_within_the_rules_and_comes_back(dialect, s
     assert (chat.usage.cost > 0) == dialect.strict
     objects = [part for part in parts(schema) if part.get("type") == "object"]
     keywords = {keyword for part in parts(schema) for keyword in part}
-    assert len(objects) >= 9 and all(part["additionalProperties"] is False for part in objects)
-    assert all("tool" in part["required"] for part in objects if "tool" in part["properties"])
-    assert not keywords & {"default", "oneOf", "allOf", "const", "discriminator"}
-    if dialect.strict:
+    assert len(objects) >= 9 and not keywords & {"default", "description"}
+    assert keywords & {"$ref", "maxItems"} == ({"$ref"} if dialect.strict else {"maxItems"})
+    if dialect.strict and not isinstance(dialect, Gemini):
+        assert all(part["additionalProperties"] is False for part in objects)
+    if dialect.strict and isinstance(dialect, OpenAI):
         assert all(set(part["required"]) == set(part["properties"]) for part in objects)
-        assert "maxItems" not in keywords
-    else:
-        assert "$ref" not in keywords
+
+
+@pytest.mark.parametrize("reply_type", [Step, Plan, Review])
+def test_no_reply_type_has_an_open_mapping_which_a_strict_decoder_would_leave_empty(reply_type):
+    objects = [part for part in parts(reply_type.model_json_schema()) if part.get("type") == "object"]
+    assert objects and all("properties" in part for part in objects)
 
 
 async def test_cut_off_and_refused_replies_are_told_apart(dialect, site, chat):

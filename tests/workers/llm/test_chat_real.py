@@ -14,7 +14,7 @@ MODEL = os.getenv("ROWCALL_TEST_MODEL", "")
 
 class Value(BaseModel):
     column: Literal["peak", "metres"]
-    quote: str
+    quote: str = Field(max_length=2000)  # more than llama.cpp's grammars take
 
 
 class Found(BaseModel):

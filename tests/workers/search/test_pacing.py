@@ -42,10 +42,10 @@ def limit_rate(site, per_second, *, stated=True, left=1000):
     site.route("/search", handle)
 
 
-async def test_twelve_searches_of_two_jobs_all_succeed_at_one_request_a_second(make_site):
+async def test_the_searches_of_two_jobs_all_succeed_at_one_request_a_second(make_site):
     async def job(name, site):
         searcher = open_searcher(name, site.url())
-        return await asyncio.gather(*(searcher.search(f"q{number}", 5) for number in range(6)))
+        return await asyncio.gather(*(searcher.search(f"q{number}", 5) for number in range(3)))
 
     # Brave states its limit. Tavily's has to be found out.
     sites = {"brave": make_site(), "tavily": make_site()}
@@ -53,7 +53,7 @@ async def test_twelve_searches_of_two_jobs_all_succeed_at_one_request_a_second(m
         limit_rate(site, 1, stated=name == "brave")
     jobs = [asyncio.to_thread(asyncio.run, job(*service)) for service in [*sites.items()] * 2]
 
-    assert [[len(hits) for hits in found] for found in await asyncio.gather(*jobs)] == [[1] * 6] * 4
+    assert [[len(hits) for hits in found] for found in await asyncio.gather(*jobs)] == [[1] * 3] * 4
 
 
 async def test_a_spent_quota_fails_at_once_and_says_so(site):

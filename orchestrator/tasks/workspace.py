@@ -16,6 +16,7 @@ from workboard.merge.cells import merge
 from workboard.trace import Trace
 from workers.agent.monitors import as_traced
 from workers.agent.outline import as_json, clip
+from workers.agent.searches import Searches
 from workers.agent.steps import Step
 from workers.agent.trial import describe_rows
 from workers.agent.workspace import Decision, Result, TurnTaken
@@ -100,6 +101,9 @@ class BoardWorkspace:
 
     def history(self) -> tuple[list[TurnTaken], Decision | None]:
         return self._board.all(TurnTaken, self._task.id), self._board.get(Decision, self._task.id)
+
+    def searches(self) -> Searches:
+        return Searches(self._board.all(TurnTaken, self._task.id))
 
     def decided(self, decision: Decision | None, escalated_for: str) -> None:
         self.steps += 1

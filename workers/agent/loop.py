@@ -7,6 +7,7 @@ from skills.recipe import Recipe
 from workers.agent.memory import Turn, recollect
 from workers.agent.monitors import is_milestone, stuck
 from workers.agent.outline import as_json
+from workers.agent.searches import Searches
 from workers.agent.steps import TASK, Step
 from workers.agent.tools import Tools
 from workers.agent.workspace import Brief, Decision, Result, TurnTaken, Workspace
@@ -15,6 +16,7 @@ from workers.llm.chat import Chat
 from workers.search import Searcher
 
 GIVE_UP_AFTER = 2  # steps in a row without a valid reply
+SEARCH_AGAIN = "search again"  # the turn in which code repeats a search that had failed
 _NO_REPLY = Step(action="board")
 _SELF_CHECK = (
     "Before you finish, check your rows against the goal: are any missing, extra or cut wrongly? "
@@ -50,7 +52,7 @@ class Agent:
 
     async def work(self) -> Ending:
         unanswered = 0
-        while len(self.turns) < self._profile.steps:
+        while self._steps_left > 0:
             step = self._pending or await self._decide()
             self._pending = None
             if step is _NO_REPLY:
@@ -75,6 +77,21 @@ class Agent:
     async def look_at(self, url: str) -> None:
         await self._act(Step(action="open", url=url))
 
+    async def search_again(self, searches: Searches) -> None:
+        """Repeat failed searches until one works, at no cost in model calls."""
+        for signature in searches.outcomes:
+            result = await self._tools.use(Step.model_validate_json(signature))
+            if not result.failed:
+                self._pending = None
+                self._take(SEARCH_AGAIN, signature, result)
+                return
+
+    @property
+    def _steps_left(self) -> int:
+        """Those that were taken while every search failed do not count."""
+        since = (count for count, turn in enumerate(reversed(self.turns)) if turn.action == SEARCH_AGAIN)
+        return self._profile.steps - next(since, len(self.turns))
+
     async def _decide(self) -> Step:
         """The strong model takes the step if the agent is stuck, and checks one that matters."""
         cascade = self._profile.cascade
@@ -97,7 +114,7 @@ class Agent:
             recollect(self.turns, self._brief.topic, profile.memory),
             draft
             and f"A colleague suggests this step. Repeat it if right, or give a better:\n{draft.signature}",
-            f"You have {profile.steps - len(self.turns)} steps left.",
+            f"You have {self._steps_left} steps left.",
         ]
         return await self._chat.ask(
             "worker",
@@ -133,5 +150,7 @@ class Agent:
         self.turns.append(turn)
         proposal = None if self._tools.proposal == self._proposal else self._tools.proposal
         self._proposal = self._tools.proposal
-        taken = TurnTaken(turn=turn, proposal=proposal, dropped_values=result.dropped_values)
+        taken = TurnTaken(
+            turn=turn, proposal=proposal, dropped_values=result.dropped_values, search=result.search
+        )
         self._workspace.took(len(self.turns), taken, url)

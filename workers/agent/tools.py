@@ -8,7 +8,7 @@ from workboard.claims import Claim
 from workers.agent.outline import clip, findings, in_parts, outline
 from workers.agent.steps import QuotedCell, Step
 from workers.agent.trial import fault_in, trial
-from workers.agent.workspace import Brief, Result, Workspace
+from workers.agent.workspace import Brief, Result, SearchOutcome, Workspace
 from workers.extract.document import Document
 from workers.extract.quotes import claim_from_quote
 from workers.fetch.pages import Pages
@@ -54,7 +54,7 @@ class Tools:
         }
         try:
             return await tools[step.action](step)
-        except (FetchFailed, SearchUnavailable, TooCostly) as error:
+        except (FetchFailed, TooCostly) as error:
             return Result(f"Failed: {error}", failed=True)
 
     async def _open(self, url: str) -> Document:
@@ -69,13 +69,23 @@ class Tools:
         queries = [first, *others] if retrieval.keep_original or not others else others
         if retrieval.hypothetical and step.queries and step.text:
             queries.append(step.text)
-        found = await fused(self._searcher, queries, retrieval.hits)
+        if not any(map(str.strip, queries)):
+            return Result("Failed: The query is empty. Give some words to search for.", failed=True)
+        try:
+            found = await fused(self._searcher, queries, retrieval.hits)
+        except SearchUnavailable as error:
+            outcome = SearchOutcome(state="failed", reason=str(error))
+            return Result(f"Failed: {error}", failed=True, search=outcome)
         hits = [hit for hit in found.hits if self._pages.may_open(hit.url)]
         lines = [f"{hit.url} | {clip(hit.title, 100)} | {clip(hit.snippet, 240)}" for hit in hits]
         lines += [f"The search for {query!r} failed: {why}" for query, why in found.failures.items()]
+        gap = next(iter(found.failures.values()), "")
         if isinstance(self._searcher, SiteSearch):
             lines.append(self._searcher.coverage)
-        return Result("\n".join([f"{len(hits)} hits.", *lines]))
+            if self._searcher.left_pages_out:
+                gap = self._searcher.coverage
+        outcome = SearchOutcome(state="incomplete" if gap else "complete", reason=gap)
+        return Result("\n".join([f"{len(hits)} hits.", *lines]), search=outcome)
 
     async def _call(self, step: Step) -> Result:
         url = await self._pages.outside.call(step.url, step.text)

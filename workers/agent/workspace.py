@@ -1,8 +1,9 @@
 """What an agent is handed: its brief, and its one way to the run's table."""
 
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import polars as pl
+from pydantic import BaseModel
 
 from skills.recipe import Recipe
 from workboard.claims import Claim
@@ -20,6 +21,11 @@ class Brief(NamedTuple):
     handed_over: str  # what earlier tasks found; it comes from pages, and so is data
 
 
+class SearchOutcome(BaseModel):
+    state: Literal["complete", "incomplete", "failed"]
+    reason: str = ""
+
+
 class Result(NamedTuple):
     """What came of a step."""
 
@@ -27,6 +33,7 @@ class Result(NamedTuple):
     failed: bool = False
     rows: int = 0
     dropped_values: int = 0  # typed by the model, and not borne out by the page
+    search: SearchOutcome | None = None
 
 
 class Decision(Record):
@@ -42,6 +49,7 @@ class TurnTaken(Record):
     turn: Turn
     proposal: Recipe | None = None  # if the turn tried or applied a new one
     dropped_values: int = 0
+    search: SearchOutcome | None = None
 
 
 class Workspace(Protocol):

@@ -18,10 +18,8 @@ class Fused:
 
 
 async def fused(searcher: Searcher, queries: Sequence[str], limit: int) -> Fused:
-    """Give the original first: it wins ties. Raises SearchUnavailable if no query could be searched."""
+    """Give the original first: it wins ties. Raises SearchUnavailable if every search fails."""
     distinct = list(dict.fromkeys(" ".join(query.split()) for query in queries if query.strip()))
-    if not distinct:
-        raise SearchUnavailable("The query is empty. Give some words to search for.")
     outcomes = await asyncio.gather(*(searcher.search(q, limit) for q in distinct), return_exceptions=True)
     rankings: list[list[Hit]] = []
     failures: dict[str, str] = {}
@@ -34,7 +32,7 @@ async def fused(searcher: Searcher, queries: Sequence[str], limit: int) -> Fused
             raise outcome
         else:
             rankings.append(outcome)
-    if not rankings:
+    if failures and not rankings:
         raise SearchUnavailable(failures[distinct[0]])
     return Fused(_by_reciprocal_rank(rankings)[:limit], failures)
 

@@ -30,6 +30,10 @@ class SiteSearch:
         self._lock = asyncio.Lock()
 
     @property
+    def left_pages_out(self) -> bool:
+        return bool(self._waiting)
+
+    @property
     def coverage(self) -> str:
         left = f"; {len(self._waiting)} more were not indexed" if self._waiting else ""
         return f"Searched {len(self._texts)} pages of the sources{left}."

@@ -39,10 +39,9 @@ async def test_a_failed_wording_is_reported_beside_the_others_hits(site):
     assert list(found.failures) == ["one"] and "400" in found.failures["one"]
 
 
-@pytest.mark.parametrize("queries", [["one", "two"], [" "], []])
-async def test_with_no_search_made_there_is_no_result(queries, site):
+async def test_with_no_search_made_there_is_no_result(site):
     with pytest.raises(SearchUnavailable):
-        await fused(service(site, {}), queries, 5)
+        await fused(service(site, {}), ["one", "two"], 5)
 
 
 async def test_local_search_shows_the_passage_that_matches():

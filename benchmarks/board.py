@@ -1,8 +1,9 @@
 """The workboard's cost, throughput, memory and safety under kills. Every result is checked.
 
-python -m benchmarks.board [cost] [writers] [million] [kills]
+python -m benchmarks.board [cost] [tasks] [writers] [million] [kills]
 """
 
+import asyncio
 import multiprocessing
 import random
 import resource
@@ -12,11 +13,14 @@ import time
 from datetime import date, timedelta
 from pathlib import Path
 
+from orchestrator.run import _reporting_progress
+from orchestrator.tasks.kinds import CrawlTask, KeepTask, ReadTask, ReplayTask
 from workboard.board import Board
 from workboard.claims import Claim, PageRows
 from workboard.job import Column, Job
 from workboard.merge.cells import merge
 from workboard.views.export import export
+from workers.fetch.settings import Stats
 
 TYPES = {"name": "text", "price": "number", "stock": "integer", "added": "date", "link": "url"}
 JOB = Job(query="Products", columns=[Column(name=n, type=t) for n, t in TYPES.items()], key=["name"])
@@ -66,6 +70,58 @@ def cost(folder):
         check(merged, len(pages))
         print(f"5,000 pages, {batch} to a call: add {added - started:.2f} CPU s, ", end="")
         print(f"merge and export {ended - added:.2f} CPU s")
+
+
+async def crawl(board, source, batches):
+    """What the pipeline writes to the board and asks of it for one source, with one page to a batch."""
+    task = CrawlTask(id=f"s{source}", rank=(source,))
+    replay = ReplayTask(id=f"{task.id}-replay", parent=task.id, rank=task.rank, recipe="shop-list")
+    board.plan(task)
+    board.set_state(task.id, "running")
+    assert not board.row_count(task.id) and not board.tasks(ReplayTask, task.id)
+    board.plan(replay)
+    board.set_state(replay.id, "running")
+    for number in range(source * batches, (source + 1) * batches):
+        batch = ReadTask(id=f"{replay.id}-{number}", parent=replay.id, rank=(source, 0, number))
+        board.plan(batch)
+        board.set_state(batch.id, "running", "worker")
+        board.add("worker", [page(number, 1)._replace(subtask=batch.id)])
+        board.set_state(batch.id, "done")
+        await asyncio.sleep(0)  # the pulse's turn
+    board.set_state(replay.id, "done")
+    assert board.row_count(replay.id) == batches
+    assert not board.failures(task.id) and not board.tasks(KeepTask, task.id)
+    board.set_state(task.id, "done")
+
+
+async def cpu_for_a_task(folder, sources, batches):
+    with Board.open(folder, JOB) as board:
+        started = time.process_time()
+        async with _reporting_progress(board, Stats(), lambda _: None):
+            for source in range(sources):
+                await crawl(board, source, batches)
+        spent = time.process_time() - started
+        # One more pulse alone. Its cost grows with the board, so a run spaces its pulses by that cost.
+        started = time.process_time()
+        async with _reporting_progress(board, Stats(), lambda _: None):
+            await asyncio.sleep(0)
+        pulse = time.process_time() - started
+        check(merge(board), sources * batches)
+        return spent / len(board.subtasks()), pulse
+
+
+def tasks(folder):
+    shapes = {"many sources": lambda count: (count // 4, 2), "one source": lambda count: (1, count - 2)}
+    for name, shape in shapes.items():
+        _, (few, _), (many, pulse) = (  # the first warms up
+            asyncio.run(cpu_for_a_task(folder / f"{name} {count}", *shape(count)))
+            for count in (100, 1_000, 10_000)
+        )
+        print(
+            f"{name}: {few * 1000:.2f} ms of CPU a task with 1,000 and {many * 1000:.2f} ms with 10,000, ",
+            end="",
+        )
+        print(f"a ratio of {many / few:.2f}. One pulse at the end takes {pulse * 1000:.0f} ms.")
 
 
 def write_share(folder, writer, size, barrier):
@@ -144,7 +200,7 @@ def kills(folder):
 
 
 def main():
-    parts = {part.__name__: part for part in (cost, writers, million, kills)}
+    parts = {part.__name__: part for part in (cost, tasks, writers, million, kills)}
     for name in sys.argv[1:] or parts:
         if name not in parts:
             sys.exit(__doc__)

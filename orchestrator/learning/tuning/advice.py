@@ -119,7 +119,7 @@ async def _ask(chat: Chat, role: str, data: str, tasks: Sequence[Task]) -> str:
         nonlocal problem
         if value := gold_value_in(reply.advice, tasks):
             problem = f"it holds the gold value {value!r}, and advice must hold no answers"
-        return value and f"SkillTextRefused: {problem}."
+        return value and f"Refused: {problem}."
 
     default, task = NewAdvice(), REWRITE.format(role=role, duty=ROLES[role][0])
     reply = await chat.ask(

@@ -48,6 +48,14 @@ async def run_reusing(
     return trial
 
 
+def second_fetches(folder: Path) -> int:
+    """How many of the pages in a run's or a task's folder gave nothing at first, and were asked for again."""
+    if not (folder / PAGES).exists():
+        return 0
+    with closing(sqlite3.connect(folder / PAGES)) as database:
+        return int(database.execute("SELECT count(*) FROM pages WHERE url LIKE 'earlier0:%'").fetchone()[0])
+
+
 def _copy_new(source: Path, target: Path, but: frozenset[str] | set[str] = frozenset()) -> None:
     for path in source.glob("*.json"):
         if path.name not in but and not (target / path.name).exists():

@@ -14,7 +14,7 @@ from orchestrator.evaluation.tasks import Task
 from orchestrator.learning.gate import BudgetSpent, with_outage
 from orchestrator.learning.tuning.record import Record
 from orchestrator.learning.tuning.results import Result, Results
-from orchestrator.learning.tuning.reuse import run_reusing
+from orchestrator.learning.tuning.reuse import run_reusing, second_fetches
 from orchestrator.settings import Settings, SharedResources
 from skills.library import Library
 from skills.profile import Profile
@@ -47,6 +47,7 @@ class Runner:
         self.record = record
         self.scratch = folder / "scratch"
         self._folder = folder
+        self._kept = folder / "kept"
         self._clocks = time.monotonic(), time.process_time()
         chat = settings.chat
         limits = (chat.max_cost, chat.max_tokens) if chat else (None, None)
@@ -70,7 +71,7 @@ class Runner:
         shared: SharedResources | None,
         replies: bool = True,
     ) -> Trial:
-        trial = await run_reusing(self._folder / "kept", task, settings, folder, shared, replies)
+        trial = await run_reusing(self._kept, task, settings, folder, shared, replies)
         self.record.spent.runs += 1
         self.record.spent.pages += trial.outcome.stats.pages_fetched if trial.outcome else 0
         return trial
@@ -87,6 +88,7 @@ class Runner:
         shutil.rmtree(self.scratch, ignore_errors=True)
         library = Library(self.settings.library).copy_to(self.scratch / "skills")
         settings = replace(self.settings, profile=profile, skills=library.folder)
+        fetched_again = second_fetches(self._kept / task.name)
         began, cpu = time.monotonic(), time.process_time()
         async with _cpu_limit(max(SLOW_FACTOR * like.cpu_seconds, SLOW_FLOOR) if like else math.inf):
             trial = await self.run(task, settings, self.scratch / "run", self.shared, like is not None)
@@ -98,6 +100,9 @@ class Runner:
             details = details.replace(self._folder / f"error-{task.name}.txt")
             trial = replace(trial, error=f"A fault in rowcall. {details} has the details.")
         result = results[task.name] = _result(with_outage(trial), like)
+        if result.page_reads:
+            # A study asks again for a fruitless page only once, which must not make one profile look dearer.
+            result.page_reads -= second_fetches(trial.folder) - fetched_again
         result.seconds, result.cpu_seconds = time.monotonic() - began, time.process_time() - cpu
         self.save()
         return result

@@ -47,9 +47,10 @@ def test_it_opens_whole_and_goes_on_with_the_trial_that_was_under_way(record, si
     assert resumed["history"][:5] == released["history"]
     assert resumed["history"][5]["params"] == record["trials"][5]["params"]
     assert (resumed["history"][5]["tasks_run"], resumed["spent"]["runs"]) == (2, runs + 1)
+    # The pages come from the study's folder. That a site has no sitemap is not kept.
+    assert {url.rpartition("/")[2] for url in site.requests} <= {"robots.txt", "sitemap.xml"}
     assert tune("--trials", 7)["trials"] == 7
     assert json.loads(Path("study/study.json").read_text()) == record
-    assert site.requests == []
 
 
 def test_other_settings_are_refused_and_spoil_nothing(record):

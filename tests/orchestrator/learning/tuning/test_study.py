@@ -39,6 +39,7 @@ async def test_a_better_profile_is_found_tested_on_another_site_and_reproduced_b
     assert (summary["trials"], summary["test_default"], summary["test_best"]) == (4, 0, 1)
     assert "beats the default on sites that it was not searched on" in summary["verdict"]
     assert summary["test"]["best"]["page_reads"] > summary["test"]["default"]["page_reads"] > 0
+    assert [site.requests.count("/") for site in sites] == [2, 2]  # it gave the default nothing
     assert summary["front"][-1] == summary["best_trial"]
     assert [site.requests.count("/teas") for site in sites] == [1, 1]
     assert not Library(settings.library).all("site")

@@ -1,4 +1,4 @@
-"""How much seeded damage the checks between stages catch, and how often they cry wolf, on generated sites.
+"""How much seeded damage in pages the checks flag, and how often they cry wolf, on generated sites.
 
 python -m benchmarks.damage --rows 200 --seeds 3
 
@@ -8,8 +8,7 @@ The sites are read by real runs. Each trial is then a `rowcall trace perturb` of
 import argparse
 import asyncio
 import tempfile
-from collections import Counter, defaultdict
-from itertools import product
+from collections import Counter
 from pathlib import Path
 from typing import get_args
 
@@ -17,7 +16,7 @@ from benchmarks import shop
 from orchestrator.run import run_job
 from orchestrator.settings import Settings
 from orchestrator.tracing.damage import Kind
-from orchestrator.tracing.perturb import Perturber, Stage
+from orchestrator.tracing.perturb import Perturber
 from orchestrator.tracing.steps import read_steps
 from tests.site import Site
 from workboard.job import Job
@@ -61,17 +60,15 @@ async def measure(rows, seeds, rate, scratch):
         perturber = await Perturber.of(run, out)
         table = perturber.clean.merged.table
         check = next(step.details for step in read_steps(out / "clean") if step.action == "check")
-        mended = sum(step.action == "mend page" for step in read_steps(out / "clean"))
         print(f"\n{name}: {table.height} rows. Undamaged: {check['doubts']} of ", end="")
-        print(f"{sum(column.count() for column in table)} cells doubted, {mended} pages replaced.")
-        fates = defaultdict(Counter)
-        for kind, stage, seed in product(get_args(Kind), get_args(Stage), range(seeds)):
-            fates[kind, stage] += (await perturber.trial(kind, stage, rate, seed)).fates
-        print(f"{'kind':16} {'damaged at':10} {'rows':>5} {'mended':>7} {'flagged':>7} {'silent':>7}")
-        for (kind, stage), count in fates.items():
-            harmed = count.total() - count["harmless"]
-            shares = (f"{count[fate] / max(harmed, 1):7.0%}" for fate in ("mended", "flagged", "silent"))
-            print(f"{kind:16} {stage:10} {harmed:5} {' '.join(shares)}", flush=True)
+        print(f"{sum(column.count() for column in table)} cells doubted.")
+        print(f"{'kind':16} {'rows':>5} {'flagged':>7}")
+        for kind in get_args(Kind):
+            fates = Counter()
+            for seed in range(seeds):
+                fates += (await perturber.trial(kind, "page", rate, seed)).fates
+            harmed = fates["flagged"] + fates["silent"]
+            print(f"{kind:16} {harmed:5} {fates['flagged'] / max(harmed, 1):7.0%}", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A table that was read with a login is never replaced by, or mixed with, what the public sees."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,6 +14,7 @@ from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.errors import BadInput
 from workboard.records import Record
+from workboard.redaction.tokens import PLACEHOLDER
 from workers.addresses import origin
 from workers.extract.document import Document
 from workers.extract.links import hop_links, links
@@ -29,6 +31,7 @@ from workers.page import FetchFailed, Page
 
 PAGES_COMPARED = 3  # beside a recipe's start page
 _OPTIONS = {"cookie": "--cookie", "header": "--header", "login": "--login"}
+_TOKEN_PARAMETER = re.compile(rf"([?&;])[^=?&;#/]+={PLACEHOLDER.pattern}(?:&|(?=[?;]|$))")
 
 
 class LoginLost(BadInput):
@@ -65,33 +68,44 @@ class LoginCheck:
                     f"This run read {site} with {' and '.join(options)}, which is never saved. Give it again."
                 )
         known = board.get(MembersPages)
-        urls = [url for url in (known.urls if known else self._sample(board)) if self._logs_in(origin(url))]
+        urls = [url for url in (known.urls if known else self._sample(board)) if self._can_compare(url)]
+        if known is None:  # many a key changes nothing but the rate that is allowed
+            urls = [url for url in urls if self._logs_in(origin(url))]
         ours = await self._fetch_values(board, urls, logged_in=True)
         if known is None:  # then only a page that has changed can tell
             ours = {url: values for url, values in ours.items() if values != _saved_values(board, store, url)}
         public = await self._fetch_values(board, list(ours), logged_in=False)
-        if public and all(ours[url] == values for url, values in public.items()):
+        still_differ = {origin(url) for url, values in public.items() if ours[url] != values}
+        if lost := sorted(set(map(origin, public)) - still_differ):
             raise LoginLost(
-                f"{origin(next(iter(public)))} now gives the same with your credentials as without them, "
+                f"{lost[0]} now gives the same with your credentials as without them, "
                 "so they have most likely expired. Log in again."
             )
 
     async def learn_members_pages(self, board: Board) -> None:
         """After a plan has run to its end, once for each folder."""
-        if board.get(MembersPages) is None and (urls := self._sample(board)):
-            public = await self._fetch_values(board, urls, logged_in=False)
-            differ = (url for url in public if public[url] != _saved_values(board, self._web.store, url))
-            if public:
-                board.put(MembersPages(urls=tuple(differ)))
+        if board.get(MembersPages) is not None:
+            return
+        was_idle = not self._web.stats.pages_fetched
+        urls = [url for url in self._sample(board) if self._logs_in(origin(url)) or not was_idle]
+        if public := await self._fetch_values(board, urls, logged_in=False):
+            # Where a token is required, an expired one loses its pages, and their rows are kept.
+            shown = (url for url in public if public[url] or self._logs_in(origin(url)))
+            differ = (url for url in shown if public[url] != _saved_values(board, self._web.store, url))
+            board.put(MembersPages(urls=tuple(differ)))
 
     def _logs_in(self, site: str) -> bool:
         return any(kind in _OPTIONS for kind in self._web.credential_kinds(site))
 
     def _sample(self, board: Board) -> list[str]:
         settings = self._web.settings
-        if not (settings.cookies or settings.headers or settings.login):
+        if not (settings.cookies or settings.headers or settings.login or settings.tokens):
             return []
-        return [url for url in _sample(board) if self._logs_in(origin(url))]
+        return list(filter(self._can_compare, _sample(board)))
+
+    def _can_compare(self, url: str) -> bool:
+        has_token = "token" in self._web.credential_kinds(origin(url)) and _without_tokens(url) != url
+        return has_token or self._logs_in(origin(url))
 
     async def _fetch_values(self, board: Board, urls: list[str], logged_in: bool) -> dict[str, list[str]]:
         """From the pages as they are now. Leaves out those that cannot be had, as when the site is down."""
@@ -103,10 +117,11 @@ class LoginCheck:
         recipes, found = _recipes(board), {}
         async with Web(self._web.sources, None, self._home, settings, limits=self._limits) as web:
             pages = Pages(web).rendered() if any(recipe.rendered for recipe in recipes) else Pages(web)
-            pages.trust(urls)
             for url in urls:
+                asked = url if logged_in or self._logs_in(origin(url)) else _without_tokens(url)
+                pages.trust([asked])
                 try:
-                    found[url] = _values(await pages.open(url), recipes)
+                    found[url] = _values(await pages.open(asked), recipes)
                 except FetchFailed as failure:
                     if failure.kind == "blocked" or (failure.kind == "missing" and not logged_in):
                         found[url] = []
@@ -124,6 +139,14 @@ def require_same_account_links(earlier: Board, before: PageStore, now: PageStore
                 f"{url} had the links of a logged-in page, and has lost them. "
                 "If this run used --cookie, --header or --login, give one that is still valid."
             )
+
+
+def _without_tokens(url: str) -> str:
+    """The address that a stranger would ask for."""
+    while found := _TOKEN_PARAMETER.search(url):
+        is_last = not found[0].endswith("&")
+        url = url[: found.start()] + ("" if is_last else found[1]) + url[found.end() :]
+    return url
 
 
 def _recipes(board: Board) -> list[Recipe]:
@@ -159,7 +182,8 @@ def _values(document: Document, recipes: Sequence[Recipe]) -> list[str]:
         for layout in (layout for recipe in recipes for layout in recipe.layouts):
             for record in find_records(document, layout.records):
                 values += (claim.text for claim in read_record(record, layout.readings).values())
-    return sorted(values)
+    # The links of a page that was asked for with a token often carry it on.
+    return sorted(map(_without_tokens, values))
 
 
 def _account_links(page: Page) -> set[str]:

@@ -1,5 +1,6 @@
 """A members' table is kept when its login is missing or has expired."""
 
+import json
 import shutil
 
 import polars as pl
@@ -80,3 +81,46 @@ def test_a_released_run_is_known_to_have_been_logged_in_by_its_links(site, tmp_p
     site.serve(source, shop.page("Our teas", shop.price_list(PUBLIC)))
     assert "logged-in page" in refused("refresh", tmp_path / "out")
     assert table(tmp_path) == TEAS
+
+
+@pytest.mark.parametrize("address", ["/teas?sid={}", "/teas?sid={}&lang=en", "/teas?lang=en&token={}"])
+def test_a_refresh_with_an_expired_token_keeps_the_table_until_it_is_renewed(site, tmp_path, address):
+    def answer(request):
+        members = request.path == address.format(session)
+        return shop.page("Our teas", shop.price_list(teas if members else PUBLIC))
+
+    session, teas, out = "f81d4fae7dec11d0", TEAS, tmp_path / "out"
+    site.route("/teas", answer)
+    source = site.url(address.format(session))
+    rowcall("run", save_job(shop.tea_job(source), tmp_path / "job.json"), "--out", out)
+    session, teas = "0c5a1e77b2d94f03", TEAS[1:]
+
+    assert "expired" in refused("refresh", out, "--from", source)
+    assert table(tmp_path) == TEAS
+    rowcall("refresh", out, "--from", site.url(address.format(session)))
+    assert table(tmp_path) == TEAS[1:]
+
+
+def test_a_key_that_never_changed_the_values_does_not_hold_up_a_refresh(site, tmp_path):
+    source = shop.serve_list(site, TEAS[:9]) + "?api_key=f81d4fae7dec11d0"
+    rowcall("run", save_job(shop.tea_job(source), tmp_path / "job.json"), "--out", tmp_path / "out")
+    shop.serve_list(site, PUBLIC)
+    rowcall("refresh", tmp_path / "out", "--from", source)
+    assert table(tmp_path) == PUBLIC
+
+
+def test_a_login_that_has_expired_on_one_of_two_sites_keeps_the_table(club, make_site, tmp_path):
+    def answer(request):
+        price = 1.5 if request.headers["Cookie"] else 2.5
+        others = [tea._replace(name=f"Wild {tea.name}", price=price) for tea in TEAS]
+        return shop.page("Our teas", shop.price_list(others))
+
+    sources = [club.url("/teas"), make_site().route("/teas", answer)]
+    job = save_job(shop.tea_job(sources), tmp_path / "job.json")
+    cookie = dict(zip(("name", "value"), COOKIE[1].split("="), strict=True), domain=club.host)
+    (login := tmp_path / "login.json").write_text(json.dumps({"cookies": [cookie]}))
+    rowcall("run", job, "--out", tmp_path / "out", "--login", login)
+    before, club.sessions = table(tmp_path), set()
+
+    assert f"{club.url('')} now gives the same" in refused("refresh", tmp_path / "out", "--login", login)
+    assert table(tmp_path) == before and before[:12] == TEAS

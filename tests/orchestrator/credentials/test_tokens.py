@@ -60,7 +60,7 @@ def table(*lines):
 
 def test_sources_that_differ_only_in_their_tokens_stay_apart(site, tmp_path):
     orders = {"tokenA1b2c3": [("Ann", "a"), ("Al", "b")], "tokenX7y8z9": [("Bob", "c"), ("Bea", "d")]}
-    site.route("/orders", lambda request: table(*orders[request.path.partition("=")[2]]))
+    site.route("/orders", lambda request: table(*orders.get(request.path.partition("=")[2], ())))
     job = job_of("Orders", [site.url(f"/orders?token={token}") for token in orders], "name", "note")
 
     assert rows(run(job, tmp_path)) == [row for each in orders.values() for row in each]

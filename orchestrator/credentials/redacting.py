@@ -1,7 +1,11 @@
 """Takes the tokens out of a run folder that was written while they were still saved."""
 
+import base64
+import gzip
 import json
+import re
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -10,7 +14,7 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from workboard.board import Board
-from workboard.files import JOURNAL, OUTPUTS, replacing
+from workboard.files import DIFF, JOURNAL, OUTPUTS, REPORT, replacing
 from workboard.job import Job
 from workboard.journal import encode
 from workboard.redaction.secrets import Redactor, Secret, map_texts
@@ -21,6 +25,7 @@ from workers.fetch.settings import WebSettings
 from workers.fetch.store import FILE_NAME, PageStore
 
 _LIMIT = WebSettings.max_body_bytes
+_REPORT_DATA = re.compile(rb'(<script type="application/gzip" id="data-[\w-]+">)([\w+/=]+)')
 
 
 def job_with_tokens(folder: Path) -> Job | None:
@@ -44,7 +49,7 @@ def redact_folder(folder: Path, job: Job) -> None:
     redactor = Redactor(map(Secret.of, stored.redacted()[1]))
     for journal in folder.glob(f"earlier/*/{JOURNAL}"):
         redact_folder(journal.parent, job)
-    files = [*(folder / name for name in (*OUTPUTS, "diff.json")), *folder.glob("replies/*.json")]
+    files = [*(folder / name for name in (*OUTPUTS, DIFF, REPORT)), *folder.glob("replies/*.json")]
     for path in filter(Path.is_file, files):
         _redact_file(path, redactor)
     # The journal is replaced last, so that the next command completes what a killed one began.
@@ -75,7 +80,10 @@ def _redact_file(path: Path, redactor: Redactor) -> None:
     # A file that the user edited must still count as edited afterwards.
     writing = replacing if is_edited(path) else rewriting
     if path.suffix != ".parquet":
-        if (redacted := redact_body(content := path.read_bytes(), redactor, _LIMIT)) != content:
+        redacted = redact_body(content := path.read_bytes(), redactor, _LIMIT)
+        if path.name == REPORT:
+            redacted = _REPORT_DATA.sub(lambda data: data[1] + _redact_packed(data[2], redactor), redacted)
+        if redacted != content:
             with writing(path) as draft:
                 draft.write_bytes(redacted)
         return
@@ -90,6 +98,16 @@ def _redact_file(path: Path, redactor: Redactor) -> None:
         )
     with writing(path) as draft:
         frame.write_parquet(draft, metadata={"rowcall_version": metadata.get("rowcall_version", "")})
+
+
+def _redact_packed(packed: bytes, redactor: Redactor) -> bytes:
+    try:
+        data = gzip.decompress(base64.b64decode(packed))
+    except (ValueError, OSError, EOFError, zlib.error):
+        return packed  # the page cannot show it either
+    # A report finds a quote in the text around it by its offset.
+    redacted = redactor.body(data, keep_length=True)
+    return packed if redacted == data else base64.b64encode(gzip.compress(redacted, mtime=0))
 
 
 def _line(line: bytes, job: Job, redactor: Redactor, digests: dict[str, str]) -> bytes:

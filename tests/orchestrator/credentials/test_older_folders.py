@@ -1,5 +1,8 @@
 """A run folder and a skill library that rowcall 0.1.0 wrote for the club's job, token and all."""
 
+import base64
+import gzip
+import json
 import shutil
 from pathlib import Path
 
@@ -65,3 +68,14 @@ def test_the_job_finds_the_recipe_that_was_named_after_its_token(club, tmp_path)
     outcome = run(club.job(), tmp_path / "new", web, skills=tmp_path / "skills")
     assert (prices(outcome), outcome.summary()["recipes_reused"]) == (TEAS, 1)
     assert leaks([KEY], tmp_path / "new") == []
+
+
+def test_a_report_that_is_already_there_loses_the_token_too(club, tmp_path):
+    data = base64.b64encode(gzip.compress(json.dumps({"sources": [club.source]}).encode())).decode()
+    (report := Path("run/report.html")).write_text(
+        f'<title>{club.source}</title><script type="application/gzip" id="data-run">{data}</script>'
+    )
+    run(club.job(), tmp_path / "run", {"proxy": club.site.url("")})
+
+    assert leaks([KEY], report) == []
+    assert '{"sources": ["http://club.test/teas?api_key=REDACTED_API_KEY' in content(report)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, Validation
 
 from skills.recipe import Recipe
 from workboard.errors import BadInput
-from workboard.io.fieldfile import without_repeats
+from workboard.io.fieldfile import as_typed_by_hand, without_repeats
 from workboard.io.userfile import as_text, read_bytes
 
 TEXT, RECIPE, LESSONS = FILE_NAMES = ("SKILL.md", "recipe.json", "lessons.json")
@@ -184,7 +184,7 @@ def _parse_text(content: bytes, path: Path) -> tuple[_FrontMatter, str]:
     if len(parts[1]) > MAX_FRONT_MATTER:
         raise BadInput(f"{path}: the front matter is over {MAX_FRONT_MATTER:,} characters. Shorten it.")
     try:
-        front = yaml.load(parts[0] + parts[1], _TextLoader)
+        front = yaml.load(as_typed_by_hand(parts[0] + parts[1]), _TextLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadInput(

@@ -133,3 +133,9 @@ def test_a_standard_agent_skill_is_a_tactic_and_leaves_as_it_came(library, tmp_p
     export_skills(library, tmp_path / "out.zip")
     with zipfile.ZipFile(tmp_path / "out.zip") as archive:
         assert archive.read("read-tables/SKILL.md").decode() == text
+
+
+def test_a_skill_that_was_pasted_from_a_page_may_have_its_no_break_spaces(library, tmp_path):
+    front = "name: by-town\ndescription: Towns.\nmetadata:\n  kind: strategy\n".replace(" ", "\xa0")
+    import_skills(library, pack(tmp_path / "in.zip", [("by-town/SKILL.md", f"---\n{front}---\nSplit it.")]))
+    assert library.get("by-town").kind == "strategy"

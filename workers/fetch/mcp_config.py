@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field, ValidationError
 
 from workboard.errors import BadInput
+from workboard.io.fieldfile import as_typed_by_hand
 from workboard.io.userfile import as_text, read_bytes
 from workboard.redaction.secrets import Secret
 from workers.fetch.secrets import address_secrets, header_secrets, named_secrets
@@ -53,7 +54,7 @@ class _Config(BaseModel):
 def read_config(path: Path) -> dict[str, Server]:
     """The servers that are not disabled, with the environment's variables filled in."""
     try:
-        config = _Config.model_validate_json(as_text(read_bytes(path, MAX_CONFIG_MB), path))
+        config = _Config.model_validate_json(as_typed_by_hand(as_text(read_bytes(path, MAX_CONFIG_MB), path)))
     except ValidationError as error:
         # Without the value, which may be a secret.
         first = error.errors()[0]

@@ -10,6 +10,7 @@ from orchestrator.settings import Settings
 from orchestrator.verify.run import verify
 from tests.chat_server import ChatServer, in_turn, slot
 from tests.workers.fetch.conftest import names
+from workers.fetch.mcp_config import read_config
 
 __all__ = ["names"]
 
@@ -128,3 +129,9 @@ async def test_a_server_is_reached_through_the_proxy_with_its_variables(site, tm
     assert "hunter2" not in str(error.value)
     sent = site.headers[site.requests.index("http://wiki.test/mcp/hunter2")]
     assert (sent["Authorization"], sent["X-Price"]) == ("Bearer hunter2", "$TOKEN")
+
+
+def test_a_file_that_was_pasted_from_a_page_is_read(tmp_path):
+    text = json.dumps({"mcpServers": {"shop": {"command": "serve"}}}, indent=2).replace(" ", "\xa0")
+    (path := tmp_path / "mcp.json").write_text(f"```json\n{text}\n```\n", encoding="utf-8")
+    assert read_config(path)["shop"].command == "serve"

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,7 +13,7 @@ import click
 from rowcall.cli.options import batch_options
 from rowcall.cli.run import PARTIAL, until_stopped
 from rowcall.settings import settings_from
-from workboard.errors import BadInput
+from workboard.errors import BadInput, RowcallError
 
 if TYPE_CHECKING:
     from orchestrator.batch import Result
@@ -92,11 +93,27 @@ def _print_outcomes(results: "list[Result]", finished: int, folder: Path) -> Non
     for result in results:
         if result.detail:
             out.print(plain(f"{result.name}: {result.detail}", style="yellow"), soft_wrap=True)
-    if any(result.earlier for result in results):
+    if earlier := [folder / result.name for result in results if result.earlier]:
         out.print(
-            "Jobs that finished earlier were not read again. `rowcall refresh DIR` brings one up to date."
+            f"Jobs that finished earlier were not read again{_oldest_page(earlier)}. "
+            "`rowcall refresh DIR` brings one up to date.",
+            soft_wrap=True,
         )
     line = f"{finished} of {len(results)} jobs finished: {folder}"
     if finished < len(results):
         line = f"PARTIAL: {line}. The same command goes on with the others."
     out.print(plain(line), soft_wrap=True)
+
+
+def _oldest_page(folders: list[Path]) -> str:
+    from orchestrator.verify.saved import open_store
+
+    times = []
+    for folder in folders:
+        with suppress(RowcallError), open_store(folder) as store:  # `verify` names a damaged one
+            times.append(store.first_fetch())
+    if not (oldest := min(filter(None, times), default=None)):
+        return ""
+    return (
+        f", and have pages that were fetched on {datetime.fromtimestamp(oldest, UTC):%Y-%m-%d at %H:%M} UTC"
+    )

@@ -21,6 +21,7 @@ from rowcall.cli.trace import trace
 from rowcall.cli.tune import tune
 from rowcall.cli.verify import verify
 from workboard.errors import BadInput, RowcallError
+from workers.limits.address_space import reserve_little_if_capped
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -45,6 +46,7 @@ commands.add_command(cache)
 
 
 def main() -> None:
+    reserve_little_if_capped()
     # The matrices are tiny, and idle threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A run makes millions of objects that die young and few cycles.

@@ -77,9 +77,28 @@ def without_repeats(pairs: Iterable[tuple[str, Any]], where: str = "") -> dict[s
     return fields
 
 
+def _count_value(values: Iterator[int]) -> None:
+    if next(values) > MAX_VALUES:
+        raise BadInput(f"holds over {MAX_VALUES:,} values. Split it into several files.")
+
+
+class _CountingLoader(yaml.SafeLoader):
+    """Stops at the limit: parsing all of a file that is far past it takes half a minute."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._values = count()
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node:
+        is_name = isinstance(parent, yaml.MappingNode) and index is None
+        if not is_name:
+            _count_value(self._values)
+        return super().compose_node(parent, index)
+
+
 def _parse_yaml(text: str, text_fields: Container[str]) -> Any:
     try:
-        root = yaml.compose(text, Loader=yaml.SafeLoader)
+        root = yaml.compose(text, Loader=_CountingLoader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BadInput(
@@ -93,8 +112,7 @@ def _parse_yaml(text: str, text_fields: Container[str]) -> Any:
 
 def _from_node(node: yaml.Node, field: str, values: Iterator[int], text_fields: Container[str]) -> Any:
     """Plain data, without YAML's guesses: `no`, `007` and `1:30` stay the text that was typed."""
-    if next(values) > MAX_VALUES:
-        raise BadInput(f"holds over {MAX_VALUES:,} values. Split it into several files.")
+    _count_value(values)
     where = f"line {node.start_mark.line + 1}: "
     if isinstance(node, yaml.SequenceNode):
         return [_from_node(item, field, values, text_fields) for item in node.value]

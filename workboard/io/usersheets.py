@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from workboard.io.xlsx import Sheet
 
 DELIMITERS = ",;\t|"
-MAX_CELLS = 20_000_000
+MAX_CELLS = 2_000_000  # such a table is filled in, or scored against another, within 4 GB
 
+_EMPTY_CELLS_EACH = 10  # that cost as much as a filled one; people format whole rows and columns
 # The apostrophe that export.py puts before text that a spreadsheet would run.
 _GUARDED_FORMULA = re.compile(r"'(?=\s*[=+\-@]|[\t\n])")
 
@@ -53,6 +54,7 @@ def delimited_lines(text: str, delimiter: str, path: Path, *, strict: bool) -> I
 
 def json_lines(text: str, path: Path) -> tuple[list[str], list[Line]]:
     records: dict[int, dict[str, Any]] = {}
+    names: dict[str, None] = {}
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         if not line.strip():
             continue
@@ -63,9 +65,11 @@ def json_lines(text: str, path: Path) -> tuple[list[str], list[Line]]:
         if not isinstance(record, dict):
             raise BadInput(f'{path}: line {number}: not a JSON object. Write one {{"name": "value"}} a line.')
         records[number] = record
-    names = list(dict.fromkeys(name for record in records.values() for name in record))
-    _check_size(len(names) * len(records), path)
-    return names, [Line(n, [_text(record.get(name)) for name in names]) for n, record in records.items()]
+        names |= dict.fromkeys(record)
+        check_size(max(len(names), 1) * len(records), path)
+    return list(names), [
+        Line(n, [_text(record.get(name)) for name in names]) for n, record in records.items()
+    ]
 
 
 def parquet_lines(content: bytes, path: Path) -> tuple[list[str], list[Line]]:
@@ -73,7 +77,7 @@ def parquet_lines(content: bytes, path: Path) -> tuple[list[str], list[Line]]:
 
     try:
         scan = pl.scan_parquet(io.BytesIO(content))
-        _check_size(scan.select(pl.len()).collect().item() * len(scan.collect_schema()), path)
+        check_size(scan.select(pl.len()).collect().item() * len(scan.collect_schema()), path)
         frame = scan.collect()
     except pl.exceptions.PolarsError:
         raise BadInput(f"{path}: is not a readable Parquet file. Export it again.") from None
@@ -85,7 +89,7 @@ def workbook_sheets(content: bytes, path: Path) -> dict[str, list[Line]]:
     from workboard.io.xlsx import NotAWorkbook, WorkbookTooLarge, open_sheets
 
     try:
-        with open_sheets(content) as sheets:
+        with open_sheets(content, lambda cells, _: check_size(cells, path)) as sheets:
             lines = {sheet.title: list(_sheet_lines(sheet, path)) for sheet in sheets if sheet.is_visible}
     except WorkbookTooLarge as error:
         raise BadInput(f"{path}: {error}. Split it into smaller files.") from None
@@ -103,8 +107,8 @@ def _sheet_lines(sheet: "Sheet", path: Path) -> Iterator[Line]:
         )
     total = 0
     for number, row in sheet.rows():
-        total += len(row) or 1
-        _check_size(total, path)
+        total += len(row)
+        check_size(total // _EMPTY_CELLS_EACH, path)
         cells = [_shown(cell.value, cell.number_format or "") for cell in row]
         if any(cells):
             yield Line(number, cells)
@@ -138,6 +142,6 @@ def _text(value: object) -> str:
     return str(value).strip()
 
 
-def _check_size(cells: int, path: Path) -> None:
+def check_size(cells: int, path: Path) -> None:
     if cells > MAX_CELLS:
         raise BadInput(f"{path}: has over {MAX_CELLS:,} cells. Split it into smaller files.")

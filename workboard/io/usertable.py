@@ -16,7 +16,7 @@ from workboard.job import Column
 from workboard.values import Reading, Value, read_column
 from workboard.values.dates import with_full_year
 
-MAX_TABLE_MB = 100
+MAX_TABLE_MB = 64
 # The header and the delimiter are looked for in this many filled lines.
 _OPENING_LINES = 50
 _NUMERIC = ("integer", "number")
@@ -94,7 +94,11 @@ def _delimited(text: str, names: Sequence[str], path: Path) -> list[Line]:
 
     if "\0" in text:
         raise BadInput(f"{path}: is not a text file. Save it as CSV, or give it its real extension.")
-    lines = list(usersheets.delimited_lines(text, max(usersheets.DELIMITERS, key=fit), path, strict=True))
+    lines, cells = [], 0
+    for line in usersheets.delimited_lines(text, max(usersheets.DELIMITERS, key=fit), path, strict=True):
+        lines.append(line)
+        cells += _width(line.cells)
+        usersheets.check_size(cells, path)
     if _ends_in_a_note(lines, text):
         raise BadInput(
             f"{path}: line {lines[-1].number} has one cell, and stands apart from the rows above it. "
@@ -132,6 +136,7 @@ def _table(header: list[str], body: list[Line], names: Sequence[str], path: Path
         if name in places:
             raise BadInput(f"{path}: two columns are named {name!r}. Rename or remove one.")
         places[name] = index
+    usersheets.check_size(len(places) * len(body), path)  # short rows are filled up
     rows = []
     for number, cells in body:
         if any(cells[width:]):

@@ -5,7 +5,7 @@ import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 from xml.etree.ElementTree import iterparse
@@ -14,6 +14,7 @@ import openpyxl
 from openpyxl.utils import range_boundaries
 
 MAX_UNPACKED_MB = 500
+_LAST_ROW = 2**20  # of Excel
 
 
 class NotAWorkbook(Exception):
@@ -43,7 +44,10 @@ class Sheet:
         """Each row's number, and its cells."""
         # Some programs state a size that is too small, which would cut rows off.
         self._sheet.reset_dimensions()
-        return enumerate(self._sheet.iter_rows(), 1)
+        for number, row in enumerate(self._sheet.iter_rows(), 1):
+            if number > _LAST_ROW:
+                raise WorkbookTooLarge(f"has over {_LAST_ROW:,} rows in a sheet")
+            yield number, row
 
     def _read_layout(self, xml: bytes) -> None:
         if not re.search(rb"mergeCell|hidden=|[<:]f[ >]", xml):
@@ -68,21 +72,26 @@ class Sheet:
                 element.clear()
 
 
-def _filled_cells(archive: zipfile.ZipFile) -> int:
-    """By their end tags, in all sheets. Parsing them to find out would take minutes."""
-    sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
-    return sum(xml.count(b"</c>") + xml.count(b"</x:c>") for xml in sheets)
+def _cells_and_rows(archive: zipfile.ZipFile) -> tuple[int, int]:
+    """The filled ones in all sheets, by their end tags. Parsing them to find out would take minutes."""
+    cells = rows = 0
+    for xml in (archive.read(name) for name in archive.namelist() if "worksheets/" in name):
+        cells += xml.count(b"</c>") + xml.count(b"</x:c>")
+        rows += xml.count(b"</row>") + xml.count(b"</x:row>")
+    return cells, rows
 
 
 @contextmanager
-def open_sheets(content: bytes, max_cells: int | None = None) -> Iterator[Iterator[Sheet]]:
-    """Raises WorkbookTooLarge or NotAWorkbook, the latter also while the block reads rows."""
+def open_sheets(content: bytes, check_size: Callable[[int, int], None]) -> Iterator[Iterator[Sheet]]:
+    """`check_size` gets the numbers of cells and rows before any is read.
+
+    Raises WorkbookTooLarge or NotAWorkbook, the latter also while the block reads rows.
+    """
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB * 2**20:
             raise WorkbookTooLarge(f"unpacks to over {MAX_UNPACKED_MB} MB")
-        if max_cells is not None and _filled_cells(archive) > max_cells:
-            raise WorkbookTooLarge(f"has over {max_cells:,} cells")
+        check_size(*_cells_and_rows(archive))
         # The warnings are about styles and extensions, which hold no values.
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)

@@ -11,7 +11,7 @@ from workers.limits.subprocesses import CappedProcess, Crashed
 from workers.page import UNTYPED, Page
 
 MAX_SECONDS = 900  # of CPU
-MAX_HTML_MB = 128
+MAX_HTML_MB = 80  # the largest source, with tags around as many cells as it may have
 _BY_TYPE = {
     "application/pdf": "pdf",
     "application/x-pdf": "pdf",

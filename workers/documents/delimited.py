@@ -19,7 +19,7 @@ def delimited_blocks(text: str, *, tabs: bool) -> list[Block]:
     try:
         for number, cells in delimited_lines(text, delimiter, _NAME, strict=True):
             width = max(width, len(cells))
-            check_cells(width * (len(rows) + 1))
+            check_cells(width * (len(rows) + 1), len(rows) + 1)
             at = f"row={number}"
             rows.append(SheetRow([Cell(cell, at) for cell in cells], after_gap=number > following))
             following = number + 1 + sum(cell.count("\n") for cell in cells)

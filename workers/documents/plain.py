@@ -21,7 +21,7 @@ _PHRASE = re.compile(r"\S+(?:(?: |(?<=[a-z]{3}[.?!])  )\S+)*")
 def plain_blocks(text: str) -> list[Block]:
     lines: list[Line] = []
     rules: list[Rule] = []
-    top = 0
+    top = width = 0
     for raw in text.splitlines():
         raw = _SEPARATOR.sub(lambda match: " " * len(match[0]), raw.expandtabs())
         if _RULE.fullmatch(raw):
@@ -38,8 +38,9 @@ def plain_blocks(text: str) -> list[Block]:
             phrases = [phrases[0]._replace(text=raw, right=left)]
         if phrases:
             lines.append(Line(phrases))
+            width = max(width, len(phrases))
+            check_cells(width * len(lines))
         top += _LEADING
-    check_cells(len(lines) * max((len(line.phrases) for line in lines), default=0))
     return flow([Sheet("", list(find_aligned(lines, rules, "")), [])], keep_lines=True)
 
 

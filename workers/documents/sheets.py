@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from workers.documents.markup import Block, Cell, Cells, Grid, Text, Unreadable, is_amount, is_figure
-from workers.limits.sizes import MAX_CELLS
+from workers.limits.sizes import MAX_CELLS, MAX_ELEMENTS
 
 _MAX_HEADER_ROWS = 4
 
@@ -13,9 +13,12 @@ class SheetRow(NamedTuple):
     after_gap: bool
 
 
-def check_cells(count: int) -> None:
+def check_cells(count: int, rows: int = 0) -> None:
     if count > MAX_CELLS:
         raise Unreadable(f"it has over {MAX_CELLS:,} cells. Split it into smaller files", "too_large")
+    if count + rows > MAX_ELEMENTS:  # each becomes one, so converting it first would be in vain
+        reason = f"it has over {MAX_ELEMENTS:,} cells and rows together. Split it into smaller files"
+        raise Unreadable(reason, "too_large")
 
 
 def sheet_blocks(rows: list[SheetRow]) -> list[Block]:

@@ -7,7 +7,6 @@ from workboard.io.xlsx import NotAWorkbook, Sheet, WorkbookTooLarge, open_sheets
 from workers.documents.displayed import displayed
 from workers.documents.markup import Block, Cell, Cells, Converted, Text, Unreadable, html_of
 from workers.documents.sheets import SheetRow, check_cells, sheet_blocks
-from workers.limits.sizes import MAX_CELLS
 
 
 def read_workbook(content: bytes) -> Converted:
@@ -15,7 +14,7 @@ def read_workbook(content: bytes) -> Converted:
     notes: list[str] = []
     cells = 0
     try:
-        with open_sheets(content, MAX_CELLS) as sheets:
+        with open_sheets(content, check_cells) as sheets:
             for sheet in sheets:
                 if not sheet.is_visible:
                     notes.append(f"the hidden sheet {sheet.title!r} was not read")
@@ -49,7 +48,7 @@ def _rows(sheet: Sheet, at: str) -> list[SheetRow]:
     lines: dict[int, Cells] = {}
     total = 0
     for number, row in sheet.rows():
-        total += len(row) or 1
+        total += len(row)
         check_cells(total)
         if any(cell.value is not None for cell in row):
             lines[number] = [_cell(cell, at) for cell in row]

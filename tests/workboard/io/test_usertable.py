@@ -1,4 +1,5 @@
 import json
+import zipfile
 from datetime import date
 
 import openpyxl
@@ -6,6 +7,7 @@ import polars as pl
 import pytest
 
 from workboard.errors import BadInput
+from workboard.io.usersheets import MAX_CELLS
 from workboard.io.usertable import read_user_table, typed_rows
 from workboard.job import Column
 
@@ -97,6 +99,13 @@ def test_a_workbook_reads_as_it_is_shown(tmp_path):
     ]
 
 
+def test_formatting_in_a_sheets_last_row_does_not_make_it_large(tmp_path):
+    book = save_workbook(tmp_path, data=[["name"], ["a"]])
+    book["data"]["A1048576"].number_format = "0.0"
+    book.save(tmp_path / "t.xlsx")
+    assert typed(tmp_path / "t.xlsx") == [{"name": "a"}]
+
+
 def test_two_fitting_sheets_are_not_chosen_between(tmp_path):
     save_workbook(tmp_path, old=[["name"], ["a"]], new=[["name"], ["b"]])
     with pytest.raises(BadInput, match=r"old.*new"):
@@ -136,3 +145,21 @@ def test_a_neighbouring_column_ends_a_tie(tmp_path):
 def test_what_cannot_be_read_for_certain_names_its_cause(tmp_path, name, content, message):
     with pytest.raises(BadInput, match=f"{name}: .*{message}"):
         typed(save(tmp_path, content, name))
+
+
+def many_cells(tmp_path, ending):
+    """A file that is small for all the cells that it stands for."""
+    names, rows = [f"c{n}" for n in range(1000)], MAX_CELLS // 1000 + 1
+    if ending == "xlsx":
+        with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+            book.writestr("xl/worksheets/sheet1.xml", b"<c><v>1</v></c>" * (MAX_CELLS + 1))
+        return tmp_path / "t.xlsx"
+    if ending == "jsonl":
+        return save(tmp_path, json.dumps(dict.fromkeys(names)) + '\n{"c0": 1}' * rows, "t.jsonl")
+    return save(tmp_path, ",".join(names) + "\n1,2" * rows)
+
+
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "xlsx"])
+def test_too_many_cells_are_refused(tmp_path, ending):
+    with pytest.raises(BadInput, match=f"over {MAX_CELLS:,} cells"):
+        read_user_table(many_cells(tmp_path, ending), [Column(name="c0")])

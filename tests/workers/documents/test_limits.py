@@ -54,6 +54,13 @@ def test_a_workbook_with_too_many_cells_is_refused_before_any_is_parsed():
     assert f"{MAX_CELLS:,} cells" in refusal(file.getvalue(), "a.xlsx")
 
 
+def test_a_narrow_workbook_with_too_many_rows_is_refused_before_any_is_parsed():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
+        book.writestr("xl/worksheets/sheet1.xml", b"<row><c><v>1</v></c></row>" * (MAX_ELEMENTS // 2 + 1))
+    assert "cells and rows" in refusal(file.getvalue(), "a.xlsx")
+
+
 def test_formatting_that_the_parser_copies_into_every_paragraph_is_refused(monkeypatch):
     monkeypatch.setattr(subprocesses, "MEMORY_MB", 200)
     assert "200 MB of memory" in refusal(b"".join(b"<p><b id=%d>a</p>" % n for n in range(3000)), "a.html")

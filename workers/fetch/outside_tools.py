@@ -32,6 +32,7 @@ SCHEME = "mcp://"
 START_SECONDS = 60.0
 MAX_DESCRIPTION = 600
 MAX_SCHEMA = 2000
+WITHHELD_NAMED = 10
 NEEDS_EXTRA = "MCP is not installed. Install rowcall with the extra 'mcp' or 'all'."
 
 HOW_TO_CALL = """One more `action` is open to you:
@@ -53,6 +54,7 @@ class OutsideTools:
         self._redactor = Redactor(secret for server in self._servers.values() for secret in server.secrets())
         self._redactor.add(proxy_secrets(web.settings.proxy))
         self._tools: dict[str, tuple[Client, Tool]] = {}
+        self._withheld: list[str] = []  # as SERVER/TOOL
         self._sessions: list[asyncio.Task[None]] = []
         self._to_repeat: set[str] = set()
         if self._servers and web.settings.sources_only:
@@ -75,6 +77,16 @@ class OutsideTools:
                     raise error
                 why = _cause(error, self._redactor) if error else "it does not answer"
                 raise RowcallError(f"The MCP server {name!r} did not start: {why}. Check it in --mcp-config.")
+        if self._withheld:
+            more = f" and {left} more" if (left := len(self._withheld) - WITHHELD_NAMED) > 0 else ""
+            names = self._redactor.text(", ".join(self._withheld[:WITHHELD_NAMED]))
+            message = (
+                f"These MCP tools may change things, so they are not used: {names}{more}. "
+                "To use one, name it under its server's 'tools' in --mcp-config."
+            )
+            if not self._tools:
+                raise BadInput(message)
+            self._web.warn(message)
 
     async def close(self) -> None:
         for session in self._sessions:
@@ -156,13 +168,20 @@ class OutsideTools:
             while True:
                 listed = await client.list_tools(cursor=cursor)
                 for tool in listed.tools:
-                    if server.tools is None or tool.name in server.tools:
+                    if server.tools is None and not _only_reads(tool):
+                        self._withheld.append(f"{name}/{tool.name}")
+                    elif server.tools is None or tool.name in server.tools:
                         address = f"{SCHEME}{quote(name, safe='')}/{quote(tool.name, safe='')}"
                         self._tools[normalise(address)] = client, tool
                 if not (cursor := listed.next_cursor):
                     break
             ready.set_result(None)
             await asyncio.Future()
+
+
+def _only_reads(tool: "Tool") -> bool:
+    """A page can talk a model into any call. By MCP's defaults, a tool that says nothing may destroy data."""
+    return bool(tool.annotations and tool.annotations.read_only_hint)
 
 
 async def _connect(server: Server, proxy: str | None, redactor: Redactor, stack: AsyncExitStack) -> "Client":

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -88,6 +89,24 @@ async def test_results_are_quoted_read_by_recipes_and_refreshed_like_pages(site,
     _, diff, _ = await refresh(out, Settings(mcp_config=servers))
     assert [(each["before"], each["after"]) for each in diff.changed] == [(3, 4)]
     assert not diff.unchecked and verify(out).ok
+
+
+@pytest.mark.filterwarnings("ignore:The table is partial")
+async def test_only_tools_that_say_they_change_nothing_are_offered_unasked(site, tmp_path):
+    program = str(Path(__file__).with_name("stock_server.py"))
+    servers = config(tmp_path, command=sys.executable, args=[program], cwd=str(tmp_path))
+    steps = [{"action": "call", "url": "mcp://shop/restock"}, {"action": "finish"}]
+    with ChatServer(in_turn(PLAN, *steps, {})) as chat:
+        result = await run(site, chat, mcp_config=servers)
+
+    assert re.findall(r"mcp://shop/(\w+)", slot(chat.requests[1], "data")) == ["stock"]
+    assert not (tmp_path / "ordered").exists()
+    assert any("shop/news, shop/restock" in note for note in result.summary["notes"])
+
+    servers = config(tmp_path, command=sys.executable, args=[program, "stock"])
+    with ChatServer(in_turn(PLAN)) as chat, pytest.raises(rowcall.RowcallError, match=r"shop/news.*'tools'"):
+        await run(site, chat, mcp_config=servers)
+    assert not chat.requests
 
 
 @pytest.mark.filterwarnings("ignore:The table is partial")

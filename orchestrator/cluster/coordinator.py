@@ -50,7 +50,7 @@ async def connect(address: str, max_pages: int | None) -> AsyncIterator["DaskClu
 
 
 async def _prepare(client: Any, address: str, max_pages: int | None) -> "DaskCluster":
-    advice = f"Install rowcall[cluster] {installed()} on the scheduler and on every worker."
+    advice = f"Install this machine's rowcall[cluster], {installed()}, on the scheduler and on every worker."
     try:
         await client.wait_for_workers(1, timeout=FIRST_NODE_SECONDS)
         versions = {await client.run_on_scheduler(installed), *(await client.run(installed)).values()}

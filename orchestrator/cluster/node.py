@@ -19,6 +19,7 @@ from workers.fetch.settings import Stats, WebSettings
 from workers.fetch.store import PageStore
 from workers.page import OutOfPages, Page
 
+PROTOCOL = 2  # raise it when what the machines send each other changes
 MAX_FURTHER_PAGES = 1000  # that paging may add to one request, since its reply travels whole
 
 
@@ -64,7 +65,8 @@ class _SendingStore(PageStore):
 
 
 def installed() -> str:
-    return version("rowcall")
+    """Each machine answers with its own copy of this, so it must keep its name and its module."""
+    return f"{version('rowcall')} (cluster protocol {PROTOCOL})"
 
 
 async def read_on_node(packed: bytes) -> bytes:

@@ -164,6 +164,20 @@ async def test_the_table_is_the_one_machine_table_though_nodes_are_killed(site, 
     assert len(read_by_nodes(tmp_path / "one dead")) == 200
 
 
+async def test_a_node_that_answers_as_those_of_0_1_0_do_is_refused(site, tmp_path, monkeypatch):
+    (older := tmp_path / "older.py").write_text(
+        "from importlib.metadata import version\n"
+        "from orchestrator.cluster import node\n"
+        "node.installed = lambda: version('rowcall')\n"
+    )
+    with LoopbackCluster(tmp_path) as cluster:
+        monkeypatch.setenv("DASK_DISTRIBUTED__WORKER__PRELOAD", repr([str(older)]))
+        cluster.add_nodes(1)
+        with pytest.raises(RowcallError, match=r"runs rowcall [\w.]+ Install"):
+            await run_job(Catalogue(site, 40).job(), tmp_path / "out", on(cluster))
+    assert not site.requests
+
+
 async def test_a_malformed_address_is_refused(site, tmp_path):
     with pytest.raises(RowcallError, match="tcp://HOST:PORT"):
         await run_job(

@@ -5,12 +5,15 @@ import json
 import re
 import time
 import traceback
+import unicodedata
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import regex
 
 from orchestrator.evaluation.task_folders import JOB_SUFFIXES, job_file, looks_like_task
 from orchestrator.evaluation.tasks import Unreadable
@@ -19,7 +22,7 @@ from orchestrator.settings import Settings, SharedResources
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
 from workboard.files import EVIDENCE, SUMMARY, TABLES
-from workboard.io.fieldfile import parse_json
+from workboard.io.fieldfile import as_typed_by_hand, parse_json
 from workboard.io.jobfile import load_job, make_job
 from workboard.io.userfile import as_text, read_bytes
 from workboard.job import Job
@@ -31,7 +34,8 @@ OUTCOMES = "batch.json"
 VERSION = 1
 MAX_LINES_MB = 20
 
-_NAME = re.compile(r"\w([\w .-]{0,58}\w)?")
+# Unlike that of `re`, this \w takes the accents and vowel signs that are characters of their own.
+_NAME = regex.compile(r"\w([\w .-]{0,58}\w)?")
 
 
 class NamedJob(NamedTuple):
@@ -90,11 +94,11 @@ def _load(name: str, path: Path) -> NamedJob | Unreadable:
 def _from_lines(path: Path) -> Iterator[NamedJob | Unreadable]:
     if path.suffix.lower() in (".yaml", ".yml"):
         raise BadInput(f"{path}: is one job. Use `rowcall run`, or name a folder or a JSON Lines file.")
-    text = as_text(read_bytes(path, MAX_LINES_MB), path)
+    text = as_typed_by_hand(as_text(read_bytes(path, MAX_LINES_MB), path))
     if text.lstrip().startswith("["):
         raise BadInput(f"{path}: is a JSON list. Write one job on each line, and nothing between them.")
     # Not splitlines(), which also splits at characters that JSON allows inside a string.
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         if not line.strip():
             continue
         name, where = "", f"{path}: "
@@ -119,7 +123,8 @@ def _from_lines(path: Path) -> Iterator[NamedJob | Unreadable]:
 def _checked_name(given: Any) -> str:
     if given is None:
         return ""
-    if type(given) not in (str, int) or not _NAME.fullmatch(name := str(given).strip()):
+    name = unicodedata.normalize("NFC", str(given).strip())
+    if type(given) not in (str, int) or not _NAME.fullmatch(name):
         raise BadInput("name: cannot name a folder. Use up to 60 letters, digits, spaces, dots and hyphens.")
     return name
 

@@ -76,7 +76,7 @@ async def propose_prose(
             problem = f"it holds the gold value {value!r}, and a skill must hold no answers"
         else:
             return ""
-        return f"SkillTextRefused: {problem}."
+        return f"Refused: {problem}."
 
     default = SkillText()
     text = await chat.ask(

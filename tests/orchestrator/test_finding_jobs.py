@@ -49,3 +49,14 @@ def test_a_folder_of_job_files_names_each_job_after_its_file(tmp_path):
         (tmp_path / name).write_text(json.dumps(JOB))
 
     assert [entry.name for entry in find_jobs(tmp_path)[0]] == ["a", "b"]
+
+
+def test_lines_that_were_pasted_with_their_code_fence_are_read(tmp_path):
+    job, bad = found(tmp_path, "```jsonl", JOB, "{oops", "```")
+    assert job.job.query == JOB["query"] and "line 3" in bad.reason
+
+
+def test_a_name_is_the_same_however_its_accents_are_stored(tmp_path):
+    first, other, again = found(tmp_path, *(JOB | {"name": name} for name in ("Cafe\u0301", "हिंदी", "Café")))
+    assert (first.name, first.job.query, other.name) == ("Caf\xe9", JOB["query"], "हिंदी")
+    assert "is taken" in again.reason

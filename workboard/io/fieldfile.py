@@ -20,7 +20,7 @@ MAX_VALUES = 200_000
 
 _Model = TypeVar("_Model", bound=BaseModel)
 _JSON_SCALAR = re.compile(r"true|false|-?(?:0|[1-9]\d{0,17})(?:\.\d+)?")
-_FENCED = re.compile(r"(\n*)```\w* *(\n.*\n)```", re.S)
+_FENCED = re.compile(r"(\n*)```[\w-]* *(\n.*\n)```", re.S)
 # A line's indentation and dashes, and its field's name with the sign after it.
 _LINE_START = re.compile(r'^[ \xa0-]*(?:"?[\w-]+"?[ \xa0]*[:=][ \xa0]*)?', re.M)
 _FIXES = {

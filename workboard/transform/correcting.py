@@ -41,7 +41,7 @@ def read_corrections(path: Path, job: Job) -> list[Correction]:
     """Every filled cell outside the key is one."""
     if not job.key:
         raise BadInput("Corrections name their rows by the key, and this job has none. Run it with --key.")
-    table = read_user_table(path, job.columns)
+    table = read_user_table(path, [Column(name=ACTION), *job.columns])
     names = [column.name for column in correctable(job)]
     for name in table.header:
         if name not in (*names, ACTION):

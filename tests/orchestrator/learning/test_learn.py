@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 
@@ -169,6 +170,8 @@ async def test_a_written_strategy_is_kept_only_if_harmless_and_free_of_answers(
         decision.kept == reason.startswith("Item") == bool(history(Library(settings.library), "every-source"))
     )
     assert not any("Peaks b" in request for request in server.requests if "Write one" in request)
+    told = any(re.search(r"\bRefused: it holds the gold value", request) for request in server.requests)
+    assert told == ("gold value" in reason)
 
 
 async def test_a_spent_budget_stops_learning_and_changes_nothing(make_site, tmp_path):

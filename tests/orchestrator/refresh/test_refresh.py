@@ -149,6 +149,12 @@ def test_corrections_are_marked_feed_sums_and_outlive_their_file(site, tmp_path)
     assert CliRunner().invoke(commands, ["report", str(folder)]).exit_code == 0
 
 
+def test_the_column_that_removes_a_row_may_be_in_capitals(folder, tmp_path):
+    (fixes := tmp_path / "fixes.csv").write_text("TEA,_ROW\nAssam,REMOVE\n")
+    refreshed(folder, "--corrections", str(fixes))
+    assert table(folder).keys() == TEAS.keys() - {"Assam"}
+
+
 def test_corrections_of_every_type_reach_a_filled_in_table(tmp_path):
     job, folder = ROOT / "examples/nursery/job.yaml", tmp_path / "o"
     (rows := tmp_path / "rows.csv").write_text("plant,mine\nFoxglove,a\n")

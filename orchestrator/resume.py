@@ -9,6 +9,7 @@ from pathlib import Path
 from orchestrator.outcome import Outcome
 from workboard.board import Board
 from workboard.files import SUMMARY, quoted
+from workers.fetch.browser_choice import is_cut_short
 from workers.fetch.store import PageStore
 
 STALE_SECONDS = 3600
@@ -33,6 +34,13 @@ def fetch_fruitless_pages_again(board: Board, store: PageStore) -> None:
         urls |= {url for url, _ in store.digests()}
     for url in urls:
         store.set_aside(url)
+
+
+def draw_cut_pages_again(board: Board, store: PageStore) -> None:
+    """Not after a spent budget: the next one could go on the same pages, and the run would never advance."""
+    if last_stop_reason(board.folder) in _FELL_SHORT:
+        for url in [page.url for page in store.rendered_pages() if is_cut_short(page)]:
+            store.set_aside(url)
 
 
 def with_age_of_pages(outcome: Outcome, store: PageStore, folder: Path) -> Outcome:

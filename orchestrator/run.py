@@ -123,6 +123,8 @@ async def _run_pipeline(
     elif resume.last_stop_reason(board.folder) != "finished":
         await login.require_login_of(board, web.store)
         resume.fetch_fruitless_pages_again(board, web.store)
+        if web.settings.browser != "never":
+            resume.draw_cut_pages_again(board, web.store)
     await pipeline.run()
     if earlier:
         await login.require_login_of(*earlier)  # a session can end in the middle of a long refresh

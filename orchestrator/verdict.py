@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from orchestrator.scheduler import TaskResult
+from orchestrator.tasks.collect import has_partly_read_pages
 from orchestrator.tasks.crawl import CrawlResult
 from orchestrator.tasks.kinds import CrawlTask, ExploreTask, QuoteTask
 from orchestrator.tasks.replay import ReplayResult
@@ -17,12 +18,14 @@ Interruption = Literal["page_budget", "time_budget", "model_budget", "interrupte
 StopReason = Literal["finished", "nothing_found", "pages_lost", "rows_missing", "unfinished"] | Interruption
 Results = Mapping[str, TaskResult]
 
+REASONS_SHOWN = 2
+
 
 def stop_reason(board: Board, results: Results, pages: Pages, rows: int, examples_missed: bool) -> StopReason:
     """For a plan that ran to its end. `examples_missed` says that none of the user's examples came out."""
     if not rows:
         return "nothing_found"
-    if board.failures() or (pages.warnings and any(pages.is_partly_read(page.url) for page in board.pages())):
+    if board.failures() or (pages.warnings and has_partly_read_pages(board, pages)):
         return "pages_lost"
     if _is_short(board, results):
         return "rows_missing"
@@ -33,6 +36,8 @@ def task_notes(board: Board, results: Results, ran_to_its_end: bool) -> Iterator
     for task in board.subtasks():
         if task.state != "withdrawn" and task.id in results:
             yield from results[task.id].notes
+    for explore in board.tasks(ExploreTask):
+        yield from _search_notes(board, explore)
     for left in _stopped(board) if ran_to_its_end else ():
         if left.id not in results:
             yield f"An earlier command left the subtask {left.title!r} unfinished."
@@ -46,6 +51,21 @@ def stated_total(board: Board, results: Results) -> int | None:
             totals.setdefault(task.parent or task.id, []).append(replayed.stated_total if replayed else None)
     stated = [each[0] if len(each) == 1 else None for each in totals.values()]
     return sum(filter(None, stated)) if stated and all(stated) else None
+
+
+def _search_notes(board: Board, task: ExploreTask) -> Iterator[str]:
+    """Without the queries: notes are shared, and a model may have copied words from a private page."""
+    # Imported here because a run with no chat model should not pay for them.
+    from workers.agent.searches import Searches
+    from workers.agent.workspace import TurnTaken
+
+    searches = Searches(board.all(TurnTaken, task.id))
+    if faults := searches.faults:
+        reasons = list(dict.fromkeys(fault.reason for fault in faults))[:REASONS_SHOWN]
+        yield (
+            f"{len(faults)} of {len(searches.outcomes)} searches for the subtask {task.goal!r} failed "
+            f"or were incomplete, so rows may be missing. {' '.join(reasons)}"
+        )
 
 
 def _stopped(board: Board) -> list[Task]:

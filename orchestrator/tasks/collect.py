@@ -9,6 +9,7 @@ from workboard.claims import PageRows
 from workboard.trace import Trace
 from workers.crawl.listing import Target
 from workers.crawl.reader import Misfit, NearMiss, PageLost, PageOpened, PageResult, RowsRead, StatedTotal
+from workers.fetch.pages import Pages
 from workers.fetch.store import PageStore
 
 BATCH_ROWS = 50  # written with one sync of the disk
@@ -75,6 +76,12 @@ class Collector:
         self._unsaved_rows += len(found.rows) or 1
         if self._unsaved_rows >= BATCH_ROWS * len(self._unsaved):
             self.save()
+
+
+def has_partly_read_pages(board: Board, pages: Pages, under: str | None = None) -> bool:
+    """Among the pages with rows, and the lists that led to them."""
+    lists = (task.listed_on for task in board.tasks(ReadTask, under) if task.listed_on)
+    return any(map(pages.is_partly_read, {*lists, *(page.url for page in board.pages(under))}))
 
 
 def lose_page(board: Board, trace: Trace, actor: str, task_id: str, url: str, reason: str) -> None:

@@ -15,7 +15,6 @@ from workboard.job import Job
 from workboard.trace import Trace
 from workboard.transform.result import shaping_of
 from workers.agent.loop import Agent
-from workers.agent.searches import Searches
 from workers.agent.steps import describe_job
 from workers.agent.trial import describe_rows
 from workers.agent.workspace import Brief, TurnTaken
@@ -28,7 +27,6 @@ from workers.search import Searcher
 
 AGENTS_AT_ONCE = 4
 TACTICS_SHOWN = 3
-REASONS_SHOWN = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,9 +69,7 @@ class Explorer:
             # A resumed run fetches what was lost, at no cost in model calls.
             await self.scheduler.run_now(crawl)
         if ended := self.board.get(FinalWords, task.id):
-            return ExploreResult(
-                goal=task.goal, words=ended.words, notes=_search_notes(task, workspace.searches())
-            )
+            return ExploreResult(goal=task.goal, words=ended.words)
         job = self._job_for(task)
         agent = Agent(self._brief(task, job), workspace, self.chat, self.pages, self.searcher, self.profile)
         try:
@@ -84,18 +80,17 @@ class Explorer:
             finished, words = await agent.work()
         finally:
             self.steps += workspace.steps
-        searches = workspace.searches()
-        if searches.all_failed:
+        if workspace.searches().all_failed:
             finished, words = False, "every search failed"
         if not finished:
-            notes = [f"The subtask {task.goal!r} was not finished: {words}.", *_search_notes(task, searches)]
+            notes = [f"The subtask {task.goal!r} was not finished: {words}."]
             if not self.board.row_count(task.id) and await self._fall_back(agent, workspace, task, job):
                 notes.append("Its rows come from a recipe that the model did not confirm.")
             return ExploreResult(finished=False, notes=tuple(notes), goal=task.goal, words=words)
         self.board.put(FinalWords(words=words), task.id)
         if len(applied := workspace.applied()) == 1 and task.source and self.saves_recipes:
             self.library.save_recipe(job, task.source, applied[0][1], "written with a chat model")
-        return ExploreResult(goal=task.goal, words=words, notes=_search_notes(task, searches))
+        return ExploreResult(goal=task.goal, words=words)
 
     def _job_for(self, task: ExploreTask) -> Job:
         job = self.board.job
@@ -149,14 +144,3 @@ class Explorer:
             return await self.discovery.find(job, source, self.examples)
         except FetchFailed:
             return None
-
-
-def _search_notes(task: ExploreTask, searches: Searches) -> tuple[str, ...]:
-    """Without the queries: notes are shared, and a model may have copied words from a private page."""
-    if not (faults := searches.faults):
-        return ()
-    reasons = list(dict.fromkeys(fault.reason for fault in faults))[:REASONS_SHOWN]
-    return (
-        f"{len(faults)} of {len(searches.outcomes)} searches for the subtask {task.goal!r} failed or were "
-        f"incomplete, so rows may be missing. {' '.join(reasons)}",
-    )

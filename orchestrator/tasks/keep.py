@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from orchestrator.scheduler import TaskResult
-from orchestrator.tasks.collect import lose_page
+from orchestrator.tasks.collect import has_partly_read_pages, lose_page
 from orchestrator.tasks.kinds import KeepTask, ReplayTask
 from orchestrator.tasks.recipes import recipe_named
 from skills.recipe import Recipe
@@ -99,7 +99,7 @@ class RowKeeper:
         harmless = {failure.url for failure in earlier.failures(replay.parent) if were_all_read} - held_rows
         has_lists = any(layout.records.kind != "page" for layout in recipe.layouts)
         hide_others = (failure for failure in failures if has_lists or failure.subtask == replay.id)
-        cut_short = any(self._pages.is_partly_read(page.url) for page in pages)
+        cut_short = has_partly_read_pages(board, self._pages, replay.id)
         return (
             {_address(failure.url) for failure in failures},
             not board.row_count(replay.id) or cut_short or any(f.url not in harmless for f in hide_others),

@@ -153,6 +153,10 @@ class BrowserChoice:
         self._web.warn(f"{url} may lack rows: {reason}.")
 
 
+def is_cut_short(drawn: Page) -> bool:
+    return b" data-cut-short=" in drawn.body
+
+
 def _template_of(url: str) -> str:
     return url[:8] + "/".join(
         _DIGITS.sub("N", part) if number else part

@@ -85,8 +85,8 @@ class PageStore:
 
     def set_aside(self, url: str) -> None:
         """Make way for a new fetch. The old copies stay as earlier ones, since they may have been quoted."""
-        if page := self.fetched(url):
-            self.put_earlier(page.url, [*filter(None, [self.rendered(page.url)]), page])
+        if page := self.fetched(url) or self.rendered(url):
+            self.put_earlier(page.url, [*filter(None, [self.rendered(page.url), self.fetched(page.url)])])
             self.commit()
             with self._database.writing() as database:
                 database.execute("DELETE FROM pages WHERE url IN (?, ?)", (page.url, _RENDERED + page.url))
@@ -99,6 +99,14 @@ class PageStore:
         self.commit()
         row = self._database.one("SELECT min(fetched_at) FROM pages WHERE url NOT LIKE 'earlier%'")
         return row[0] if row else None
+
+    def fetch_times(self) -> dict[str, float]:
+        """By address, the oldest first. Earlier copies are left out."""
+        return {address_of(name): time for name, time in self._names()}
+
+    def rendered_pages(self) -> Iterator[Page]:
+        names = (name for name, _ in self._names() if name.startswith(_RENDERED))
+        return filter(None, map(self.rendered, map(address_of, names)))
 
     def earlier(self, url: str) -> list[Page]:
         pages: list[Page] = []
@@ -194,6 +202,14 @@ class PageStore:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _names(self) -> list[tuple[str, float]]:
+        self.commit()
+        query = "SELECT url, fetched_at FROM pages WHERE url NOT LIKE 'earlier%' ORDER BY fetched_at"
+        try:
+            return self._database.connection.execute(query).fetchall()
+        except sqlite3.Error as error:
+            raise self._database.failure(error) from error
 
     def _final(self, url: str) -> Page | None:
         return self._page(

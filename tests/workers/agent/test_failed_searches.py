@@ -1,14 +1,18 @@
 """A search that went wrong is told to the user, whatever the model makes of it."""
 
+import asyncio
 import json
 
 import pytest
 
+from orchestrator.refresh.run import refresh
+from orchestrator.settings import Settings
 from tests import teashop as shop
 from tests.chat_server import slot
 from tests.running import assert_gives, rows, says
 from tests.workers.agent.scripts import FINISH, UNAIDED, Model, apply, plan, run_with, table_recipe
 from tests.workers.search.conftest import fresh_paces
+from workers.fetch.settings import WebSettings
 
 __all__ = ["fresh_paces"]
 
@@ -53,13 +57,16 @@ def found(url):
         ([search("blocked")], ("1 of 1 searches", "CAPTCHA")),
     ],
 )
-def test_a_failed_or_incomplete_search_is_noted_also_by_a_later_command(site, engine, run, searches, told):
+def test_a_failed_or_incomplete_search_is_noted_also_by_later_commands(
+    site, engine, run, tmp_path, searches, told
+):
     source = shop.serve_list(site, TEAS)
     engine.replies = {"teas": found(source), "blocked": found(source) | BLOCKED}
     with Model(plan("Teas"), {"Teas": [*searches, apply(table_recipe(source))]}) as model:
         first, paid = run(model), len(model.requests)
         again = run(model)
-    for outcome in (first, again):
+    refreshed = asyncio.run(refresh(tmp_path, Settings(web=WebSettings(allow_hosts=(site.host,))))).outcome
+    for outcome in (first, again, refreshed):
         assert_gives(outcome, TEAS)
         assert says(outcome, "'Teas'", "rows may be missing", *told)
     assert len(model.requests) == paid

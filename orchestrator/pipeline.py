@@ -44,7 +44,7 @@ class Pipeline:
         self._shared = shared
         self._examples = examples
         self._earlier = earlier
-        self._library = Library(settings.library, shared.encoder.embed)
+        self._library = Library(settings.library, shared.encoder.embed, pages.web.settings.tokens)
         self._discovery = Discovery(pages, shared.encoder, settings.profile, self._library, trace)
         self._scheduler = Scheduler(board)
         self._model = ModelUse()

@@ -33,7 +33,8 @@ from skills.skill import (
 from skills.store import BUNDLED, Store
 from workboard.errors import BadInput
 from workboard.job import Job
-from workboard.redaction.tokens import PLACEHOLDER, reveal
+from workboard.job.sources import covers
+from workboard.redaction.tokens import PLACEHOLDER, Token, reveal, without_tokens
 
 __all__ = ["Baseline", "Kind", "Lesson", "Library", "Record", "Skill", "site_skill_name"]
 
@@ -41,19 +42,21 @@ __all__ = ["Baseline", "Kind", "Lesson", "Library", "Record", "Skill", "site_ski
 class Library:
     """Safe to share between processes. `embed` gives unit vectors; without it, search is lexical."""
 
-    def __init__(self, folder: Path, embed: Embed | None = None) -> None:
+    def __init__(self, folder: Path, embed: Embed | None = None, tokens: Sequence[Token] = ()) -> None:
+        """`tokens` are the run's."""
         self.folder = folder
         self.store = Store(folder)
         # Why `search`, `all` or `lessons` left a skill out, by name. The caller tells the user.
         self.skipped: dict[str, str] = {}
         self._embed = embed
         self._index = Index(self.store, embed)
+        self._tokens = tokens
+        # By site, and then by skill: the tokens that its files held before this library took them out.
+        self._held: dict[str, dict[str, list[Token]]] = {}
 
     def recipe_for(self, job: Job, source: str) -> Recipe | None:
-        name = site_skill_name(job, source)
         with self.store.locked():
-            if PLACEHOLDER.search(source) and not (self.folder / name).exists():
-                name = self._named_with_token(job, source) or name
+            name = self._without_old_tokens(job, source)
             if name in self.store.disabled() or (skill := self._read(name)) is None:
                 return None
             self.store.notice_edit(name)
@@ -73,6 +76,7 @@ class Library:
         body = f"Written for the query: {job.query}\n\nThe recipe is in `{RECIPE}`."
         files = {TEXT: text_file(name, "site", description, body), RECIPE: recipe_file(recipe)}
         with self.store.locked(writing=not self.folder.exists()):
+            self._without_old_tokens(job, source)
             earlier = self._sound_recipe(name)
             if earlier and located(earlier, source) == recipe:
                 return folder
@@ -171,18 +175,34 @@ class Library:
         files = without_secrets(read_files(folder))[0]
         return replace(parse_skill(files, folder), bundled=folder.parent == BUNDLED) if files else None
 
-    def _named_with_token(self, job: Job, source: str) -> str | None:
-        """The skill that was saved for this job while its token still went into the name."""
-        for folder in self.folder.glob(f"{site_skill_name(job, source).rpartition('-')[0]}-*"):
-            values = {
-                token.placeholder: token.value for token in without_secrets(read_files(folder))[1][::-1]
-            }
+    def _without_old_tokens(self, job: Job, source: str) -> str:
+        """The name of the job's skill. Release 0.1.0 wrote tokens into skills, and hashed them into names."""
+        name, store = site_skill_name(job, source), self.store
+        if not PLACEHOLDER.search(source):
+            return name
+        site = name.rpartition("-")[0]
+        if site not in self._held:
+            self._held[site] = {each: store.take_out_tokens(each) for each in store.names_of_site(site)}
+        if (self.folder / name).exists() or (old := self._named_with_token(job, source, site)) is None:
+            return name
+        if not store.is_writable:
+            return old
+        store.rename(old, name)
+        return name
+
+    def _named_with_token(self, job: Job, source: str, site: str) -> str | None:
+        """The run's own tokens find a skill that another job has taken them out of."""
+        own = [token for token in self._tokens if covers(token.address, source)]
+        for tokens in filter(None, [*self._held[site].values(), own]):
+            values = {token.placeholder: token.value for token in tokens[::-1]}
             columns = [
                 c.model_copy(update={"source": c.source and reveal(c.source, values)}) for c in job.columns
             ]
             as_typed = job.model_copy(update={"query": reveal(job.query, values), "columns": columns})
-            if folder.name == site_skill_name(as_typed, reveal(source, values)):
-                return folder.name
+            old = site_skill_name(as_typed, address := reveal(source, values))
+            # A skill's placeholders are numbered from 1, and would stand for another source's token.
+            if without_tokens(address) == source != address and read_files(self.folder / old):
+                return old
         return None
 
     def _load(

@@ -59,6 +59,11 @@ class LocalState:
         if uses.pop(name, None):
             _write(self._records, _Records(uses=uses))
 
+    def forget_texts(self, name: str) -> None:
+        """All that repeats the skill's addresses: its baseline, and the search index, which is made again."""
+        for path in (self._baseline_path(name), *self.folder.glob("index*.sqlite*")):
+            path.unlink(missing_ok=True)
+
     def baseline(self, name: str, recipe: str) -> Baseline | None:
         """None unless it was read by the recipe with this digest."""
         stored = _read(self._baseline_path(name), _StoredBaseline)

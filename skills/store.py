@@ -5,6 +5,7 @@ Everything here but `locked` expects the caller to hold the lock.
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -15,9 +16,11 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, field_serializer, field_validator
 
 from skills.local import LocalState
-from skills.skill import FILE_NAMES, Files, checked_name, read_files, same_files
+from skills.sharing import without_secrets
+from skills.skill import FILE_NAMES, RECIPE, Files, checked_name, read_files, same_files
 from workboard.errors import BadInput, RowcallError
 from workboard.files import quoted, write_atomically
+from workboard.redaction.tokens import Token, without_tokens
 
 BUNDLED = Path(__file__).with_name("bundled")
 LOCK_SECONDS = 120
@@ -138,6 +141,51 @@ class Store:
                     f"files are kept as its version {latest.number}. To go back to them: "
                     f"rowcall skills rollback {name} {latest.number} --skills {quoted(self.folder)}"
                 )
+
+    def rename(self, old: str, new: str) -> None:
+        """The earlier versions stay under the old name."""
+        files = {
+            name: text.replace(old.encode(), new.encode())
+            for name, text in read_files(self.folder / old).items()
+        }
+        self.set_disabled(new, old in self.disabled())
+        self.commit(new, files, f"Renamed from {old}", {})
+        self.commit(old, {}, f"Renamed to {new}", {})
+        self.set_disabled(old, False)
+
+    def names_of_site(self, site: str) -> set[str]:
+        """Also of removed skills, whose history is kept."""
+        folders = (
+            each for root in (self.folder, self.folder / ".history") for each in root.glob(f"{site}-*")
+        )
+        return {each.name for each in folders if re.fullmatch(f"{site}-[0-9a-f]{{10}}", each.name)}
+
+    def take_out_tokens(self, name: str) -> list[Token]:
+        """Of the skill's files and all their versions, with no copy kept. Gives those that its files held."""
+        files = read_files(self.folder / name)
+        clean, tokens = without_secrets(files)
+        if not self.is_writable:
+            return tokens
+        versions = {path: _read_version(path) for path in self._version_paths(name)}
+        redacted = {
+            path: version.model_copy(
+                update={"files": without_secrets(version.files)[0], "reason": without_tokens(version.reason)}
+            )
+            for path, version in versions.items()
+        }
+        if clean == files and redacted == versions:
+            return tokens
+        # In this order, so that the next run completes what a killed one began.
+        self.local.forget_texts(name)
+        for path, version in redacted.items():
+            _write_version(path, version)
+        for file in sorted(clean, key=RECIPE.__eq__):
+            write_atomically(self.folder / name / file, clean[file])
+        self.notes.append(
+            f"A token was taken out of the skill {name} and its history. "
+            "If you shared or committed it, renew the token."
+        )
+        return tokens
 
     def _finish(self, version: Version) -> None:
         folder = self.folder / checked_name(version.name)

@@ -1,4 +1,4 @@
-"""Tokens in addresses: which parameters are credentials, and the placeholders that stand for them.
+"""Tokens in addresses: which parts are credentials, and the placeholders that stand for them.
 
 A placeholder depends on the parameter's name alone, so a renewed token gives the same job and recipe.
 """
@@ -19,6 +19,20 @@ _PARAMETERS = (
 )
 _USER = re.compile(r"(?<=://)[^/?#]+(?=@)")
 _WEB_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*")  # RFC 7519
+# Formats that their issuers made to be recognised: GitHub, GitLab, Slack, Stripe, Google and Telegram.
+_ISSUED = re.compile(
+    r"(?<![A-Za-z0-9])(?:gh[opsur]_[A-Za-z0-9]{36,}|github_pat_\w{60,}|glpat-[\w-]{20,}|xox[abp]-\d+-[\w-]{20,}"
+    r"|[rs]k_live_[A-Za-z0-9]{20,}|AIza[\w-]{35})|(?<=/bot)\d{6,}:[\w-]{35}",
+    re.ASCII,
+)
+# `/token/0x…` and `/key/…` are left alone: registers of coins and of public keys name their pages so.
+_MARKED = re.compile(
+    r"/(?:(?:private|secret|(?:api|access|auth|private|secret)[-_]?(?:key|token))[-_=/]|(?:key|token)[-_=])"
+    r"(?!0x)(?P<value>(?=[a-z]*\d)(?=\d*[a-z])[a-z0-9]{20}[\w-]*)",
+    re.IGNORECASE | re.ASCII,
+)
+_WEB_PATH = re.compile(r"(?:\w+://[^/?#]+|[^/?#]+[.:][^/?#]+)(/[^?#]*)")
+_IN_PATH = "path token"
 _SITE = re.compile(r"(?:\w+://)?(?:[^/?#]*@)?([^/?#]*)")
 
 # These match the end of a name that is in lower case and has no punctuation.
@@ -141,7 +155,9 @@ def placeholders_in(address: str) -> list[str]:
         for found in parameters
         if re.fullmatch(placeholder_for(unquote(found["name"])) + r"(?:_\d+)?", found["value"])
     ]
-    return named + re.findall(placeholder_for("jwt") + r"(?:_\d+)?\b", address)
+    return named + re.findall(
+        rf"(?:{placeholder_for('jwt')}|{placeholder_for(_IN_PATH)})(?:_\d+)?\b", address
+    )
 
 
 def reveal(text: str, values: Mapping[str, str]) -> str:
@@ -162,9 +178,14 @@ def _credentials(address: str) -> Iterator[tuple[str, int, int, bool]]:
     is_signed = bool(_SIGNATURE.search(address))
     for parameter in (found for pattern in _PARAMETERS for found in pattern.finditer(address)):
         name, value = unquote(parameter["name"]), unquote(parameter["value"])
-        if is_credential(name, value) or _WEB_TOKEN.fullmatch(value):
+        if is_credential(name, value) or _WEB_TOKEN.fullmatch(value) or _ISSUED.fullmatch(value):
             yield name, *parameter.span("value"), True
         elif is_signed and _SIGNED.fullmatch(name.lower().replace("-", "")) and not PLACEHOLDER.match(value):
             yield name, *parameter.span("value"), False
     for token in _WEB_TOKEN.finditer(address):
         yield "jwt", *token.span(), True
+    if path := _WEB_PATH.match(address):
+        for token in _MARKED.finditer(address, *path.span(1)):
+            yield _IN_PATH, *token.span("value"), True
+        for token in _ISSUED.finditer(address, *path.span(1)):
+            yield _IN_PATH, *token.span(), True

@@ -63,11 +63,26 @@ def test_a_refresh_takes_the_token_out_once_it_is_given_again(club, tmp_path):
     assert leaks([KEY], tmp_path / "run", printed) == []
 
 
-def test_the_job_finds_the_recipe_that_was_named_after_its_token(club, tmp_path):
+def run_with_library(club, folder, **fields):
     web = {"proxy": club.site.url(""), "rate": 1000}
-    outcome = run(club.job(), tmp_path / "new", web, skills=tmp_path / "skills")
+    return run(club.job(**fields), Path(folder), web, skills=Path("skills"))
+
+
+def test_the_job_keeps_its_recipe_and_the_library_loses_the_token(club):
+    assert rowcall("skills", "--skills", "skills", "list")[0] == 0  # makes the search index
+    club.key = "another-key-5Hs8Tq1wXe"
+    for folder in ("new", "newer"):
+        outcome = run_with_library(club, folder)
+        assert (prices(outcome), outcome.summary()["recipes_reused"]) == (TEAS, 1)
+        assert leaks([KEY], Path(folder), Path("skills")) == []
+    assert len(list(Path("skills").glob("club-*"))) == 1
+
+
+def test_another_job_on_the_site_takes_the_token_out_too_and_costs_no_recipe(club):
+    assert run_with_library(club, "other", key=[]).summary()["recipes_reused"] == 0
+    assert leaks([KEY], Path("skills")) == []
+    outcome = run_with_library(club, "new")
     assert (prices(outcome), outcome.summary()["recipes_reused"]) == (TEAS, 1)
-    assert leaks([KEY], tmp_path / "new") == []
 
 
 def test_a_report_that_is_already_there_loses_the_token_too(club, tmp_path):

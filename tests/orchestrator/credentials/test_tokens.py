@@ -7,8 +7,9 @@ import openpyxl
 import pytest
 from reportlab.platypus import SimpleDocTemplate, Table
 
+from tests import teashop as shop
 from tests.orchestrator.credentials.club import KEY, TEAS, Club, leaks, prices, rowcall
-from tests.running import job_of, rows, run
+from tests.running import assert_gives, job_of, rows, run
 from workboard.errors import BadInput
 from workboard.io.jobfile import build_job
 
@@ -101,12 +102,47 @@ def test_ordinary_values_are_not_taken_for_secrets(site, tmp_path):
         "?next=%2Flist%3Fapikey%3Dsecret9Wb%26a%3D1",
         "/eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.secret9Wb",
         "#access_token=secret9Wb",
+        "/api-key/8f3a91c2secret9Wb07d4e/orders",
+        "/key-8f3a91c2secret9Wb07d4e.ics",
+        "/ghp_" + "secret9Wb" * 4,
+        "?k=glpat-" + "secret9Wb" * 3,
+        "/bot1234567:" + "secret9Wb" * 3 + "AAbbCCdd/getUpdates",
     ],
 )
 def test_a_message_that_repeats_an_address_leaves_out_its_token(query):
     with pytest.raises(BadInput, match=r"a\.test/list.*REDACTED_.*cannot be fetched") as caught:
         build_job("Teas", [f"ftp://a.test/list{query}"])
     assert "secret9Wb" not in str(caught.value)
+
+
+def test_a_token_in_the_path_is_sent_and_is_in_no_report_or_export(site, tmp_path, rowcall_home):
+    token, out, teas = "8f3a91c207d4e6b5a1c9f0e2d3b47a68", tmp_path / "out", shop.teas(15)
+    source = shop.serve_list(site, teas, path=f"/private-{token}/teas")
+    assert_gives(run(shop.tea_job(source), out), teas)
+    with pytest.raises(BadInput, match="needs its token"):
+        rowcall("refresh", out)
+
+    commands = [("refresh", out, "--from", source), ("report", out), ("skills", "export", tmp_path / "a.zip")]
+    printed = [rowcall(*command) for command in commands]
+    assert {status for status, _ in printed} == {0}
+    assert leaks([token], tmp_path, rowcall_home, str(printed)) == []
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "/feeds/8f3a91c207d4e6b5a1c9f0e2d3b47a68/orders",
+        "/private-equity-firms-2024-ranking",
+        "/private-villa-5f3a9c0e1b2d4f6a7c8e9d01",
+        "/private/f81d4fae-7dec-11d0-a765-00a0c91e6bf6",
+        "/token/0xdac17f958d2ee523a2206206994597c13d831ec7",
+        "/key/8F3A91C207D4E6B5A1C9F0E2D3B47A68",
+        "/turkey-8f3a91c207d4e6b5a1c9f0e2",
+    ],
+)
+def test_an_id_in_a_path_is_no_token(path):
+    job = job_of("Rows", f"https://a.test{path}", "name")
+    assert job.redacted() == (job, [])
 
 
 def test_a_renewed_signed_link_is_the_same_source(site, tmp_path):
@@ -119,7 +155,7 @@ def test_a_renewed_signed_link_is_the_same_source(site, tmp_path):
         if not site.requests:
             run(job_of("Rows", site.url(link), "name", "note"), tmp_path)
         assert rowcall("refresh", tmp_path, "--from", site.url(link))[0] == 0
-        assert site.requests[-1] == link
+        assert link in site.requests
 
 
 def test_a_source_that_moves_takes_its_token_along_in_later_commands_too(club, make_site, tmp_path):

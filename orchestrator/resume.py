@@ -1,19 +1,50 @@
 """What a command does about the earlier commands in its folder."""
 
+import hashlib
 import json
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Self
 
 from orchestrator.outcome import Outcome
+from orchestrator.settings import Settings
 from workboard.board import Board
 from workboard.files import SUMMARY, quoted
+from workboard.records import Record
 from workers.fetch.browser_choice import is_cut_short
 from workers.fetch.store import PageStore
+from workers.induction.examples import Example
 
 STALE_SECONDS = 3600
-_FELL_SHORT = ("nothing_found", "pages_lost", "rows_missing", "unfinished")
+_FELL_SHORT = ("nothing_found", "pages_lost", "rows_missing", "unfinished", "login_expired")
+
+
+class LastCommand(Record):
+    """What decides, beside the job, which pages a command reads."""
+
+    kind = "last command"
+    examples: str = ""  # their digest
+    has_model: bool = False
+    always_draws: bool = False
+    has_ended: bool = True
+
+    @classmethod
+    def of(cls, settings: Settings, examples: Sequence[Example]) -> Self:
+        cells = repr([dict(example.cells) for example in examples]).encode(errors="replace")
+        return cls(
+            examples=hashlib.sha256(cells).hexdigest()[:16] if examples else "",
+            has_model=settings.chat is not None,
+            always_draws=settings.web.browser == "always",
+        )
+
+    def repeats_finished(self, board: Board) -> bool:
+        """Then it has no page to ask for."""
+        return last_stop_reason(board.folder) == "finished" and self == (
+            board.get(LastCommand) or LastCommand()
+        )
 
 
 def last_stop_reason(folder: Path) -> str | None:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator import resume
-from orchestrator.credentials.login import LoginCheck, require_same_account_links
+from orchestrator.credentials.expiry import read_late_pages_again
+from orchestrator.credentials.login import LoginCheck, login_notes
 from orchestrator.credentials.redacting import redact_folder
 from orchestrator.credentials.use import record_credentials, take_tokens
 from orchestrator.outcome import Outcome, conclude, write_outcome
@@ -93,7 +94,13 @@ async def run_job(
             pages = Pages(web, settings.mcp_config, job.query)
             pages.fetches_again = resume.last_stop_reason(folder) != "finished"
             pipeline = Pipeline(board, trace, pages, settings, shared, examples, earlier)
-            work = _run_pipeline(pipeline, board, web, LoginCheck(web, settings.home, shared.limits), earlier)
+            record_credentials(board, web)
+            login, command = LoginCheck(board, web, shared.limits), resume.LastCommand.of(settings, examples)
+            work = (
+                _refresh(pipeline, login, earlier)
+                if earlier
+                else _run_pipeline(pipeline, board, web, login, command)
+            )
             async with _reporting_progress(board, web.stats, on_progress):
                 interruption = await _within_budgets(
                     work, settings.max_seconds, partial(lose_page, board, trace)
@@ -104,7 +111,7 @@ async def run_job(
             outcome = resume.with_age_of_pages(outcome, web.store, folder)
         outcome = replace(
             outcome,
-            remarks=[*outcome.remarks, *pipeline.notes()],
+            remarks=[*login_notes(board), *outcome.remarks, *pipeline.notes()],
             edits=keep_edits(folder, board, given_rows(board)),
             model=pipeline.model_use(),
             seconds=time.monotonic() - started,
@@ -114,22 +121,27 @@ async def run_job(
 
 
 async def _run_pipeline(
-    pipeline: Pipeline, board: Board, web: Web, login: LoginCheck, earlier: EarlierRun | None
+    pipeline: Pipeline, board: Board, web: Web, login: LoginCheck, command: resume.LastCommand
 ) -> None:
-    """With the checks that protect the rows of earlier commands."""
-    record_credentials(board, web)
-    if earlier:
-        await login.require_login_of(*earlier)
-    elif resume.last_stop_reason(board.folder) != "finished":
-        await login.require_login_of(board, web.store)
-        resume.fetch_fruitless_pages_again(board, web.store)
-        if web.settings.browser != "never":
-            resume.draw_cut_pages_again(board, web.store)
+    """With the checks that keep the public's pages out of a member's table."""
+    if command.repeats_finished(board) and not login.may_bring_more:
+        await pipeline.run()
+        return
+    await login.before_run()
+    board.put(command.model_copy(update={"has_ended": False}))
+    read_late_pages_again(board, web.store)
+    resume.fetch_fruitless_pages_again(board, web.store)
+    if web.settings.browser != "never":
+        resume.draw_cut_pages_again(board, web.store)
     await pipeline.run()
-    if earlier:
-        await login.require_login_of(*earlier)  # a session can end in the middle of a long refresh
-        require_same_account_links(*earlier, web.store)
-    await login.learn_members_pages(board)
+    await login.after_run()
+    board.put(command)
+
+
+async def _refresh(pipeline: Pipeline, login: LoginCheck, earlier: EarlierRun) -> None:
+    await login.before_refresh(*earlier)
+    await pipeline.run()
+    await login.after_refresh(*earlier)
 
 
 def _with_users_columns(job: Job, settings: Settings) -> Job:

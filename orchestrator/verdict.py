@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
+from orchestrator.credentials.expiry import expired_logins
 from orchestrator.scheduler import TaskResult
 from orchestrator.tasks.collect import has_partly_read_pages
 from orchestrator.tasks.crawl import CrawlResult
@@ -15,7 +16,10 @@ from workers.fetch.pages import Pages
 
 # The scheduler was stopped with work still to do.
 Interruption = Literal["page_budget", "time_budget", "model_budget", "interrupted"]
-StopReason = Literal["finished", "nothing_found", "pages_lost", "rows_missing", "unfinished"] | Interruption
+StopReason = (
+    Literal["finished", "nothing_found", "pages_lost", "rows_missing", "unfinished", "login_expired"]
+    | Interruption
+)
 Results = Mapping[str, TaskResult]
 
 REASONS_SHOWN = 2
@@ -23,6 +27,8 @@ REASONS_SHOWN = 2
 
 def stop_reason(board: Board, results: Results, pages: Pages, rows: int, examples_missed: bool) -> StopReason:
     """For a plan that ran to its end. `examples_missed` says that none of the user's examples came out."""
+    if expired_logins(board):
+        return "login_expired"
     if not rows:
         return "nothing_found"
     if board.failures() or (pages.warnings and has_partly_read_pages(board, pages)):

@@ -24,6 +24,7 @@ _WHY = {
     "pages_lost": "PARTIAL: pages that should hold rows were lost. The same command tries them again.",
     "rows_missing": "PARTIAL: the site states more rows than were found.",
     "unfinished": "PARTIAL: rows may be missing or wrong; see above.",
+    "login_expired": "PARTIAL: the login expired. The same command with a fresh one reads those pages again.",
     "model_budget": "PARTIAL: the model budget is spent. The same command goes on from here.",
     "page_budget": "PARTIAL: the page budget is spent. The same command goes on from here.",
     "time_budget": "PARTIAL: the time budget is spent. The same command goes on from here.",

@@ -1,196 +1,185 @@
 """A table that was read with a login is never replaced by, or mixed with, what the public sees."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
-from orchestrator.credentials.use import credentials_used
-from orchestrator.tasks.kinds import CrawlTask
-from orchestrator.tasks.recipes import last_recipe
-from skills.recipe import Recipe
+from pydantic import Field
+
+from orchestrator.credentials.compare import Comparison, can_compare, comparing, logs_in
+from orchestrator.credentials.expiry import expired_logins, record_expiry
+from orchestrator.credentials.unrecorded import require_unrecorded_login
+from orchestrator.credentials.use import LoginLost, credentials_used
 from workboard.board import Board
-from workboard.errors import BadInput
 from workboard.records import Record
-from workboard.redaction.tokens import PLACEHOLDER
 from workers.addresses import origin
 from workers.extract.document import Document
-from workers.extract.links import hop_links, links
-from workers.extract.records import find_records
-from workers.extract.replay import read_record
 from workers.fetch.client import Web
-from workers.fetch.guard.action_addresses import shape_of
-from workers.fetch.guard.actions import acting_links
 from workers.fetch.limits import HostLimits
-from workers.fetch.pages import Pages, document_of
 from workers.fetch.store import PageStore
-from workers.limits.deadline import TooCostly
-from workers.page import FetchFailed, Page
 
-PAGES_COMPARED = 3  # beside a recipe's start page
 _OPTIONS = {"cookie": "--cookie", "header": "--header", "login": "--login"}
-_TOKEN_PARAMETER = re.compile(rf"([?&;])[^=?&;#/]+={PLACEHOLDER.pattern}(?:&|(?=[?;]|$))")
-
-
-class LoginLost(BadInput):
-    def __init__(self, cause: str) -> None:
-        super().__init__(
-            f"{cause} The table was left as it is. To start afresh, run the job into a new folder."
-        )
 
 
 class MembersPages(Record):
-    """The sampled pages that gave other values without the run's credentials than with them."""
+    """For each site that was compared, the sampled pages whose values the credentials change."""
 
     kind = "members pages"
-    urls: tuple[str, ...]
+    sites: dict[str, list[str]] = Field(default_factory=dict)
 
 
 class LoginCheck:
-    """A site answers an expired session as it does a stranger, often with no error.
-
-    Only a comparison tells that from a real change, so these checks ask for a few pages without credentials.
-    """
-
-    def __init__(self, web: Web, home: Path, limits: HostLimits) -> None:
+    def __init__(self, board: Board, web: Web, limits: HostLimits) -> None:
+        self._board = board
         self._web = web
-        self._home = home
         self._limits = limits
+        self._public_sources: dict[str, Document] = {}  # as they were before the first page was read
+        settings = web.settings
+        self._has_credentials = bool(
+            settings.cookies or settings.headers or settings.login or settings.tokens
+        )
 
-    async def require_login_of(self, board: Board, store: PageStore) -> None:
-        """Before a resume or a refresh adds to the rows on `board`, whose pages are in `store`."""
-        for site, kinds in credentials_used(board).origins.items():
+    @property
+    def may_bring_more(self) -> bool:
+        """Whether a site gets credentials on which the last ones made no difference."""
+        return any(not urls and self._web.credential_kinds(site) for site, urls in self._known().items())
+
+    async def before_run(self) -> None:
+        board, store = self._board, self._web.store
+        await self._require_login_of(board, store)
+        if self._has_credentials:
+            async with comparing(board, store, self._web, self._limits) as compared:
+                for site, urls in self._sample(compared).items():
+                    await self._require_login_at(compared, site, urls)
+                    if site not in expired_logins(board) and await self._ended_logged_out(
+                        compared, site, urls
+                    ):
+                        await record_expiry(compared, site)
+                if not board.row_count():
+                    await self._see_public_sources(compared)
+
+    async def after_run(self) -> None:
+        if not self._has_credentials:
+            return
+        async with comparing(self._board, self._web.store, self._web, self._limits) as compared:
+            for site, urls in self._sample(compared).items():
+                if not self._known().get(site):
+                    await self._learn(compared, site, urls)
+            for site, urls in self._known().items():
+                # Where strangers are refused, the later pages were lost, and say why.
+                if await compared.all_same(urls) and not compared.public.refused.issuperset(urls):
+                    await record_expiry(compared, site)
+
+    async def before_refresh(self, earlier: Board, store: PageStore) -> None:
+        await self._require_login_of(earlier, store)
+        if self._has_credentials:
+            async with comparing(earlier, store, self._web, self._limits) as compared:
+                for site, urls in self._sample(compared).items():
+                    await self._require_login_at(compared, site, urls)
+        if self._has_credentials and (fetched := self._web.store.fetch_times()):  # by a refresh that stopped
+            async with comparing(earlier, self._web.store, self._web, self._limits) as compared:
+                for site, urls in self._sample(compared).items():
+                    if await self._ended_logged_out(compared, site, urls):
+                        for url in (url for url in fetched if origin(url) == site):
+                            self._web.store.set_aside(url)
+
+    async def after_refresh(self, earlier: Board, store: PageStore) -> None:
+        """By the earlier recipes: the refresh may have repaired its own to fit the public's pages."""
+        if self._has_credentials:
+            async with comparing(earlier, store, self._web, self._limits) as compared:
+                for site, urls in self._known().items():
+                    if await compared.all_same(urls):
+                        raise _expired(site)
+
+    async def _require_login_of(self, earlier: Board, store: PageStore) -> None:
+        for site, kinds in credentials_used(earlier).origins.items():
             options = [_OPTIONS[kind] for kind in kinds if kind in _OPTIONS]
-            if options and not self._logs_in(site):
+            if options and not logs_in(self._web, site):
                 raise LoginLost(
                     f"This run read {site} with {' and '.join(options)}, which is never saved. Give it again."
                 )
-        known = board.get(MembersPages)
-        urls = [url for url in (known.urls if known else self._sample(board)) if self._can_compare(url)]
-        if known is None:  # many a key changes nothing but the rate that is allowed
-            urls = [url for url in urls if self._logs_in(origin(url))]
-        ours = await self._fetch_values(board, urls, logged_in=True)
-        if known is None:  # then only a page that has changed can tell
-            ours = {url: values for url, values in ours.items() if values != _saved_values(board, store, url)}
-        public = await self._fetch_values(board, list(ours), logged_in=False)
-        still_differ = {origin(url) for url, values in public.items() if ours[url] != values}
-        if lost := sorted(set(map(origin, public)) - still_differ):
-            raise LoginLost(
-                f"{lost[0]} now gives the same with your credentials as without them, "
-                "so they have most likely expired. Log in again."
-            )
+        await require_unrecorded_login(self._board, earlier, store, self._web, self._limits)
 
-    async def learn_members_pages(self, board: Board) -> None:
-        """After a plan has run to its end, once for each folder."""
-        if board.get(MembersPages) is not None:
-            return
-        was_idle = not self._web.stats.pages_fetched
-        urls = [url for url in self._sample(board) if self._logs_in(origin(url)) or not was_idle]
-        if public := await self._fetch_values(board, urls, logged_in=False):
-            # Where a token is required, an expired one loses its pages, and their rows are kept.
-            shown = (url for url in public if public[url] or self._logs_in(origin(url)))
-            differ = (url for url in shown if public[url] != _saved_values(board, self._web.store, url))
-            board.put(MembersPages(urls=tuple(differ)))
+    async def _require_login_at(self, compared: Comparison, site: str, sample: list[str]) -> None:
+        known = self._known().get(site)
+        if known:
+            if await compared.all_same(known):
+                raise _expired(site)
+        elif members := [url for url in sample if await compared.differs(url)]:
+            self._record(site, members)
+        elif await compared.all_same(sample):
+            # With nothing on record, only a page that has changed can tell. Many a key only raises a rate.
+            if (
+                known is None
+                and logs_in(self._web, site)
+                and credentials_used(compared.board).may_be_private(site)
+            ):
+                for url in sample:
+                    if await compared.ours.values(url) not in (None, compared.saved(url)):
+                        raise _expired(site)
+            self._record(site, [])
 
-    def _logs_in(self, site: str) -> bool:
-        return any(kind in _OPTIONS for kind in self._web.credential_kinds(site))
+    async def _ended_logged_out(self, compared: Comparison, site: str, sample: list[str]) -> bool:
+        """Whether an earlier command saved what the public sees, where the credentials now give more."""
+        if not self._known().get(site):
+            return False
+        times = compared.store.fetch_times()
+        last = max(compared.pages_with_rows().get(site, sample), key=lambda url: times.get(url, 0.0))
+        for url in dict.fromkeys([last, *sample]):
+            if (
+                (saved := compared.saved(url))
+                and await compared.public.values(url) == saved
+                and await compared.differs(url)
+            ):
+                return True
+        return False
 
-    def _sample(self, board: Board) -> list[str]:
-        settings = self._web.settings
-        if not (settings.cookies or settings.headers or settings.login or settings.tokens):
-            return []
-        return list(filter(self._can_compare, _sample(board)))
+    async def _see_public_sources(self, compared: Comparison) -> None:
+        for source in {origin(url): url for url in reversed(self._web.sources)}.values():
+            if can_compare(self._web, source) and (document := await compared.public.document(source)):
+                self._public_sources[source] = document
 
-    def _can_compare(self, url: str) -> bool:
-        has_token = "token" in self._web.credential_kinds(origin(url)) and _without_tokens(url) != url
-        return has_token or self._logs_in(origin(url))
+    async def _learn(self, compared: Comparison, site: str, sample: list[str]) -> None:
+        """From the saved pages, since the login may have expired by now."""
+        public = {url: values for url in sample if (values := await compared.public.values(url)) is not None}
+        members = [url for url in public if public[url] != compared.saved(url)]
+        if members and (site in self._known() or await self._changes_by_itself(compared, site)):
+            members = [url for url in members if await compared.differs(url)]
+        if public:
+            self._record(site, members)
 
-    async def _fetch_values(self, board: Board, urls: list[str], logged_in: bool) -> dict[str, list[str]]:
-        """From the pages as they are now. Leaves out those that cannot be had, as when the site is down."""
+    async def _changes_by_itself(self, compared: Comparison, site: str) -> bool:
+        """Whether a source was the same for strangers when the run began, and is another page now."""
+        for url, document in self._public_sources.items():
+            if origin(url) == site and compared.values(document) == (saved := compared.saved(url)):
+                return await compared.public.values(url) not in (None, saved)
+        return False
+
+    def _sample(self, compared: Comparison) -> dict[str, list[str]]:
+        sites = {s: [u for u in urls if can_compare(self._web, u)] for s, urls in compared.sample().items()}
+        return {site: urls for site, urls in sites.items() if urls}
+
+    def _known(self) -> dict[str, list[str]]:
+        return (self._board.get(MembersPages) or MembersPages()).sites
+
+    def _record(self, site: str, members: Sequence[str]) -> None:
+        self._board.put(MembersPages(sites=self._known() | {site: list(members)}))
+
+
+def login_notes(board: Board) -> Iterator[str]:
+    for site in expired_logins(board):
+        yield (
+            f"The credentials for {site} expired during the run: pages that gave other values with them now "
+            "give what the public sees. Cells that may have been read since then are marked doubtful."
+        )
+    for site, urls in (board.get(MembersPages) or MembersPages()).sites.items():
         if not urls:
-            return {}
-        settings = replace(self._web.settings, cache_bytes=0, max_pages=None)
-        if not logged_in:
-            settings = replace(settings, headers={}, cookies={}, login=None, credentials_for=None)
-        recipes, found = _recipes(board), {}
-        async with Web(self._web.sources, None, self._home, settings, limits=self._limits) as web:
-            pages = Pages(web).rendered() if any(recipe.rendered for recipe in recipes) else Pages(web)
-            for url in urls:
-                asked = url if logged_in or self._logs_in(origin(url)) else _without_tokens(url)
-                pages.trust([asked])
-                try:
-                    found[url] = _values(await pages.open(asked), recipes)
-                except FetchFailed as failure:
-                    if failure.kind == "blocked" or (failure.kind == "missing" and not logged_in):
-                        found[url] = []
-        return found
-
-
-def require_same_account_links(earlier: Board, before: PageStore, now: PageStore) -> None:
-    """For a run that did not record its credentials: it was logged in if it saw links such as Log out."""
-    if credentials_used(earlier).is_complete or earlier.get(MembersPages):
-        return
-    for url in _sample(earlier):
-        old, new = before.get(url), now.get(url)
-        if old and new and (had := _account_links(old)) and had.isdisjoint(_account_links(new)):
-            raise LoginLost(
-                f"{url} had the links of a logged-in page, and has lost them. "
-                "If this run used --cookie, --header or --login, give one that is still valid."
+            yield (
+                f"The credentials made no difference on {site}: the pages that were compared give the same "
+                "values without them. If they should give more, they may have expired; give fresh ones."
             )
 
 
-def _without_tokens(url: str) -> str:
-    """The address that a stranger would ask for."""
-    while found := _TOKEN_PARAMETER.search(url):
-        is_last = not found[0].endswith("&")
-        url = url[: found.start()] + ("" if is_last else found[1]) + url[found.end() :]
-    return url
-
-
-def _recipes(board: Board) -> list[Recipe]:
-    return [recipe for task in board.tasks(CrawlTask) if (recipe := last_recipe(board, task))]
-
-
-def _sample(board: Board) -> list[str]:
-    """Of each site, the first page that a recipe starts from, and pages with rows from first to last."""
-    starts = {origin(url): url for recipe in reversed(_recipes(board)) for url in recipe.start[:1]}
-    by_site: dict[str, list[str]] = {}
-    for page in board.pages():
-        if page.rows:
-            by_site.setdefault(origin(page.url), []).append(page.url.partition("#")[0])
-    last = PAGES_COMPARED - 1
-    spread = (urls[n * (len(urls) - 1) // last] for urls in by_site.values() for n in range(PAGES_COMPARED))
-    return list(dict.fromkeys([*starts.values(), *spread]))
-
-
-def _saved_values(board: Board, store: PageStore, url: str) -> list[str]:
-    page = store.get(url)
-    try:
-        return _values(document_of(page), _recipes(board)) if page else []
-    except FetchFailed:
-        return []
-
-
-def _values(document: Document, recipes: Sequence[Recipe]) -> list[str]:
-    """What the recipes see on a page. The rest of it, such as the time or an advert, may differ freely."""
-    if not recipes:  # a model that only quoted may have read anything
-        return [document.visible_text]
-    values = [link.url for recipe in recipes for hop in recipe.route for link in hop_links(document, hop)]
-    with suppress(TooCostly):
-        for layout in (layout for recipe in recipes for layout in recipe.layouts):
-            for record in find_records(document, layout.records):
-                values += (claim.text for claim in read_record(record, layout.readings).values())
-    # The links of a page that was asked for with a token often carry it on.
-    return sorted(map(_without_tokens, values))
-
-
-def _account_links(page: Page) -> set[str]:
-    """The links that act and that no record repeats."""
-    try:
-        document = document_of(page)
-    except FetchFailed:
-        return set()
-    shapes = Counter(map(shape_of, acting_links(document, links(document), True)[0]))
-    return {shape for shape, count in shapes.items() if count == 1}
+def _expired(site: str) -> LoginLost:
+    return LoginLost(
+        f"{site} now gives the same with your credentials as without them, "
+        "so they have most likely expired. Log in again."
+    )

@@ -16,6 +16,13 @@ from workers.fetch.credentials import CredentialKind
 from workers.fetch.settings import WebSettings
 
 
+class LoginLost(BadInput):
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"{cause} The table was left as it is. To start afresh, run the job into a new folder."
+        )
+
+
 class CredentialsUsed(Record):
     kind = "credentials"
     origins: dict[str, list[CredentialKind]] = Field(default_factory=dict)

@@ -9,10 +9,12 @@ from typing import NamedTuple, get_args
 
 import polars as pl
 
-from orchestrator.credentials.login import LoginLost
+from orchestrator.credentials.expiry import ExpiredLogins
+from orchestrator.credentials.use import LoginLost
 from orchestrator.outcome import Outcome
 from orchestrator.refresh import swap
 from orchestrator.refresh.diff import VERSION, Diff, compare
+from orchestrator.resume import LastCommand
 from orchestrator.run import Progress, SavedScope, run_job
 from orchestrator.settings import Settings
 from orchestrator.tasks.keep import NOT_CHECKED, EarlierRun
@@ -54,7 +56,7 @@ async def refresh(
         given = read_corrections(corrections, board.job) if corrections else None
         before = build_table(board).final.table
         draft = swap.new_draft(folder)
-        job = board.fork(draft, without=(PageDigests, Doubts, ChosenRecipe))
+        job = board.fork(draft, without=(PageDigests, Doubts, ChosenRecipe, ExpiredLogins, LastCommand))
         if given is not None:
             Board.read(draft).put(Corrections(corrections=given))
         with open_store(folder) as store:

@@ -1,5 +1,6 @@
 """Runs that release 0.1.0 left in every state: killed, refreshed with a lost page, and with a chat model."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from tests.nursery import csv_rows, rowcall
 from tests.releases.write import ORIGIN
 from tests.workers.agent.scripts import FINISH, Model
 from workboard.errors import BadInput
+from workers.fetch.cache import PageCache
+from workers.fetch.store import PageStore
 
 WRITTEN = Path(__file__).with_name("0.1.0-runs")
 TEAS = shop.teas(24)
@@ -75,6 +78,41 @@ def test_a_killed_run_fetches_only_the_rest(teashop):
     assert set(teashop.proxy.requests) == {teashop.url(TEAS[14].path), teashop.url("/robots.txt")}
     assert "Verified" in rowcall("verify", "killed")
     assert "Cells changed: 0." in rowcall("refresh", "killed")
+
+
+def cache_after_a_login(home, folder):
+    """Made by the run, and empty."""
+    PageCache(home, 1000).close()
+    [file] = (home / "cache").iterdir()
+    with PageStore.open(Path(folder)) as store:
+        os.utime(file, (store.first_fetch(),) * 2)
+    return file
+
+
+def serve_dearer(teashop, more="", **reply):
+    for tea in TEAS[:18]:
+        page = shop.detail(tea._replace(price=tea.price + 5)).replace("<footer>", f"<footer>{more}")
+        teashop.proxy.serve(teashop.url(tea.path), page, **reply)
+
+
+@pytest.mark.parametrize("command", [("refresh", "refreshed"), ("run", "teas.json", "--out", "killed")])
+def test_other_values_beside_a_new_login_link_are_taken_for_the_publics(teashop, rowcall_home, command):
+    cache_after_a_login(rowcall_home, "killed")
+    serve_dearer(teashop, '<a href="/account">Sign in</a>')
+    with pytest.raises(BadInput, match="begun to offer a login"):
+        rowcall(*command, *AS_BEFORE)
+    assert table("refreshed") == table(WRITTEN / "refreshed") and not Path("killed/table.csv").exists()
+
+
+def test_pages_that_the_cache_of_the_time_lacks_were_read_with_a_login(teashop, rowcall_home):
+    serve_dearer(teashop, headers={"ETag": '"1"'})
+    file = cache_after_a_login(rowcall_home, "refreshed")
+    for _ in range(2):
+        with pytest.raises(BadInput, match="missing from the cache"):
+            rowcall("refresh", "refreshed", *AS_BEFORE)
+
+    os.utime(file, (file.stat().st_mtime + 86_400,) * 2)  # as if it was emptied a day later
+    assert f"~ {TEAS[0].name}: price" in rowcall("refresh", "refreshed", *AS_BEFORE)
 
 
 def test_another_job_is_refused_before_the_journal_is_migrated(teashop):

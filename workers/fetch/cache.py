@@ -1,5 +1,6 @@
 """Pages kept between runs. One is used only after its site has said that it has not changed."""
 
+import math
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -88,6 +89,17 @@ def size(home: Path) -> int:
     return sum(file.stat().st_size for file in _path(home).parent.glob(f"{_path(home).name}*"))
 
 
+def has(home: Path, url: str) -> bool:
+    return _one(home, "SELECT 1 FROM pages WHERE url = ?", url) is not None
+
+
+def complete_since(home: Path) -> float:
+    """No page that was cached after this time has been dropped."""
+    if not _path(home).exists():
+        return math.inf
+    return _one(home, "SELECT min(saved_at) FROM pages") or _path(home).stat().st_mtime
+
+
 def clear(home: Path) -> int:
     """Empty the cache, also while runs are using it. Returns the bytes freed."""
     path = _path(home)
@@ -101,6 +113,17 @@ def clear(home: Path) -> int:
     finally:
         database.connection.close()
     return max(0, before - path.stat().st_size)
+
+
+def _one(home: Path, query: str, *values: object) -> float | None:
+    if not _path(home).exists():
+        return None
+    database = _open(home)
+    try:
+        row = database.one(query, *values)
+    finally:
+        database.connection.close()
+    return row[0] if row else None
 
 
 def _path(home: Path) -> Path:

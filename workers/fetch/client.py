@@ -56,7 +56,7 @@ class Web:
         self.link_guard = self._scope.link_guard
         self._source_set = frozenset(self.sources)
         self._run_folder = run_folder
-        self._home = home
+        self.home = home
         self._own_folders = {folder.resolve() for folder in (run_folder, home) if folder is not None}
         self._limits = limits or HostLimits()
         self._connected: Remote | None = None
@@ -160,7 +160,7 @@ class Web:
             from workers.fetch.remote import Remote
 
             self._connected = Remote(
-                self._scope, self.store, self._home, self.settings, self._limits, self.stats
+                self._scope, self.store, self.home, self.settings, self._limits, self.stats
             )
         return self._connected
 

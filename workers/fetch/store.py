@@ -101,7 +101,7 @@ class PageStore:
         return row[0] if row else None
 
     def fetch_times(self) -> dict[str, float]:
-        """By address, the oldest first. Earlier copies are left out."""
+        """By address: when it was fetched, or drawn if it was. Earlier copies are left out."""
         return {address_of(name): time for name, time in self._names()}
 
     def rendered_pages(self) -> Iterator[Page]:

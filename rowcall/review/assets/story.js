@@ -4,6 +4,7 @@ const ENDINGS = {
   finished: "The run finished, and no page was lost.",
   nothing_found: "No rows were found.",
   pages_lost: "Pages that should hold rows were lost.",
+  login_expired: "The login expired during the run, so some values may be those that the public sees.",
   rows_missing: "The site states more rows than were found.",
   unfinished: "Rows may be missing or wrong: see the notes.",
   page_budget: "The run stopped at its page budget.",

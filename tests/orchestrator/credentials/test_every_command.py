@@ -115,7 +115,7 @@ class World:
             status, printed = "error", str(error)
         self.printed.append(printed)
         self.commands.add(words[0])
-        assert status == ends, (words, printed)
+        assert status == ends, f"{words}\n{printed}"
         return printed
 
 
@@ -197,7 +197,7 @@ def with_a_model(world, chat):
     run = ["run", "tasks/teas/job.json", *model, "--skills", "out/skills"]
     with pytest.MonkeyPatch.context() as patch:
         patch.delenv("ROWCALL_SOURCES_ONLY")
-        world.command(*run, *search, "--mcp-config", local, "--out", "out/chat")
+        world.command(*run, *search, "--mcp-config", local, "--out", "out/chat", ends=3)  # no search works
         world.command(
             *run, "--mcp-config", tools("far.json", url=url, headers=headers), "--preview", ends="error"
         )

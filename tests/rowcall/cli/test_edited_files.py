@@ -62,7 +62,9 @@ def copies(folder=OUT):
 
 
 def follow(printed):
-    return rowcall(*shlex.split(re.findall(r": rowcall (.*--corrections.*)", printed)[-1]))
+    return rowcall(
+        *shlex.split(re.findall(r": rowcall (.*(?:--corrections|skills rollback).*)", printed)[-1])
+    )
 
 
 def prices():

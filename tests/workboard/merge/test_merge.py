@@ -34,6 +34,7 @@ def test_the_table_is_typed_and_every_filled_cell_has_evidence(tmp_path):
         "subtask": "s",
         "doubt": "",
         "status": "chosen",
+        "place": "",
     }
     assert result.fill_rate["line"] == 0.5
 

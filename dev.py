@@ -83,7 +83,7 @@ def test(arguments):
         ("ruff", "format", "--check", "."),
         ("mypy",),
         ("lint-imports",),
-        ("pytest", *arguments),
+        ("pytest", "--numprocesses=2", *arguments),
     ]
     failed = []
     for check in checks:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orchestrator.discovery.search import Discovery
+from orchestrator.discovery.discovery import Discovery
 from orchestrator.outcome import ModelUse
 from orchestrator.planner.last_run import plan_refresh
 from orchestrator.planner.replies import SavedPlan
@@ -71,6 +71,10 @@ class Pipeline:
         notes = [*self._library.skipped.values(), *self._library.store.notes]
         if self._settings.chat and self._board.tasks(ExploreTask) and not self._board.get(SavedPlan):
             notes.append("The model gave no valid plan, so each source became one subtask.")
+        if self._settings.profile.matching.weights:
+            notes.append(
+                "The profile's matching.weights have no effect: the reader's scorer is trained. Delete them."
+            )
         return notes
 
     def _add_crawler(self) -> None:

@@ -8,12 +8,11 @@ from pathlib import Path
 
 from orchestrator.tasks.dispatch import Cluster
 from skills.profile import Profile
-from workboard.errors import BadInput, suggest
+from workboard.errors import BadInput
 from workboard.io.fieldfile import fields_of, validated
 from workboard.io.userfile import default_home
 from workers.fetch.limits import HostLimits, PageBudget
 from workers.fetch.settings import WebSettings
-from workers.induction.weights import WEIGHTS
 from workers.llm.budget import Budget
 from workers.llm.chat_settings import ChatSettings
 from workers.llm.encoder import Encoder
@@ -23,10 +22,7 @@ def load_profile(path: Path | None) -> Profile:
     if path is None:
         return Profile()
     with fields_of(path, 1) as fields:
-        profile = validated(Profile, {} if fields is None else fields)
-    for sign in profile.matching.weights.keys() - WEIGHTS.keys():
-        raise BadInput(f"{path}: matching.weights: there is no sign {sign!r}. {suggest(sign, list(WEIGHTS))}")
-    return profile
+        return validated(Profile, {} if fields is None else fields)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from rich.text import Text
 from orchestrator.outcome import Outcome, SourceRecipes
 from orchestrator.run import Progress
 from rowcall.wording import counted, printable
-from workers.induction.field import field_name
+from workers.induction.candidates.field import field_name
 
 FIRST_ROWS = 8
 LINE_SECONDS = 5.0
@@ -131,9 +131,10 @@ def _conditions(outcome: Outcome) -> Iterator[str]:
     model = outcome.model
     yield from (f"Applied: {line}" for line in outcome.shaping.describe())
     if not model.interpreted:
-        if outcome.rows_read:
+        layouts = (each for source in outcome.sources for recipe in source.recipes for each in recipe.layouts)
+        if outcome.rows_read and not any(layout.only for layout in layouts):
             yield (
-                "The query only guided the search: conditions in its wording were not applied. "
+                "No condition was found in the query's wording, so any that it has were not applied. "
                 "State them under 'where' in a job file, or use --model."
             )
     elif not outcome.shaping.describe():

@@ -24,21 +24,23 @@ class Memory(_Section):
 
 class Exploration(_Section):
     kind: Literal["path", "beam", "combine"] = "beam"
-    width: int = Field(2, ge=1, le=6, description="Record sets of one page whose families are tried.")
-    trials: int = Field(36, ge=1, description="Pages that the scout examines, at most.")
+    width: int = Field(2, ge=1, le=6, description="Record sets of one page whose groups of pages are tried.")
+    trials: int = Field(36, ge=1, description="Pages that discovery examines, at most.")
     patience: int = Field(8, ge=0, description="Pages tried after a fair find, in the hope of a better.")
 
 
 class Cascade(_Section):
-    embedded_first: bool = Field(True, description="Show a chat model what the embedded matcher proposes.")
+    embedded_first: bool = Field(True, description="Show a chat model what the embedded reader proposes.")
     check_milestones: bool = Field(True, description="The strong model reviews each apply and finish.")
     stuck_after_errors: int = Field(2, ge=1)
     stuck_after_steps: int = Field(8, ge=1, description="Steps without a new row.")
 
 
 class Matching(_Section):
-    weights: dict[str, float] = Field({}, description="Changes to the matcher's weights, by sign.")
-    leave_empty_below: float = 0.08
+    weights: dict[str, float] = Field({}, description="No effect. Profiles of rowcall 0.1.0 may hold them.")
+    leave_empty_below: float = Field(
+        0.2, description="A column stays empty below this chance of being right."
+    )
     doubt_below: float = Field(0.5, description="A choice is doubtful below this chance of being right.")
 
 

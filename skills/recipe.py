@@ -10,6 +10,7 @@ import regex
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
+Comparison = Literal["<", "<=", ">", ">=", "="]
 _EMPTY_PAGE = LexborHTMLParser("")
 
 
@@ -113,11 +114,21 @@ class Reading(_Part):
 
 
 class Test(_Part):
-    """A record belongs only if the text of `place` matches."""
+    """A record belongs only if the text of `place` matches, or compares so with `value`."""
 
     place: Place
-    matches: str = Field(description="Regular expression")
+    cut: Cut = Cut()
+    matches: str = Field("", description="Regular expression")
+    compare: Comparison | None = None
+    value: str = Field("", description="As 12.5 or 1999-12-31.")
     negate: bool = False
+
+    @field_validator("value")
+    @classmethod
+    def _is_a_number_or_date(cls, value: str) -> str:
+        if not regex.fullmatch(r"(-?[0-9.e+]+|\d{4}-\d\d-\d\d)?", value):
+            raise ValueError(f"{value!r} is not a plain number, or a date as in 1999-12-31")
+        return value
 
 
 class Layout(_Part):

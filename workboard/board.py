@@ -164,10 +164,6 @@ class Board:
         if entries:
             self._append(entries, lines)
 
-    def rows_read(self, subtask: str, url: str) -> int:
-        page = self._page(subtask, url)
-        return page.rows if page else 0
-
     def cells_read(self, subtask: str, url: str) -> int:
         page = self._page(subtask, url)
         return sum(page.filled.values()) if page else 0

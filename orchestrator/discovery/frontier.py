@@ -3,28 +3,36 @@
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit
 
-from orchestrator.discovery.atlas import LinkList
+from orchestrator.discovery.link_index import LinkList
 from workers.extract.document import Document
 from workers.extract.links import is_readable
-from workers.induction.wants import share_in, stems, wanted_part
-from workers.llm.encoder import Encoder
-from workers.search.fulltext import TextIndex
+from workers.extract.words import share_in, stems
+from workers.induction.columns import Question
+from workers.induction.features.meaning import Meanings
+from workers.induction.scorer import Scorer, by_name
 
-ENCODED_PER_PAGE = 130
-# Pages that list a site's other pages are worth a visit whatever is asked.
-_OVERVIEWS = ("documentation", "table of contents", "site map", "reference", "catalogue", "all products")
+DESCRIBED_PER_PAGE = 50  # links; encoding is the costly part
+DESCRIBED_ON_SOURCE = 200
+FROM_EACH_LIST = 2
+TRIED_BEFORE = 0.5  # what each earlier try of its list takes from a link's log odds
+_OVERVIEWS = "documentation contents index reference catalogue products all sitemap api"
+_NUMBERING = re.compile(r"^\W*[\dIVX]+(?:\.\d+)*\.\s+|\s\d{1,3}$")
 
 
 @dataclass
-class Lead:
+class CandidateLink:
     url: str
-    promise: float
     depth: int
     listed: LinkList | None = None
     index: int = 0
+    text: str = ""
+    score: float = 0.0
+    names_example: bool = False
+    features: dict[str, float] = field(default_factory=dict)
 
     @property
     def list_id(self) -> tuple[str, str]:
@@ -32,115 +40,112 @@ class Lead:
 
 
 class Frontier:
-    """Ranks links by their words, by how well their page's text matches, and by the length of their list."""
-
-    def __init__(self, query: str, clues: list[str], source: str, encoder: Encoder) -> None:
-        """`clues` are texts that the wanted pages should hold: column names and example values."""
-        self._encoder = encoder
-        # What a query goes on to say is often what it does not want, and would draw the search there.
-        self._query = wanted_part(query) if len(wanted_part(query).split()) >= 8 else query
-        self._clues = clues
-        self._query_words = stems(self._query)
-        self._clue_words = stems(" ".join(clues))
+    def __init__(
+        self, question: Question, known: Sequence[str], source: str, scorer: Scorer, meanings: Meanings
+    ) -> None:
+        """`known` are values from the user's examples. A link that shows one comes before all others."""
+        self.links: dict[str, CandidateLink] = {}
+        self._question = question
+        self._known = {text.casefold() for text in known if len(text) > 2}
+        self._scorer = scorer
+        self._meanings = meanings
         self._home = source[: source.rfind("/") + 1]
-        self._leads: dict[str, Lead] = {}
+        self._asked = question.stems
+        self._columns = stems(" ".join(spec.name for spec in question.columns))
         self._done: set[str] = set()
         self._tried: Counter[tuple[str, str]] = Counter()
-        self._texts = TextIndex()
-
-    def relevance(self, text: str) -> float:
-        """From about 0 to about 1."""
-        question, answer = self._encoder.embed([self._query, text])
-        return float(question @ answer) + self._word_match(text)
-
-    def _word_match(self, text: str) -> float:
-        said = tuple(word for word in stems(text) if not word.isdigit() or len(word) == 4)
-        asked = share_in(said, self._query_words)
-        is_clue = any(len(clue) > 3 and clue.casefold() == text.casefold() for clue in self._clues)
-        is_quoted = len(said) > 1 and " ".join(said) in " ".join(self._query_words)
-        return (
-            0.2 * is_quoted
-            + 0.2 * asked
-            + 0.06 * min(asked * len(said), 3)
-            + 0.1 * share_in(said, self._clue_words)
-            + 0.4 * is_clue
-        )
 
     def add_page(self, document: Document, lists: list[LinkList], depth: int) -> None:
         if not depth:
-            self._drop_site_name(document.title)
+            # The site's name is in the query and all over the site, and so tells no page from another.
+            own = stems(" ".join(document.title.split()[:2]))
+            self._asked = self._asked - own if len(self._asked - own) > 1 else self._asked
         self._done.add(document.url)
-        self._texts.add(document.url, document.title, document.visible_text[:30_000])
         found = [
-            (listed, index, link.text[:100] or _address_words(link.url))
+            CandidateLink(link.url, depth + 1, listed, index, link.text[:100] or _address_words(link.url))
             for listed in lists
             for index, link in enumerate(listed.links)
-            if link.url not in self._done
         ]
-        # What a page on the topic lists is likely on the topic too, whatever the links say.
-        inherited = 0.3 * max(self.relevance(document.title) - 0.4, 0.0) if depth and document.title else 0.0
-        self._add([(listed.links[i].url, listed, i, text) for listed, i, text in found], depth + 1, inherited)
-
-    def _drop_site_name(self, title: str) -> None:
-        """The site's name is in the query and all over the site, and so tells no page from another."""
-        name = stems(title)[:2]
-        kept = [word for word in self._query.split() if word.islower() or not set(stems(word)) & set(name)]
-        if len(kept) >= 4:
-            self._query = " ".join(kept)
-            self._query_words = stems(self._query)
+        self._add(found)
 
     def add_addresses(self, urls: list[str]) -> None:
-        self._add([(url, None, 0, _address_words(url)) for url in urls if url not in self._done], 1)
+        self._add([CandidateLink(url, 1, None, at, _address_words(url)) for at, url in enumerate(urls)])
 
-    def _add(
-        self, found: list[tuple[str, LinkList | None, int, str]], depth: int, inherited: float = 0.0
-    ) -> None:
-        found = [each for each in found if is_readable(each[0])]
-        by_words = [
-            self._word_match(text) + 0.3 * self._word_match(_address_words(url)) for url, _, _, text in found
-        ]
-        # Encoding is the costly part, so on a page of very many links only the likelier ones get it.
-        order = sorted(range(len(found)), key=lambda i: (-round(by_words[i], 1), found[i][2]))
-        question = self._encoder.embed([self._query])[0]
-        overviews = self._encoder.embed(_OVERVIEWS)
-        for rank, i in enumerate(order):
-            url, listed, index, text = found[i]
-            plain = re.sub(r"^\W*[\dIVX]+(?:\.\d+)*\.\s+|\s\d{1,3}$", "", text)
-            meaning = 0.05
-            if rank < ENCODED_PER_PAGE:
-                vector = self._encoder.embed([plain])[0]
-                meaning = max(
-                    float(vector @ question), 0.45 * float((overviews @ vector).max()) - 0.02 * depth
-                )
-            promise = meaning + by_words[i] - 0.04 * depth - 0.25 * (not url.startswith(self._home))
-            promise -= 0.25 * (urlsplit(url).netloc != urlsplit(self._home).netloc)
-            promise += inherited
-            known = self._leads.get(url)
-            lead = Lead(url, promise, depth, listed, index)
-            if known is None or promise + self._list_bonus(lead) > known.promise + self._list_bonus(known):
-                self._leads[url] = lead
-
-    def _list_bonus(self, lead: Lead) -> float:
-        """A long list deserves one look whatever its links say; each look makes the next worth less."""
-        tried = self._tried[lead.list_id]
-        length = len(lead.listed.links) if lead.listed else 1
-        return -0.03 * tried if tried else 0.045 * math.log(min(length, 60))
-
-    def next(self) -> Lead | None:
-        hits = dict(self._texts.search(" ".join([self._query, *self._clues]), 20))
-        best = max(hits.values(), default=0.0) or 1.0
-        leads = [lead for url, lead in self._leads.items() if url not in self._done]
-        if not leads:
-            return None
-        lead = max(
-            leads, key=lambda x: x.promise + self._list_bonus(x) + 0.1 * hits.get(x.list_id[0], 0.0) / best
+    def meaning(self, text: str) -> float:
+        return float(
+            self._meanings.sentence(_NUMBERING.sub("", text)) @ self._meanings.sentence(self._question.query)
         )
-        self._done.add(lead.url)
-        self._tried[lead.list_id] += 1
-        return lead
+
+    def peek(self) -> CandidateLink | None:
+        waiting = (link for url, link in self.links.items() if url not in self._done)
+        return max(waiting, key=self._priority, default=None)
+
+    def next(self) -> CandidateLink | None:
+        if link := self.peek():
+            self._done.add(link.url)
+            self._tried[link.list_id] += 1
+        return link
 
     def skip(self, urls: list[str]) -> None:
         self._done.update(urls)
+
+    def _priority(self, link: CandidateLink) -> tuple[bool, float]:
+        tried = self._tried[link.list_id]
+        return link.names_example and tried < 3, link.score - TRIED_BEFORE * tried
+
+    def _add(self, found: list[CandidateLink]) -> None:
+        found = [link for link in found if link.url not in self._done and is_readable(link.url)]
+        for link in found:
+            link.names_example = not self._known.isdisjoint(
+                [link.text.casefold(), *link.text.casefold().split()]
+            )
+        counts = Counter(stem for link in found for stem in stems(link.text) & self._asked)
+
+        def named(link: CandidateLink) -> float:
+            return sum(1 / math.sqrt(counts[stem]) for stem in stems(link.text) & self._asked)
+
+        found.sort(
+            key=lambda link: (
+                not link.names_example,
+                link.index >= FROM_EACH_LIST and not named(link),
+                link.index,
+            )
+        )
+        most = (
+            DESCRIBED_ON_SOURCE if found and found[0].depth == 1 and found[0].listed else DESCRIBED_PER_PAGE
+        )
+        for rank, link in enumerate(found[: 6 * DESCRIBED_PER_PAGE]):
+            link.features = self._of_link(link) | {"rare_words": named(link)}
+            link.features |= self._of_words(link.text) if rank < most or named(link) > 0.5 else {}
+        described = [link for link in found if link.features]
+        scores = self._scorer.score("link", by_name([link.features for link in described]))
+        for link, score in zip(described, scores.tolist(), strict=True):
+            link.score = score
+            if link.url not in self.links or self._priority(link) > self._priority(self.links[link.url]):
+                self.links[link.url] = link
+
+    def _of_words(self, text: str) -> dict[str, float]:
+        vector = self._meanings.sentence(_NUMBERING.sub("", text))
+        keys = self._meanings.sentence(" ".join(spec.meaning for spec in self._question.keys))
+        return {
+            "meaning": self.meaning(text),
+            "key_meaning": float(vector @ keys),
+            "overview": max(float(vector @ self._meanings.by_words(word)) for word in _OVERVIEWS.split()),
+        }
+
+    def _of_link(self, link: CandidateLink) -> dict[str, float]:
+        said = stems(link.text)
+        return {
+            "words_in_query": share_in(said, self._asked),
+            "query_in_words": share_in(self._asked, said),
+            "query_in_address": share_in(self._asked, stems(_address_words(link.url))),
+            "words_in_columns": share_in(said, self._columns),
+            "is_key_literal": float(any(each in link.text for each in self._question.key_literals)),
+            "depth": link.depth,
+            "list_length": math.log(len(link.listed.links)) if link.listed else 0.0,
+            "below_source": float(link.url.startswith(self._home)),
+            "same_host": float(urlsplit(link.url).netloc == urlsplit(self._home).netloc),
+        }
 
 
 def _address_words(url: str) -> str:

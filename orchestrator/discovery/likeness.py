@@ -3,15 +3,16 @@
 import re
 from collections import Counter
 
-from orchestrator.discovery.atlas import LinkList
+from orchestrator.discovery.link_index import LinkList
 from skills.recipe import Layout
 from workboard.claims import Claim
 from workers.extract.document import Document
 from workers.extract.links import Link
 from workers.extract.replay import read_layout
 from workers.extract.selectors import same_template
+from workers.extract.words import stems
 from workers.induction.draft import Sample
-from workers.induction.wants import likeness, opening_words, stems
+from workers.induction.features.shapes import likeness
 
 
 class Likeness:
@@ -62,15 +63,14 @@ def _values(rows: list[list[Claim]], column: str) -> list[str]:
 def named_beside(query: str, listed: LinkList, own: Link) -> list[Link]:
     """The links that the query picks out from their list, if it picks out `own`; otherwise none.
 
-    A link is picked out if the query's first clause has every word that sets it apart.
+    A link is picked out if the query has every word that sets it apart.
     """
     links = listed.links
     said = [{w for w in stems(link.text) if len(w) > 3 or (len(w) > 1 and w.isalpha())} for link in links]
     counts = Counter(word for each in said for word in each)
     apart = [{word for word in each if counts[word] <= max(len(links) / 2, 1)} for each in said]
-    asked = set(opening_words(query))
-    # A query's first word is mostly a verb, and the site's name says nothing about any one of its pages.
-    by_chance = {*opening_words(query)[:1], *stems(listed.hub.title)}
+    asked = stems(query)
+    by_chance = stems(listed.hub.title)  # the site's name says nothing about any one of its pages
     named = [
         link
         for link, words in zip(links, apart, strict=True)
@@ -84,6 +84,6 @@ def is_named_by_title(query: str, own: Document, sisters: list[Document]) -> boo
     said = [{word for word in stems(each.title) if not word.isdigit()} for each in (own, *sisters)]
     shared = set.intersection(*said)
     counts = Counter(word for each in said for word in each)
-    asked = set(opening_words(query))
+    asked = stems(query)
     named = [each > shared and each - shared <= asked for each in said]
     return len(sisters) > 1 and named[0] and not any(named[1:]) and any(counts[word] == 1 for word in said[0])

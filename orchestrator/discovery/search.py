@@ -1,95 +1,245 @@
-"""From a source and a job to a recipe."""
+"""The search of one source: try the likeliest links until a group of pages is likely enough."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import replace
 
-from orchestrator.discovery.family import Family
-from orchestrator.discovery.likeness import Likeness
-from orchestrator.discovery.scout import Scout
-from orchestrator.discovery.tracker import Tracker
-from skills.library import Library
-from skills.profile import Exploration, Profile
-from skills.recipe import Recipe
-from workboard.job import Job
+from orchestrator.discovery.coverage import Coverage
+from orchestrator.discovery.example_pages import ExamplePages
+from orchestrator.discovery.frontier import CandidateLink, Frontier
+from orchestrator.discovery.groups import GroupFinder, PageGroup
+from orchestrator.discovery.link_index import LinkIndex
+from orchestrator.discovery.routes import ScoredGroup, close_rival, fullest, keys_of, route_features
+from skills.profile import Exploration
 from workboard.trace import Trace
-from workers.addresses import origin
-from workers.extract.document import Document
-from workers.extract.links import links
-from workers.extract.selectors import same_template
-from workers.fetch.browser.signs import can_draw
+from workers.extract.links import entries
 from workers.fetch.pages import Pages
-from workers.induction.draft import Author, Sample
-from workers.induction.evidence import Judge
-from workers.induction.examples import Example
-from workers.induction.matcher import Matcher
-from workers.induction.proposer import Proposer
-from workers.induction.teacher import Teacher
-from workers.llm.encoder import Encoder
+from workers.induction.decisions import Candidate, Decision
+from workers.induction.draft import Draft, Sample, records_of
+from workers.induction.reader import Reader
+from workers.induction.scorer import by_name
+from workers.induction.subsets import best_subset
 
-PLAIN_IS_ENOUGH = 0.35
+OTHER_ROWS = "other records match the job about as well"
+SITEMAP_AFTER = 6  # pages
+SWEEP_AFTER = 12
+WORTH_RUNNING = 0.08  # the share of right cells to expect, at least
+FAR_BEHIND = 0.25  # a table's score below the best one's, at which its pages are not looked into
+FEW_ROWS = 5
+MANY_ROWS = 15  # fewer on the source itself may be only its featured ones
 
 
-class Discovery:
-    """Finds the pages of a source that hold a job's rows, and a recipe for them, with no chat model."""
-
+class Search:
     def __init__(
-        self, pages: Pages, encoder: Encoder, profile: Profile, library: Library, trace: Trace
+        self, pages: Pages, reader: Reader, exploration: Exploration, trace: Trace, source: str
     ) -> None:
-        self._pages = pages
-        self._encoder = encoder
-        self._profile = profile
-        self._library = library
+        self.found: list[ScoredGroup] = []
+        self.index = LinkIndex(pages)
+        self.frontier = Frontier(reader.question, reader.known_texts, source, reader.scorer, reader.meanings)
+        self._reader = reader
+        self._exploration = exploration
         self._trace = trace
+        self._source = source
+        self._finder = GroupFinder(self.index, reader)
+        self._coverage = Coverage(self.index, "" if reader.examples else reader.question.query)
+        self._examples = ExamplePages(self.index, reader, self.frontier)
+        self._other_sources = set(pages.web.sources) - {source}
+        self._sitemap: list[str] | None = None
+        self._links: dict[str, Decision] = {}  # by the address that they led to
 
-    def author(self, job: Job, examples: Sequence[Example] = ()) -> Author:
-        """What writes layouts for the job."""
-        if not job.columns:
-            return Proposer()
-        lessons = self._library.lessons() if self._profile.use_tactics else []
-        judge = Judge(self._encoder, self._profile.matching, lessons)
-        return Teacher(job, examples, judge) if examples else Matcher(job, judge)
+    @property
+    def best(self) -> ScoredGroup | None:
+        return max(self.found, key=lambda each: each.standing, default=None)
 
-    async def find(self, job: Job, source: str, examples: Sequence[Example] = ()) -> Family | None:
-        """Plain pages first. If they miss the rows and the source runs scripts, the browser has a try."""
-        pages, exploration = self._pages, self._profile.exploration
-        family = await self._find(pages, exploration, job, source, examples)
-        if family and family.draft.score >= PLAIN_IS_ENOUGH and family.rows >= 2:
-            return family
-        first = await pages.open(source)
-        if not pages.can_render or not can_draw(first):
-            return family
-        few = exploration.model_copy(update={"trials": 3})
-        other = await self._find(pages.rendered(), few, job, source, examples)
-        if other and (family is None or other.draft.score > family.draft.score + 0.1):
-            return replace(other, rendered=True)
-        return family
+    async def run(self) -> PageGroup | None:
+        await self.look()
+        best = self.best
+        return await self.finish(fullest(best, self.found)) if best and self._is_worth_running(best) else None
 
-    async def _find(
-        self, pages: Pages, exploration: Exploration, job: Job, source: str, examples: Sequence[Example]
-    ) -> Family | None:
-        author = self.author(job, examples)
-        if not isinstance(author, Teacher):
-            return await Scout(pages, self._encoder, exploration, self._trace, job, author).find(source)
-        family = await Tracker(pages, self._encoder, exploration, self._trace, job, author).find(source)
-        # With several sources, the examples may all be from another one.
-        return family or await self._find(pages, exploration, job, source, ())
+    async def look(self) -> None:
+        link: CandidateLink | None = CandidateLink(self._source, 0)
+        tried, since_best = 0, 0.0
+        for _ in range(self._exploration.trials):
+            before = self.best
+            if link and (sample := await self.index.follow(link.url, link.listed, link.index)):
+                await self._visit(sample, link.depth)
+                tried += 1
+            # A dead link costs little, but a site of many must not be asked for them all.
+            since_best = 0 if self.best is not before else since_best + (1 if link and sample else 0.5)
+            if since_best >= self._patience():
+                break
+            link = await self._next_link(tried)
+            if link is None or tried == SWEEP_AFTER:
+                await self._sweep()
+            if link is None:
+                break
+        await self._sweep()
+
+    async def finish(self, chosen: ScoredGroup) -> PageGroup:
+        """The group on more of its pages, as far as it reaches, and with only the rows that are asked for."""
+        group = await self._coverage.widen(await self._finder.polish(chosen.group))
+        if self._reader.examples:
+            group = await self._examples.covering(group, self._coverage)
+        decisions = [*self._route_decisions(chosen), *group.draft.decisions()]
+        group = self._with_subset(replace(group, decisions=tuple(decisions)))
+        if rival := close_rival(chosen, self.found):
+            group = _in_doubt(group, rival.group)
+        return await self._with_partner(group) if self._exploration.kind == "combine" else group
+
+    async def _next_link(self, tried: int) -> CandidateLink | None:
+        link = self.frontier.next()
+        if self._sitemap is None and (link is None or tried >= SITEMAP_AFTER):
+            self._sitemap = await self.index.pages.sitemap(self._source)
+            self.frontier.add_addresses(self._sitemap)
+            link = link or self.frontier.next()
+        if link:
+            chosen, rival = (
+                Candidate.of(k.text, k.score, k.features) if k else None for k in (link, self.frontier.peek())
+            )
+            self._links[link.url] = Decision(choice="link", chosen=chosen, runner_up=rival)
+        return link
+
+    async def _sweep(self) -> None:
+        """Examples that no link has led to are looked for through whole lists."""
+        while (
+            self._reader.examples and not self._gives_all() and (samples := await self._examples.sweep_next())
+        ):
+            for sample in samples:
+                await self._visit(sample, 1)
+
+    async def _visit(self, sample: Sample, depth: int) -> None:
+        if depth and sample.document.url in self._other_sources:
+            return  # it has a search of its own
+        self._reader.located = []
+        drafts = self._reader.drafts(sample) if self._examples.is_news(sample) else []
+        scores = [(draft.layout.records.kind, round(draft.score, 2)) for draft in drafts]
+        self._trace.step("scout", "try page", url=sample.document.url, scores=scores)
+        lists = self.index.lists_on(sample.document) if not self._is_settled_by(drafts, depth) else []
+        self.frontier.add_page(sample.document, lists, depth)
+        for draft in self._promising(drafts, sample):
+            self._reader.located = [sample] if self._reader.examples else []
+            groups = await self._finder.around(draft, sample, is_source=not depth)
+            if depth and sample.entry is None and len(groups) == 1 and self._sitemap:
+                groups += await self._finder.over_sitemap(groups[0], self._sitemap)
+            for group in groups:
+                self._score(await self._examples.completed(group, self._coverage))
+
+    def _is_settled_by(self, drafts: list[Draft], depth: int) -> bool:
+        """Whether the source is one of many that are a record each, so that its links are of no use."""
+        return not depth and self._reader.question.sources > 3 and bool(drafts) and drafts[0].score > 0.25
+
+    def _promising(self, drafts: list[Draft], sample: Sample) -> list[Draft]:
+        best = self.best
+        floor = best.group.draft.score - FAR_BEHIND if best and not self._reader.examples else 0.0
+        explained = max((draft.explained * draft.examples for draft in drafts), default=0.0)
+        good = [d for d in drafts if d.score >= max(floor, WORTH_RUNNING / 2) or self._reader.examples]
+        good = [draft for draft in good if draft.explained * draft.examples >= 0.95 * explained]
+        url = sample.document.url
+        probed = [g.draft for g, *_ in self.found if g.listed and url in g.listed.urls]
+        sets = [d for d in good if d.layout.records.kind != "page" and d.score > good[0].score - FAR_BEHIND]
+        # A page that is one record shows its worth only beside its sisters.
+        pages = [draft for draft in good if draft.layout.records.kind == "page"]
+        chosen = good[:1] if self._exploration.kind == "path" else sets[: self._exploration.width] + pages
+        # A group that grew from an odd page gets another start from a much better one.
+        return [
+            draft
+            for draft in chosen
+            if all(
+                draft.score > each.score + FAR_BEHIND
+                for each in probed
+                if each.layout.records == draft.layout.records
+            )
+        ]
+
+    def _score(self, group: PageGroup) -> None:
+        reader = self._reader
+        keys = keys_of(group, reader.question)
+        features = route_features(group, keys, reader.question, reader.meanings, self._source_page)
+        score = float(reader.scorer.score("route", by_name([features]))[0])
+        given = group.draft.explained * group.draft.examples / max(len(reader.examples), 1)
+        self.found.append(ScoredGroup(group, score, features, keys, given))
+        shown = keys[:: max(len(keys) // 6, 1)][:8]
+        url = group.samples[0].document.url
+        self._trace.step("scout", "weigh family", url=url, **group.outline, keys=shown, worth=round(score, 3))
+        if group.listed and group.draft.score > 0.6 and group.pages > 0.7 * len(group.listed.links):
+            self.frontier.skip(group.listed.urls)
+
+    @property
+    def _source_page(self) -> str:
+        document = self.index.opened.get(self._source)
+        return document.url if document else self._source
+
+    def _gives_all(self) -> bool:
+        return (best := self.best) is not None and best.examples_given >= 0.8
+
+    def _patience(self) -> float:
+        """How many more pages to try in the hope of something better: the likelier the best, the fewer."""
+        best, patience = self.best, self._exploration.patience
+        if best is None or (self._reader.examples and not self._gives_all()):
+            return math.inf
+        is_plainly_it = best.group.rows >= MANY_ROWS or self._reader.question.sources > 1
+        # With no columns to look for, the source's own list is the one that is meant.
+        is_a_list = (
+            best.features["is_source"] and best.group.rows >= FEW_ROWS and len(best.group.draft.columns) > 1
+        )
+        if is_a_list and best.group.draft.score > 2 * WORTH_RUNNING:
+            return 0
+        if (
+            is_plainly_it
+            and best.features["columns_found"] == 1
+            and best.features["starts_at_source"]
+            and (best.chance > 0.7 or best.examples_given > 0.99)
+        ):
+            return 0
+        return patience * max(2.5 * (1 - max(best.chance, 0.8 * best.examples_given)), 0.4)
+
+    def _is_worth_running(self, best: ScoredGroup) -> bool:
+        """Beside other sources' rows, a wild guess would pass unnoticed."""
+        guess = best.group.draft.score if self._reader.question.sources == 1 else 0.0
+        return best.examples_given > 0 or max(best.chance, guess) >= WORTH_RUNNING
+
+    def _route_decisions(self, chosen: ScoredGroup) -> list[Decision]:
+        others = [each for each in self.found if each is not chosen]
+        rival = max(others, key=lambda each: each.standing, default=None)
+        named = [
+            Candidate.of(each.group.name, each.score, each.features) if each else None
+            for each in (chosen, rival)
+        ]
+        urls = dict.fromkeys([*chosen.group.start[:1], chosen.group.samples[0].document.url])
+        links = [self._links[url] for url in urls if url in self._links]
+        return [*links, Decision(choice="route", chosen=named[0], runner_up=named[1])]
+
+    def _with_subset(self, group: PageGroup) -> PageGroup:
+        layout, listed = group.draft.layout, group.listed
+        if layout.records.kind != "page":
+            records = records_of(layout.records, group.samples)
+        elif listed and len(group.route) == 1:
+            records = entries(listed.hub, listed.links)
+        else:
+            return group
+        known = self._examples.records_among(records, group)
+        tests, decision = best_subset(records, layout, known, self._reader)
+        draft = replace(group.draft, layout=layout.model_copy(update={"only": tests}))
+        return replace(group, draft=draft, decisions=group.decisions + ((decision,) if decision else ()))
+
+    async def _with_partner(self, best: PageGroup) -> PageGroup:
+        """Columns that the best group lacks may come from another that has the same key."""
+        question = self._reader.question
+        keys = {spec.column.name for spec in question.columns if spec.is_key}
+        wanted = keys | {spec.column.name for spec in question.columns} - set(best.recipe.columns)
+        for other, *_ in sorted(self.found, key=lambda each: -each.group.draft.score):
+            layout = other.draft.layout
+            sure = [reading for reading in layout.readings if not reading.doubt and reading.column in wanted]
+            if keys and {reading.column for reading in sure} > keys:
+                recipe = (await self._coverage.widen(other)).recipe
+                narrowed = layout.model_copy(update={"readings": tuple(sure)})
+                return replace(best, partners=(recipe.model_copy(update={"layouts": (narrowed,)}),))
+        return best
 
 
-def lend(family: Family, own: Document, other: Document) -> Recipe | None:
-    """The recipe found from the source page `own`, made over for another source that is built alike."""
-    recipe = family.recipe
-    if recipe.start == (own.url,) and not recipe.route:
-        fits = Likeness(family.draft.layout, family.samples[0]).holds_for(Sample(other))
-        return recipe.model_copy(update={"start": (other.url,)}) if fits else None
-    old, new = origin(own.url), origin(other.url)
-    same_place = own.url.removeprefix(old) == other.url.removeprefix(new)
-    if (
-        old == new
-        or not same_place
-        or same_template(own, other) < 0.9
-        or any(hop.address for hop in recipe.route)
-    ):
-        return None
-    start = tuple(new + url.removeprefix(old) for url in recipe.start)
-    known = {other.url, *(link.url for link in links(other))}
-    return recipe.model_copy(update={"start": start}) if known.issuperset(start) else None
+def _in_doubt(group: PageGroup, rival: PageGroup) -> PageGroup:
+    """Every cell is doubtful where the rows themselves may be the wrong ones."""
+    layout = group.draft.layout
+    readings = tuple(r.model_copy(update={"doubt": r.doubt or OTHER_ROWS}) for r in layout.readings)
+    note = f"Other records, such as those on {rival.samples[0].document.url}, match the job about as well."
+    draft = replace(group.draft, layout=layout.model_copy(update={"readings": readings}))
+    return replace(group, draft=draft, note=f"{group.note} {note}".strip())

@@ -14,8 +14,8 @@ from skills.library import Baseline, Kind, Lesson, Library
 from skills.recipe import Recipe
 from skills.skill import TEXT, Files, read_files
 from workboard.files import write_atomically
+from workers.extract.words import stems
 from workers.induction.examples import folded
-from workers.induction.wants import stems
 
 LABELS = "column-labels"
 LESSON_WEIGHTS = (1.0, 2.0)  # the second outweighs a label that merely resembles the column's name

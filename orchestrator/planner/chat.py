@@ -17,7 +17,7 @@ from workboard.merge.cells import merge
 from workboard.trace import Trace
 from workboard.transform.result import AppliedShaping, shaping_of
 from workboard.transform.shaping import shape
-from workers.agent.outline import clip
+from workers.agent.wording import clip
 from workers.fetch.pages import Pages
 from workers.llm.chat import Chat
 from workers.page import FetchFailed

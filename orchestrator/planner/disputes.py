@@ -6,7 +6,7 @@ from workboard.board import Board
 from workboard.merge.cells import merge
 from workboard.merge.disputes import open_disputes
 from workboard.transform.result import shaping_of
-from workers.agent.outline import clip
+from workers.agent.wording import clip
 from workers.llm.chat import Chat
 
 DISPUTES_PER_CALL = 25

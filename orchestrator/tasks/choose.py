@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from orchestrator.discovery.family import Family
-from orchestrator.discovery.search import Discovery, lend
+from orchestrator.discovery.discovery import Discovery, lend
+from orchestrator.discovery.groups import PageGroup
 from orchestrator.tasks.collect import lose_page
 from orchestrator.tasks.kinds import CrawlTask
-from orchestrator.tasks.recipes import ChosenRecipe, Origin
+from orchestrator.tasks.recipes import ChosenRecipe, Origin, ReaderChoices
 from orchestrator.tasks.source_order import SourceOrder
 from skills.library import Library
 from skills.recipe import Recipe
@@ -16,8 +16,9 @@ from workboard.job import Job
 from workboard.job.sources import covers, widened
 from workboard.trace import Trace
 from workers.fetch.pages import Pages
-from workers.induction.draft import Author
 from workers.induction.examples import Example
+from workers.induction.reader import Reader
+from workers.induction.scorer import shipped
 from workers.limits.deadline import why_too_costly
 from workers.page import FetchFailed
 
@@ -81,39 +82,43 @@ class RecipeChooser:
         lose_page(board, self._trace, "scout", task.id, task.source, reason)
         return None
 
-    async def discover(self, task: CrawlTask, source: str, examples: Sequence[Example]) -> Family | None:
+    async def discover(self, task: CrawlTask, source: str, examples: Sequence[Example]) -> PageGroup | None:
         """For a crawl that has a recipe and needs a better one. Nothing is kept yet."""
         try:
             return await self._discovery.find(job_for(self._board, task), source, examples)
         except FetchFailed:
             return None
 
-    def author(self, task: CrawlTask) -> Author | None:
+    def author(self, task: CrawlTask) -> Reader | None:
         """What may add to the crawl's recipe while it runs. A recipe that a task is given runs as it is."""
-        return self._discovery.author(job_for(self._board, task), self.examples) if task.source else None
+        return self._discovery.reader(job_for(self._board, task), self.examples) if task.source else None
 
-    def adopt(self, task: CrawlTask, family: Family) -> ChosenRecipe:
-        if family.draft.columns:
-            self._board.set_columns(family.draft.columns, self._board.job.key)
-        return self._keep(task, family.recipe, "discovery", family.note, family.partners)
+    def adopt(self, task: CrawlTask, group: PageGroup) -> ChosenRecipe:
+        if group.draft.columns:
+            self._board.set_columns(group.draft.columns, self._board.job.key)
+        choices = ReaderChoices(
+            recipe=group.recipe.digest, scorer=shipped().digest, decisions=group.decisions
+        )
+        self._board.put(choices, task.id)
+        return self._keep(task, group.recipe, "discovery", group.note, group.partners)
 
     async def _borrow_or_discover(self, task: CrawlTask) -> ChosenRecipe | None:
-        board, order, family = self._board, self._order, None
+        board, order, group = self._board, self._order, None
         first = await self._pages.open(task.source)
         # Without columns, a source must see the ones that an earlier source has found.
         await (order.after_first if board.job.columns else order.after_earlier)(task.id)
         if not order.recipe_for(first):
             job = job_for(board, task)
-            family = await self._discovery.find(job, task.source, self.examples)
+            group = await self._discovery.find(job, task.source, self.examples)
             # A passing fault is often served as an ordinary page.
-            if family is None and (fresh := await self._pages.open_again(task.source)):
-                first, family = fresh, await self._discovery.find(job, task.source, self.examples)
+            if group is None and (fresh := await self._pages.open_again(task.source)):
+                first, group = fresh, await self._discovery.find(job, task.source, self.examples)
             await order.after_earlier(task.id)
         if borrowed := order.recipe_for(first):
             return self._keep(task, borrowed, "other source")
-        if family and not family.partners:
-            order.offer(partial(lend, family, first))
-        return self.adopt(task, family) if family else None
+        if group and not group.partners:
+            order.offer(partial(lend, group, first))
+        return self.adopt(task, group) if group else None
 
     def _keep(
         self, task: CrawlTask, recipe: Recipe, origin: Origin, note: str = "", partners: Sequence[Recipe] = ()

@@ -70,10 +70,10 @@ class Crawler:
     async def _own_recipe(
         self, task: CrawlTask, borrowed: ChosenRecipe, done: ReplayResult
     ) -> tuple[ChosenRecipe, ReplayResult]:
-        family = await self._chooser.discover(task, task.source, self._chooser.examples)
-        if family is None:
+        group = await self._chooser.discover(task, task.source, self._chooser.examples)
+        if group is None:
             return borrowed, done
-        chosen = self._chooser.adopt(task, family)
+        chosen = self._chooser.adopt(task, group)
         return chosen, await self._replayer.replay(task, chosen.recipe, self._chooser.author(task))
 
     async def _check(self, task: CrawlTask, chosen: ChosenRecipe, done: ReplayResult) -> Repair:
@@ -97,7 +97,7 @@ class Crawler:
             library.record_use(site_skill_name(job, task.source), checked.fits and not checked.cause)
         if not done.rows or done.is_sample or not checked.fits or checked.chosen.partner_columns:
             return
-        reason = "taught by examples" if self._chooser.examples else "written by the embedded matcher"
+        reason = "taught by examples" if self._chooser.examples else "written by the embedded reader"
         library.save_recipe(
             job, task.source, done.recipe, f"repaired: {checked.cause}" if checked.cause else reason
         )

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from orchestrator.discovery.family import Family
-from orchestrator.discovery.search import Discovery
+from orchestrator.discovery.discovery import Discovery
+from orchestrator.discovery.groups import PageGroup
 from orchestrator.scheduler import Scheduler, TaskResult
 from orchestrator.tasks.kinds import ExploreTask, FinalWords
 from orchestrator.tasks.workspace import BoardWorkspace
@@ -114,15 +114,18 @@ class Explorer:
         topic = " ".join([task.goal, *(f"{column.name} {column.description}" for column in job.columns)])
         tactics = self.library.search(topic, "tactic", TACTICS_SHOWN) if self.profile.use_tactics else []
         guidance = filter(None, [self.profile.advice.worker, *(skill.body for skill in tactics)])
-        return Brief(board.job, "\n".join(lines), topic, "\n\n".join(guidance), "\n".join(handed_over))
+        reader = self.discovery.reader(job)
+        return Brief(
+            board.job, "\n".join(lines), topic, "\n\n".join(guidance), "\n".join(handed_over), reader
+        )
 
     async def _head_start(self, agent: Agent, workspace: BoardWorkspace, task: ExploreTask, job: Job) -> None:
         if recipe := self.library.recipe_for(job, task.source):
             workspace.saved_recipe = recipe
             await agent.propose(recipe, "an earlier run")
-        elif family := await self._discovered(task, job, task.source):
-            await agent.look_at(family.samples[0].document.url)
-            await agent.propose(family.recipe, "a small matcher that is often wrong")
+        elif group := await self._discovered(task, job, task.source):
+            await agent.look_at(group.samples[0].document.url)
+            await agent.propose(group.recipe, "a small model that is wrong about one time in four")
         else:
             await agent.look_at(task.source)
 
@@ -130,14 +133,14 @@ class Explorer:
         """A weak model must not do worse than none. Says whether a recipe was applied in its place."""
         recipe, sources = agent.first_proposal, self.pages.web.sources
         if recipe is None and not task.source and len(sources) == 1:
-            family = await self._discovered(task, job, sources[0])
-            recipe = family.recipe if family else None
+            group = await self._discovered(task, job, sources[0])
+            recipe = group.recipe if group else None
         if recipe:
             await workspace.apply(recipe)
         return recipe is not None
 
-    async def _discovered(self, task: ExploreTask, job: Job, source: str) -> Family | None:
-        """What the embedded matcher finds, where the task and the profile call for it."""
+    async def _discovered(self, task: ExploreTask, job: Job, source: str) -> PageGroup | None:
+        """What the embedded reader finds, where the task and the profile call for it."""
         if not task.is_list or not self.profile.cascade.embedded_first:
             return None
         try:

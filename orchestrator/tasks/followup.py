@@ -12,7 +12,8 @@ from workers.crawl.listing import Target
 from workers.crawl.reader import PageReader
 from workers.extract.replay import read_page
 from workers.extract.selectors import landmark
-from workers.induction.draft import Author, Sample
+from workers.induction.draft import Sample
+from workers.induction.reader import Reader
 from workers.limits.deadline import TooCostly
 from workers.page import FetchFailed
 
@@ -53,7 +54,7 @@ class FollowUp:
         misfits = [(task, misfit.target) for task, misfit in self._collected.misfits]
         await self._read(reader, misfits + self._collected.unreached, last_try=True)
 
-    async def with_more_templates(self, recipe: Recipe, author: Author, varied: bool) -> Recipe:
+    async def with_more_templates(self, recipe: Recipe, author: Reader, varied: bool) -> Recipe:
         """Where each page is one record, a page that fits no layout gets one of its own.
 
         Unless the list is `varied` in its templates, such a page must prove that it is a record at all.
@@ -84,7 +85,7 @@ class FollowUp:
                 in_vain += 1
         return recipe.model_copy(update={"layouts": tuple(layouts)})
 
-    async def with_gaps_filled(self, recipe: Recipe, author: Author) -> Recipe:
+    async def with_gaps_filled(self, recipe: Recipe, author: Reader) -> Recipe:
         """Looks at the records that lack a column, for another place in which they have it."""
         if len(recipe.layouts) > 1:
             return recipe
@@ -121,7 +122,7 @@ class FollowUp:
             return None
 
 
-def _layout_for(sample: Sample, first: Layout, author: Author) -> Layout | None:
+def _layout_for(sample: Sample, first: Layout, author: Reader) -> Layout | None:
     carried = tuple(reading for reading in first.readings if reading.place.scope == "entry")
     bare = first.model_copy(update={"readings": carried, "fits": ""})
     layout = author.fill_gaps(bare, [sample])

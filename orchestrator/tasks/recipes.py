@@ -6,6 +6,7 @@ from orchestrator.tasks.kinds import CrawlTask, ReplayTask
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.records import Record
+from workers.induction.decisions import Decision
 
 Origin = Literal["library", "last run", "discovery", "other source", "model"]
 
@@ -24,6 +25,15 @@ class ChosenRecipe(Record):
     @property
     def is_reused(self) -> bool:
         return self.origin in ("library", "last run")
+
+
+class ReaderChoices(Record):
+    """What the embedded reader chose between to write a crawl's recipe, by the crawl's id."""
+
+    kind = "reader choices"
+    recipe: str  # its digest
+    scorer: str  # the digest of the weights
+    decisions: tuple[Decision, ...]
 
 
 class UsedRecipe(Record):

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from orchestrator.discovery.search import Discovery
+from orchestrator.discovery.discovery import Discovery
 from orchestrator.scheduler import Scheduler, TaskResult
 from orchestrator.tasks.examples import MAX_EXAMPLES
 from orchestrator.tasks.kinds import CrawlTask, RelearnTask
@@ -63,10 +63,10 @@ class Relearner:
         job = job.model_copy(update={"columns": [c for c in job.columns if c.name in (*old.columns, name)]})
         examples = [example_of("a corrected row", row, job) for row in rows.iter_rows(named=True)]
         try:
-            family = await self._discovery.find(job, source, examples)
+            group = await self._discovery.find(job, source, examples)
         except FetchFailed:
             return None
-        return family.recipe if family and family.recipe != old else None
+        return group.recipe if group and group.recipe != old else None
 
     async def _crawl_with(self, crawl: CrawlTask, chosen: ChosenRecipe) -> None:
         self._board.put(chosen, crawl.id)

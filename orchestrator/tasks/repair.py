@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from orchestrator.discovery.family import Family
+from orchestrator.discovery.groups import PageGroup
 from orchestrator.tasks.choose import RecipeChooser, job_for
 from orchestrator.tasks.drift import Drift, examples_from, find_drift
 from orchestrator.tasks.examples import unmet
@@ -41,16 +41,20 @@ class Repairer:
         if drift is None or done.site_down:  # pages that could not be reached say nothing about the recipe
             return Repair(done, chosen)
         source = task.source or chosen.recipe.start[0]
-        family = await self._candidate(task, source, chosen.recipe, drift, before)
-        if family:
-            repaired = await self._replay(task, family.recipe)
+        group = await self._candidate(task, source, chosen.recipe, drift, before)
+        # With pages lost, a recipe that does without them is no repair.
+        is_better_than_nothing = not (done.rows or self._board.failures(task.id))
+        if group:
+            repaired = await self._replay(task, group.recipe)
             still = self._drift(repaired, before)
-            if self._is_vouched_for(task, before, still) if self._is_refresh else not (still and done.rows):
+            is_better = not still or is_better_than_nothing
+            if self._is_vouched_for(task, before, still) if self._is_refresh else is_better:
                 note = f"The recipe for {source} no longer fits: {drift.words}. It was rewritten."
                 if not self._is_refresh:
                     note += " The old one is in `rowcall skills history`."
                 notes = (note, f"Even so, {still.words}.") if still else (note,)
-                return Repair(repaired, self._chooser.adopt(task, family), cause=drift.words, notes=notes)
+                fits = still is None or still.may_be_news
+                return Repair(repaired, self._chooser.adopt(task, group), fits, drift.words, notes)
             done = await self._replay(task, chosen.recipe)
         note = (
             f"The recipe for {source} may no longer fit: {drift.words}. No better one was found. "
@@ -64,17 +68,17 @@ class Repairer:
 
     async def _candidate(
         self, task: CrawlTask, source: str, old: Recipe, drift: Drift, before: Baseline | None
-    ) -> Family | None:
+    ) -> PageGroup | None:
         if not can_be_rewritten(task, old):
             return None
         examples = examples_from(before, job_for(self._board, task)) if before else []
-        family = await self._chooser.discover(task, source, examples) if examples else None
-        if not self._is_refresh and (family is None or family.draft.explained < EXPLAINED):
-            family = await self._chooser.discover(task, source, ())
+        group = await self._chooser.discover(task, source, examples) if examples else None
+        if not self._is_refresh and (group is None or group.draft.explained < EXPLAINED):
+            group = await self._chooser.discover(task, source, ())
         # A column whose old values are nowhere to be found has changed on the site, not moved.
-        if family and drift.kind == "other_values" and set(old.columns) - set(family.recipe.columns):
+        if group and drift.kind == "other_values" and set(old.columns) - set(group.recipe.columns):
             return None
-        return family
+        return group
 
     def _is_vouched_for(self, task: CrawlTask, before: Baseline | None, still: Drift | None) -> bool:
         """Only the earlier values speak for a new recipe, so it must find most of them."""

@@ -11,8 +11,8 @@ from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.trace import Trace
 from workers.fetch.pages import Pages
-from workers.induction.draft import Author
-from workers.induction.field import place_name
+from workers.induction.candidates.field import tests_name
+from workers.induction.reader import Reader
 from workers.limits.deadline import why_too_costly
 
 PREVIEW_PAGES = 5
@@ -43,7 +43,7 @@ class Replayer:
         self._cluster = cluster
         self._preview = preview
 
-    async def replay(self, crawl: CrawlTask, recipe: Recipe, author: Author | None) -> ReplayResult:
+    async def replay(self, crawl: CrawlTask, recipe: Recipe, author: Reader | None) -> ReplayResult:
         """Its rows replace those of the crawl's other recipes. With no `author`, it is run as it is."""
         read, follow_up = await self._read(crawl, recipe)
         varied = _is_one_record_each(recipe) and len(read.collected.misfits) >= MANY_MISFITS * read.listed
@@ -83,7 +83,10 @@ class Replayer:
     def _result(self, read: Dispatcher, recipe: Recipe) -> ReplayResult:
         board, task_id = self._board, read.task.id
         misfits = ((task.id, misfit.target.url) for task, misfit in read.collected.misfits)
-        empty = sorted(page for page in misfits if not board.rows_read(*page))
+        # What a page's entry says is known whatever the page holds.
+        carried = len({each.column for each in recipe.layouts[0].readings if each.place.scope == "entry"})
+        is_own = _is_one_record_each(recipe) and carried < len(recipe.columns)
+        empty = sorted(page for page in misfits if board.cells_read(*page) <= carried * is_own)
         notes = list(_what_was_left_out(read, recipe))
         if _is_one_record_each(recipe):
             for batch, url in empty:
@@ -130,9 +133,8 @@ def _is_one_record_each(recipe: Recipe) -> bool:
 
 
 def _what_was_left_out(read: Dispatcher, recipe: Recipe) -> Iterator[str]:
-    for test in recipe.layouts[0].only:
-        verb = "does not match" if test.negate else "matches"
-        yield f"Only records whose {place_name(test.place)} {verb} /{test.matches}/ were kept."
+    if tests := recipe.layouts[0].only:
+        yield f"Only records whose {tests_name(tests)} were kept."
     if read.collected.near_misses:
         url, headers = min(read.collected.near_misses)
         yield f"Tables with most but not all of the headers were not read, such as '{headers}' on {url}."

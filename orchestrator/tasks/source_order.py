@@ -35,6 +35,8 @@ class SourceOrder:
             self._choosing.popleft()
             if self._choosing:
                 self._up[self._choosing[0]].set()
+        if not self._choosing:
+            self._offered.clear()  # an offer holds its pages, which may be large
 
     def offer(self, lend: Callable[[Document], Recipe | None]) -> None:
         """Only after `after_earlier`, so that the first offer that fits a page stays the first."""

@@ -15,10 +15,10 @@ from workboard.files import JOURNAL
 from workboard.merge.cells import merge
 from workboard.trace import Trace
 from workers.agent.monitors import as_traced
-from workers.agent.outline import as_json, clip
 from workers.agent.searches import Searches
 from workers.agent.steps import Step
 from workers.agent.trial import describe_rows
+from workers.agent.wording import as_json, clip
 from workers.agent.workspace import Decision, Result, TurnTaken
 from workers.fetch.store import PageStore
 

@@ -38,7 +38,7 @@ def test_a_run_resumes_with_all_that_it_knew(tmp_path):
         assert view.subtasks() == [("s", "The list", "reading", "running", 2, 2, 1)]
         assert view.slots() == [("w1", "s", 2, 2, 0, ("one table",)), ("w2", "s", 0, 0, 1, ())]
         assert view.failures() == [("w2", "s", B, "503")]
-        assert (view.row_count(), view.filled(), view.rows_read("s", A)) == (2, {"name": 2, "height": 1}, 2)
+        assert (view.row_count(), view.filled(), view.cells_read("s", A)) == (2, {"name": 2, "height": 1}, 3)
         assert [stored.url for stored in view.pages()] == [A, A + "empty"]
         assert (view.all(Total), view.get(Total, "other")) == ([Total(stated=14)], None)
         assert [total.stated for total in view.all(Total, "log")] == [1, 2]

@@ -6,10 +6,10 @@ from skills.profile import Profile
 from skills.recipe import Recipe
 from workers.agent.memory import Turn, recollect
 from workers.agent.monitors import is_milestone, stuck
-from workers.agent.outline import as_json
 from workers.agent.searches import Searches
 from workers.agent.steps import TASK, Step
 from workers.agent.tools import Tools
+from workers.agent.wording import as_json
 from workers.agent.workspace import Brief, Decision, Result, TurnTaken, Workspace
 from workers.fetch.pages import Pages
 from workers.llm.chat import Chat

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from skills.profile import Memory
-from workers.agent.outline import CHARACTERS_PER_TOKEN, clip
-from workers.induction.wants import share_in, stems
+from workers.agent.wording import CHARACTERS_PER_TOKEN, clip
+from workers.extract.words import share_in, stems
 
 _IMPORTANCE = {"try": 0.5, "apply": 0.4, "proposal": 0.5, "quote": 0.3}
 

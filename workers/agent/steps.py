@@ -16,7 +16,7 @@ TASK = """\
 You are a worker that fills part of a table from web pages. You point at values; code copies them.
 Each reply is one step. Its `action` is one of:
 - search: search for `queries`.
-- open: see the outline of `url`: its record sets with their fields, and its lists of links.
+- open: see the outline of `url`: its likeliest record sets and fields, and its lists of links.
 - read: read the text of `url`, from `part` on.
 - find: see the passages, records and links of `url` that hold the words in `text`.
 - try: run `recipe` on a few pages and see the trial rows. It writes nothing.

@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from skills.profile import Profile
 from skills.recipe import Recipe
 from workboard.claims import Claim
-from workers.agent.outline import clip, findings, in_parts, outline
+from workers.agent.outline import findings, outline
 from workers.agent.steps import QuotedCell, Step
 from workers.agent.trial import fault_in, trial
+from workers.agent.wording import clip, in_parts
 from workers.agent.workspace import Brief, Result, SearchOutcome, Workspace
 from workers.extract.document import Document
 from workers.extract.quotes import claim_from_quote
@@ -31,6 +32,7 @@ class Tools:
         self.proposal = proposal  # the last recipe that was proposed or tried
         self._job = brief.job
         self._topic = brief.topic
+        self._reader = brief.reader
         self._workspace = workspace
         self._pages = pages
         self._searcher = searcher
@@ -95,9 +97,9 @@ class Tools:
     async def _look(self, step: Step) -> Result:
         document = await self._open(step.url)
         if step.action == "open":
-            blocks = outline(document, self._topic)
+            blocks = outline(document, self._topic, self._reader)
         elif step.action == "find" and step.text.strip():
-            blocks = findings(document, step.text)
+            blocks = findings(document, step.text, self._reader)
         else:
             blocks = (document.visible_text or str(document.data)).split("\n")
         return Result(in_parts(blocks, step.part, self._tokens))

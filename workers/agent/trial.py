@@ -2,15 +2,16 @@
 
 import json
 from collections import Counter
+from collections.abc import Mapping
 
 from skills.recipe import Recipe
 from workboard.claims import Claim
 from workboard.job import Job
-from workboard.values import is_blank, rejection
-from workers.agent.outline import clip
+from workboard.values import Value, read_column
+from workers.agent.misses import paging, why_empty
+from workers.agent.wording import clip
 from workers.agent.workspace import Result
 from workers.crawl.listing import Lister, Target
-from workers.extract.paging import next_pages
 from workers.extract.replay import read_page
 from workers.fetch.pages import Pages
 from workers.page import FetchFailed
@@ -55,14 +56,18 @@ async def trial(recipe: Recipe, job: Job, pages: Pages) -> Result:
             continue
         reading = read_page(document, recipe.layouts, target.entry)
         rows += reading.rows
+        causes = " ".join(why_empty(document, recipe.layouts[0], target.entry))
         if not reading.rows:
-            problems.append(f"No rows on {target.url}")
+            problems.append(f"No rows on {target.url}. {causes}")
+        elif causes and target is chosen[0]:
+            problems.append(f"On {target.url}: {causes}")
         if reading.incomplete:
-            problems.append(
-                f"{len(reading.incomplete)} records lack a required column: {_row(reading.incomplete[0])}"
-            )
-        if target is chosen[0] and recipe.paged and any(page.same_list for page in next_pages(document)):
-            problems.append("(The list has later pages, which apply will read too.)")
+            first = _row({claim.column: claim.text for claim in reading.incomplete[0]})
+            problems.append(f"{len(reading.incomplete)} records lack a required column: {first}")
+        if target is chosen[0] and recipe.layouts[0].records.kind != "page":
+            problems.append(f"{target.url}: {paging(document, recipe)}")
+    if not targets and recipe.route:
+        problems.append(f"The route's links, {[hop.links for hop in recipe.route]}, lead to no page.")
     reach = f"{'at least ' if lists >= TRIAL_LISTS else ''}{len(targets)} pages"
     lines = [
         f"The recipe reaches {reach}. {len(chosen)} were tried.",
@@ -73,38 +78,41 @@ async def trial(recipe: Recipe, job: Job, pages: Pages) -> Result:
 
 
 def describe_rows(rows: list[list[Claim]], job: Job) -> str:
-    """Counts, and a sample that includes the odd rows, since those show what is wrong."""
-    filled: Counter[str] = Counter()
-    rejected: dict[str, list[str]] = {}
-    longest: dict[str, tuple[int, int]] = {}
-    for index, row in enumerate(rows):
-        for claim in row:
-            column = job.column(claim.column)
-            if is_blank(claim.text, column):
-                continue
-            filled[claim.column] += 1
-            longest[claim.column] = max(longest.get(claim.column, (0, 0)), (len(claim.text), index))
-            if reason := rejection(claim.text, column):
-                rejected.setdefault(claim.column, []).append(f"{clip(claim.text, 60)!r}: {reason}")
-    odd = [index for _, index in longest.values()] + sorted(range(len(rows)), key=lambda i: len(rows[i]))[:1]
+    """Counts, and sample rows as they are stored. The odd ones are among them: they show what is wrong."""
+    typed: list[dict[str, Value]] = [{} for _ in rows]
+    lines, odd = [], []
+    for column in job.columns:
+        own = [
+            (index, claim.text)
+            for index, row in enumerate(rows)
+            for claim in row
+            if claim.column == column.name
+        ]
+        pairs = list(zip(own, read_column([text for _, text in own], column), strict=True))
+        for (index, _), reading in pairs:
+            if reading.value is not None:
+                typed[index][column.name] = reading.value
+        if rejected := [
+            f"{clip(text, 60)!r}: {reading.problem}" for (_, text), reading in pairs if reading.problem
+        ]:
+            lines.append(f"{len(rejected)} values of {column.name} are rejected, such as {rejected[0]}")
+        if unsure := [
+            f"{clip(text, 60)!r}: {reading.doubt}" for (_, text), reading in pairs if reading.doubt
+        ]:
+            lines.append(f"{len(unsure)} values of {column.name} are in doubt, such as {unsure[0]}")
+        odd += [max(own, key=lambda pair: len(pair[1]))[0]] if own else []
+    odd += sorted(range(len(rows)), key=lambda index: len(typed[index]))[:1]
     shown = sorted(
         {*range(0, len(rows), max(len(rows) // (ROWS_SHOWN - 4), 1)), *odd[:6], len(rows) - 1} - {-1}
     )
-    shown = list(range(len(rows))) if len(rows) <= 16 else shown
     keys = Counter(tuple(claim.text for claim in row if claim.column in job.key) for row in rows)
-    repeated = [key for key, count in keys.items() if count > 1 and job.key]
-    return "\n".join(
-        [
-            f"{len(rows)} rows. Filled: {dict(filled)}",
-            *(
-                f"{len(texts)} values of {name} are rejected, such as {texts[0]}"
-                for name, texts in rejected.items()
-            ),
-            *([f"{len(repeated)} keys repeat, such as {repeated[0]}"] if repeated else []),
-            *(_row(rows[index]) for index in shown),
-        ]
-    )
+    if repeated := [key for key, count in keys.items() if count > 1 and job.key]:
+        lines.append(f"{len(repeated)} keys repeat, such as {repeated[0]}")
+    filled = Counter(name for row in typed for name in row)
+    samples = (_row(typed[index]) for index in (range(len(rows)) if len(rows) <= 16 else shown))
+    return "\n".join([f"{len(rows)} rows. Filled: {dict(filled)}", *lines, *samples])
 
 
-def _row(row: list[Claim]) -> str:
-    return json.dumps({claim.column: clip(claim.text, 100) for claim in row}, ensure_ascii=False)
+def _row(cells: Mapping[str, Value]) -> str:
+    short = {name: clip(value, 100) if isinstance(value, str) else value for name, value in cells.items()}
+    return json.dumps(short, ensure_ascii=False, default=str)

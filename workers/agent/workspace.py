@@ -11,6 +11,7 @@ from workboard.job import Job
 from workboard.records import Record
 from workers.agent.memory import Turn
 from workers.agent.steps import Step
+from workers.induction.reader import Reader
 
 
 class Brief(NamedTuple):
@@ -19,6 +20,7 @@ class Brief(NamedTuple):
     topic: str
     guidance: str  # advice and tactics
     handed_over: str  # what earlier tasks found; it comes from pages, and so is data
+    reader: Reader  # ranks the candidates that the model chooses among
 
 
 class SearchOutcome(BaseModel):

@@ -7,11 +7,11 @@ from skills.recipe import Place, Recipe
 from workers.crawl.pager import Pager
 from workers.extract.cuts import SlowPattern
 from workers.extract.document import Document
+from workers.extract.filters import belongs
 from workers.extract.links import entries, hop_links
 from workers.extract.paging import stated_total
 from workers.extract.places import read_place
 from workers.extract.records import Found
-from workers.extract.replay import belongs
 from workers.fetch.pages import Pages
 from workers.page import FetchFailed
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from html import unescape
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
@@ -10,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser
 from workers.limits.sizes import MAX_JSON_VALUES, TooLarge
 
 _MAX_DEPTH = 12
+_ESCAPE = re.compile(r"&#?\w+;")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
@@ -59,7 +61,12 @@ def text_at(data: Any, path: str, nth: int = 0) -> str:
     values = [item for item in items_at(data, path) if not isinstance(item, dict | list | None)]
     if not -len(values) <= nth < len(values):
         return ""
-    return json.dumps(values[nth]) if isinstance(values[nth], bool) else str(values[nth])
+    return json.dumps(values[nth]) if isinstance(values[nth], bool) else _as_shown(str(values[nth]))
+
+
+def _as_shown(text: str) -> str:
+    """Sites put their HTML's escapes into JSON too. Without a semicolon, "&copy" is part of an address."""
+    return _ESCAPE.sub(lambda found: unescape(found[0]), text) if "&" in text else text
 
 
 def paths(data: Any, prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:

@@ -65,7 +65,7 @@ def _read(record: Record, place: Place) -> Found | None:
         return _attribute(document, nodes, place.attribute)
     url = document.address_of((nodes or record.nodes)[0])
     nodes = _part(document, nodes, place)
-    text, at = document.text(nodes), "{}"
+    text, at = record.text(nodes), "{}"
     if place.kind == "label":
         text = _join_lead(lead, nodes, text).lstrip(":： \n").rstrip(" |·•")
         text = _NEXT_LABEL.split(text, maxsplit=1)[0]

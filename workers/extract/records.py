@@ -58,6 +58,14 @@ class Record:
         found: list[Node] = self.memo[css]
         return found
 
+    def text(self, nodes: list[Node]) -> str:
+        """Many places lead to the same nodes."""
+        key = (nodes[0].mem_id, len(nodes)) if nodes else None
+        if key not in self.memo:
+            self.memo[key] = self.document.text(nodes)
+        text: str = self.memo[key]
+        return text
+
     def current(self, css: str, count: int) -> list[Node]:
         """The first `count` matches that are neither hidden nor struck out."""
         key = ("current", css, count)

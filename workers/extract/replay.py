@@ -6,8 +6,9 @@ from typing import NamedTuple
 from skills.recipe import Layout, Place, Reading
 from workboard.claims import Claim
 from workers.extract.claim_places import IN_TEXT, place_of
-from workers.extract.cuts import apply_cut, search
+from workers.extract.cuts import apply_cut
 from workers.extract.document import Document
+from workers.extract.filters import belongs
 from workers.extract.places import read_place
 from workers.extract.records import Found, Record, find_records
 from workers.extract.tables import Table, header_key
@@ -137,17 +138,6 @@ def _only_the_cut_failed(record: Record, layout: Layout, claims: dict[str, Claim
 def _is_context(reading: Reading) -> bool:
     """Whether the reading gives a value for anything at all, record or not."""
     return reading.cut.mark or reading.place.kind in ("heading", "group", "parent", "address")
-
-
-def belongs(record: Record, layout: Layout, scope: str = "") -> bool:
-    """Whether the record passes the layout's tests, or those of one scope."""
-    for test in layout.only:
-        if scope and test.place.scope != scope:
-            continue
-        found = read_place(record, test.place)
-        if bool(search(test.matches, found.text.replace("\n", " ") if found else "")) == test.negate:
-            return False
-    return True
 
 
 def read_record(record: Record, readings: Sequence[Reading]) -> dict[str, Claim]:

@@ -1,8 +1,13 @@
 """Splitting text into words, in any script."""
 
 import unicodedata
+from functools import lru_cache
 
 import regex
+
+STEM = 5  # letters
+_ENDING = regex.compile(r"(?<=.)s$|(?<=....)(?:ing|ed)$")
+_ACCENTS = regex.compile(r"[\u0300-\u036f]")
 
 # These scripts put no spaces between words (Korean none before particles); ー is Japanese vowel length.
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
@@ -24,3 +29,18 @@ def words(text: str) -> list[str]:
         else:
             found.extend(part.lower() for part in _CAMEL_JOINT.split(word))
     return found
+
+
+@lru_cache(maxsize=50_000)
+def stems(text: str) -> frozenset[str]:
+    """The openings of its words, without accents, so that "année" meets "annees"."""
+    found = words(text)
+    if not text.isascii():
+        found = [_ACCENTS.sub("", unicodedata.normalize("NFD", word)) for word in found]
+    # Short words are mostly grammar, unless there are no others.
+    kept = [word for word in found if len(word) > 2 or not (word.isascii() and word.isalpha())] or found
+    return frozenset(_ENDING.sub("", word)[:STEM] if word.isalpha() else word for word in kept)
+
+
+def share_in(some: frozenset[str], others: frozenset[str]) -> float:
+    return len(some & others) / len(some) if some else 0.0

@@ -1,1 +1,1 @@
-"""Writes recipes: which place on a page feeds which column."""
+"""From pages to a recipe, with no I/O: code proposes candidates, and a trained scorer chooses."""

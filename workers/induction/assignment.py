@@ -1,138 +1,96 @@
-"""Giving each column its own field, and saying where the choice was close."""
+"""Giving each column its own field, or none."""
 
 import math
-import re
-from itertools import combinations
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
-from skills.profile import Matching
-from skills.recipe import Reading
-from workers.extract.cuts import WHOLE, apply_cut
-from workers.induction.field import Field, field_name
-from workers.induction.wants import Want, likeness
-from workers.induction.weights import NO_FIELD, SHARPNESS
+from workers.extract.cuts import WHOLE
+from workers.induction.candidates.field import Field
+from workers.induction.columns import ColumnSpec
+from workers.induction.scorer import chance
 
-PINNED = 5.0
-RIVALS = 12
+CONSIDERED = 12  # of a column's options
+BRANCHES = 3
+BEAM = 10
+_SIGNS = "$€£¥% "
 
 
 class Option(NamedTuple):
-    score: float
+    score: float  # the log odds that the field gives the column's value
     field: Field
+    is_fixed: bool = False  # by a pin, or by examples that it gives
+    name: float = 0.0  # how well the page's name for it matches the column's
+
+    @property
+    def chance(self) -> float:
+        return chance(self.score)
 
 
-Choices = dict[Want, Option]
+Options = dict[ColumnSpec, list[Option]]  # the best first
+Choices = dict[ColumnSpec, Option]
 
 
-def assign(options: dict[Want, list[Option]], floor: float) -> Choices:
-    """One field to one column: the surest pairs first, then any exchange that improves the whole."""
-    choices = _greedy(options, {}, floor)
-    for first, second in combinations(options, 2):
-        for mover, other in ((first, second), (second, first)):
-            held = choices.get(other)
-            wish = next((o for o in options[mover][:4] if held and _clash(o.field, held.field)), None)
-            if wish and wish.score >= floor:
-                kept = {w: o for w, o in choices.items() if w not in (mover, other)}
-                if not any(_clash(wish.field, option.field) for option in kept.values()):
-                    choices = max(choices, _greedy(options, {**kept, mover: wish}, floor), key=_worth)
-    return choices
+def assign(options: Options, least: float) -> Choices:
+    """The whole that is expected to give most right cells. Below the chance `least`, a column gets none."""
+    clashing = cache(clash)
+    beam: list[Choices] = [{}]
+    keys: list[ColumnSpec] = []
+    for spec in sorted(options, key=lambda spec: not spec.is_key):
+        keys += [spec] * spec.is_key
+        # Without its key a row is lost altogether, so a key takes even an unlikely field.
+        wanted = [o for o in options[spec][:CONSIDERED] if o.chance >= least or spec.is_key or o.is_fixed]
+        grown = []
+        for choices in beam:
+            free = (o for o in wanted if not any(clashing(o.field, held.field) for held in choices.values()))
+            # The user may well pin one field to two columns, or give examples in which two agree.
+            allowed = list(islice(free, BRANCHES)) or [option for option in wanted[:1] if option.is_fixed]
+            grown += [choices | {spec: option} for option in allowed]
+            if not allowed or not (spec.is_key or allowed[0].is_fixed):
+                grown.append(choices)
+        beam = sorted(grown, key=lambda choices: -_worth(choices, keys, least))[:BEAM]
+    return {spec: beam[0][spec] for spec in options if spec in beam[0]}
 
 
-def _worth(choices: Choices) -> float:
-    return sum(option.score - 0.1 + 0.4 * want.is_key for want, option in choices.items())
+def _worth(choices: Choices, keys: list[ColumnSpec], least: float) -> float:
+    """A wrong key costs its whole row, and a wrong value costs more than an empty cell."""
+    keyed = math.prod(choices[spec].chance if spec in choices else 1e-6 for spec in keys)
+    return keyed * (
+        1 + sum(max(option.chance - least, 0) for spec, option in choices.items() if not spec.is_key)
+    )
 
 
-def _greedy(options: dict[Want, list[Option]], choices: Choices, floor: float) -> Choices:
-    pairs = [
-        (want, option) for want, listed in options.items() if want not in choices for option in listed[:12]
-    ]
-    for want, option in sorted(pairs, key=lambda pair: -pair[1].score):
-        # Without its key a row is lost altogether, so a key takes a weaker field, and is marked as doubtful.
-        least = floor - 0.4 * want.is_key
-        if want in choices or option.score < least:
-            continue
-        if option.score >= PINNED or not any(_clash(option.field, held.field) for held in choices.values()):
-            choices[want] = option
-    return choices
-
-
-def _clash(field: Field, other: Field) -> bool:
+def clash(field: Field, other: Field) -> bool:
     """Whether two fields read the same stretch of the page."""
     if field.origin is other.origin and field.cut == other.cut:
         return True
     names = {field.place.name, other.place.name}
-    is_link = {"href" in each.place.attribute for each in (field, other)}
     are_peers = (field.place.kind, field.place.scope) == (other.place.kind, other.place.scope)
-    if (len(names) == 2 and "" not in names and are_peers) or len(is_link) == 2:
-        return False
+    if len(names) == 2 and "" not in names and are_peers:
+        return False  # two headers or labels, whose values only happen to agree
     pairs = [(a, b) for a, b in zip(field.values, other.values, strict=True) if a and b]
-    if field.origin is other.origin and field.cut.span and other.cut.span:
-        return all(a == b for a, b in pairs)
-    same = sum(a == b for a, b in pairs)
-    for outer, inner in ((field, other), (other, field)):
-        if outer.composite > 0.7 and outer.values == outer.origin.values and outer.origin is not inner.origin:
-            same = max(same, sum(b in a for a, b in zip(outer.values, inner.values, strict=True) if a and b))
-    if field.origin is other.origin and WHOLE not in (field.cut, other.cut):
-        same = sum(a in b or b in a for a, b in pairs)
-    elif field.origin is other.origin:
-        same = sum(min(len(a), len(b)) > 0.75 * max(len(a), len(b)) for a, b in pairs)
-    return bool(pairs) and same >= 0.8 * len(pairs)
+    in_part = field.cut.span or other.cut.span  # "$5" and "5" are one number
+    same = sum(a == b or bool(in_part and a.strip(_SIGNS) == b.strip(_SIGNS)) for a, b in pairs)
+    if field.origin is other.origin and not (field.cut.span and other.cut.span):
+        if WHOLE in (field.cut, other.cut):
+            same = sum(min(len(a), len(b)) > 0.75 * max(len(a), len(b)) for a, b in pairs)
+        else:
+            same = sum(a in b or b in a for a, b in pairs)
+    return bool(pairs) and same >= 0.8 * max(len(field.filled), len(other.filled))
 
 
-def reading_of(want: Want, field: Field, doubt: str) -> Reading:
-    cut = field.cut
-    is_outside = field.place.scope == "page" or field.place.kind == "heading"
-    if want.is_key and is_outside and re.search(r"\w", cut.before) and not cut.pattern:
-        # A page whose title lacks the wording is about something else, and must not give rows.
-        cut = cut.model_copy(update={"before": "", "pattern": rf"^(.+?){re.escape(cut.before)}"})
-    return Reading(column=want.column.name, place=field.place, cut=cut, doubt=doubt)
-
-
-def key_fallback(want: Want, field: Field, reading: Reading) -> list[Reading]:
-    """Where only some keys have the wording that is cut off before them, the others keep their rows."""
-    if not (want.is_key and field.cut.after and field.place.scope == "record") or field.of_page:
-        return []
-    cut = field.cut.model_copy(update={"after": ""})
-    lost = [
-        apply_cut(whole, cut)
-        for value, whole in zip(field.values, field.origin.values, strict=True)
-        if whole and not value
-    ]
-    are_alike = lost and sum(likeness(field.filled, value) for value in lost) >= 0.6 * len(lost)
-    return [reading.model_copy(update={"cut": cut})] if are_alike else []
-
-
-def rivals_of(choice: Option, options: list[Option], choices: Choices) -> list[Option]:
+def runners_up(choice: Option, options: list[Option], choices: Choices) -> list[Option]:
     """The options that would give other values, and that no other column has taken."""
     taken = [held.field for held in choices.values() if held is not choice]
     return [
         option
-        for option in options[:RIVALS]
-        if not _agree(option.field, choice.field) and not any(_clash(option.field, field) for field in taken)
+        for option in options[:CONSIDERED]
+        if not agree(option.field, choice.field) and not any(clash(option.field, field) for field in taken)
     ]
 
 
-def _agree(field: Field, other: Field) -> bool:
+def agree(field: Field, other: Field) -> bool:
     pairs = [(a, b) for a, b in zip(field.values, other.values, strict=True) if a or b]
-    # "$5" and "5" are one number.
-    in_part = field.cut.span or other.cut.span
-    return sum(a == b or bool(in_part and a and b and (a in b or b in a)) for a, b in pairs) >= 0.85 * len(
-        pairs
-    )
-
-
-def chance_of(choice: Option, rivals: list[Option]) -> float:
-    """That the choice is right: its share of the odds, among its rivals and the column having no field."""
-    others = [NO_FIELD, *(rival.score for rival in rivals)]
-    return 1 / (1 + sum(math.exp(min(SHARPNESS * (score - choice.score), 50)) for score in others))
-
-
-def doubt_about(choice: Option, options: list[Option], choices: Choices, limits: Matching) -> str:
-    if choice.score >= PINNED - 1:
-        return ""
-    rivals = rivals_of(choice, options, choices)
-    if chance_of(choice, rivals) >= limits.doubt_below:
-        return ""
-    if rivals and rivals[0].score > NO_FIELD:
-        return f"the field {field_name(rivals[0].field.place, rivals[0].field.cut)} matches about as well"
-    return "the field only loosely matches the column"
+    in_part = field.cut.span or other.cut.span  # "$5" and "5" are one number
+    same = sum(a == b or bool(in_part and a and b and (a in b or b in a)) for a, b in pairs)
+    return same >= 0.85 * len(pairs)

@@ -14,8 +14,8 @@ Method = TypeVar("Method", bound=Callable[..., Any])
 
 def capped_drafts(drafts: Method) -> Method:
     @wraps(drafts)
-    def method(self: object, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
-        return _capped(lambda _: drafts(self, sample, to_beat), [sample]) or []
+    def method(self: object, sample: Sample) -> list[Draft]:
+        return _capped(lambda _: drafts(self, sample), [sample]) or []
 
     return cast(Method, method)
 

@@ -1,14 +1,15 @@
-"""A layout under consideration, and what every author of layouts offers."""
+"""A layout under consideration, and the pages that it is learned from."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from skills.recipe import Layout, Reading, Records
 from workboard.job import Column
 from workers.extract.document import Document
 from workers.extract.records import Record, find_records
 from workers.extract.replay import Entry
+from workers.induction.decisions import Decision
 from workers.limits.deadline import checkpoint
 
 
@@ -22,27 +23,13 @@ class Sample(NamedTuple):
 @dataclass(frozen=True)
 class Draft:
     layout: Layout
-    score: float  # about 1 when every column is plainly there, about 0 when none is
+    score: float  # the share of its cells that are expected to be right, from 0 to 1
     rows: int
     columns: tuple[Column, ...] = ()  # proposed, for a job that names none
     examples: int = 0  # how many examples it was fitted to
     explained: float = 0.0  # the share of their cells that it gives
-    has_known_key: bool | None = None  # whether it gives a key that the job spells out, if the job does
-
-
-class Author(Protocol):
-    @property
-    def clues(self) -> list[str]:
-        """Texts that the wanted pages probably hold."""
-
-    def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
-        """The most promising readings of one page, best first. Those far below `to_beat` may be left out."""
-
-    def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
-        """The best layout for these records, seen over several pages."""
-
-    def fill_gaps(self, layout: Layout, samples: Sequence[Sample]) -> Layout:
-        """The layout, with further readings for the columns that records on these pages lack."""
+    features: Mapping[str, float] = field(default_factory=dict, compare=False)
+    decisions: Callable[[], list[Decision]] = field(default=list, compare=False)  # worked out when asked for
 
 
 def records_of(rule: Records, samples: Sequence[Sample]) -> list[Record]:
@@ -62,13 +49,8 @@ def rough_text(record: Record) -> str:
     )
 
 
-def narrowed(rule: Records, readings: Sequence[Reading], optional: Collection[str]) -> Records:
-    """A table rule that asks only for the headers in use, so that it fits its sister tables too.
-
-    A header that only some tables of a series have is not asked for, if its column is `optional`.
-    """
-    cells = (r for r in readings if r.place.kind == "cell" and r.place.scope == "record")
-    used = tuple(
-        dict.fromkeys(r.place.name for r in cells if r.place.name in rule.headers or r.column not in optional)
-    )
+def narrowed(rule: Records, readings: Sequence[Reading]) -> Records:
+    """A table rule that asks only for the headers in use, so that it fits its sister tables too."""
+    cells = (r.place.name for r in readings if r.place.kind == "cell" and r.place.scope == "record")
+    used = tuple(name for name in dict.fromkeys(cells) if name in rule.headers)
     return rule.model_copy(update={"headers": used}) if rule.kind == "table" and len(used) > 1 else rule

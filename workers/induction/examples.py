@@ -2,20 +2,37 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
+from urllib.parse import unquote
 
 from workboard.job import Column, Job
-from workboard.values import Value, read_column
+from workboard.values import Value, find_dates, is_blank, read_column
+from workers.extract.records import Record
+from workers.induction.candidates.field import Field, Survey
+from workers.induction.draft import Sample, rough_text
 
-_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---")
+PRESENT = 0.55  # the share of an example that a page or record must show to hold it
+_TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\u00ad")
+_YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)|[/.-]\w{1,3}[/.-]\d\d(?!\d)")
+_SOME_DATE = Column(name="date", type="date")
+_ATTRIBUTES = ("href", "src", "content", "alt", "title", "datetime")
+_WITH_ATTRIBUTES = ", ".join(f"[{name}]" for name in _ATTRIBUTES)
 
 
 def folded(text: str) -> str:
     """Without the differences that a person typing a value would not keep."""
+    return _folded_short(text) if len(text) < 300 else _folded(text)
+
+
+def _folded(text: str) -> str:
     text = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     return "".join(text.casefold().split())
+
+
+_folded_short = lru_cache(maxsize=50_000)(_folded)
 
 
 @dataclass(eq=False)
@@ -26,18 +43,15 @@ class Example:
     marks: list[tuple[float, tuple[str, ...]]] = field(default_factory=list)
 
     def presence(self, text: str) -> float:
-        """The share of the example that is in a folded text, its key counting most."""
-        total = sum(weight for weight, _ in self.marks)
-        return sum(weight for weight, forms in self.marks if any(form in text for form in forms)) / (
-            total or 1
-        )
+        """The share of the example that is in a `searchable` text, its key counting most."""
+        found = sum(weight for weight, forms in self.marks if any(form in text for form in forms))
+        return found / (sum(weight for weight, _ in self.marks) or 1)
 
 
 def example_of(label: str, cells: Mapping[str, Value | None], job: Job) -> Example:
     example = Example(label, {c.name: cells[c.name] for c in job.columns if c.name in cells})
     for name, value in example.cells.items():
-        column = job.column(name)
-        if value is not None and (forms := _forms(value, column)):
+        if value is not None and (forms := _forms(value, job.column(name))):
             # "1" is on every page, and a long name on few.
             example.marks.append((min(len(forms[0]), 12) * (2.0 if name in job.key else 1.0), forms))
     return example
@@ -45,26 +59,119 @@ def example_of(label: str, cells: Mapping[str, Value | None], job: Job) -> Examp
 
 def _forms(value: Value, column: Column) -> tuple[str, ...]:
     if column.type == "text":
-        return (folded(str(value)).rstrip("."),)
+        return (folded(str(value)).rstrip(".")[:80],)
     if column.type in ("integer", "number"):
         plain = f"{abs(float(str(value))):.15g}"
         grouped = f"{abs(float(str(value))):,.15g}"
         return plain, grouped, plain.replace(".", ","), grouped.translate(str.maketrans(",.", ".,"))
-    return (str(value)[2:4],) if column.type == "date" else ()
+    if column.type == "url":  # a link may be relative
+        return (folded(unquote(str(value)).rstrip("/").rpartition("/")[2])[-60:],)
+    return (str(value),) if column.type == "date" else ()
+
+
+def searchable(text: str, with_dates: bool) -> str:
+    """Folded, and with each of its dates as an example has them."""
+    near = (text[max(m.start() - 30, 0) : m.end() + 12] for m in _YEAR.finditer(text)) if with_dates else ()
+    dates = (day for piece in islice(near, 5000) for day in _dates_in(piece))
+    return folded(text) + " ".join(dates)
+
+
+@lru_cache(maxsize=20_000)
+def _dates_in(text: str) -> list[str]:
+    return [str(day) for start, end in find_dates(text) for day in _meanings(text[start:end], _SOME_DATE)]
+
+
+def record_text(record: Record, with_dates: bool) -> str:
+    if "searchable" not in record.memo:
+        elements = record.select(_WITH_ATTRIBUTES)[:60]
+        said = (each.attributes.get(name) for each in elements for name in _ATTRIBUTES)
+        pieces = [rough_text(record), *(node.text(separator=" ") for node in record.nodes[:40] if with_dates)]
+        record.memo["searchable"] = searchable(
+            " ".join([*pieces, *map(unquote, filter(None, said))]), with_dates
+        )
+    text: str = record.memo["searchable"]
+    return text
+
+
+def page_text(sample: Sample, with_dates: bool) -> str:
+    """With what the entry that led to it says."""
+    document, entry = sample
+    if "searchable" not in document.memo:
+        nodes = document.select(_WITH_ATTRIBUTES)
+        said = " ".join(unquote(node.attributes.get(name) or "") for node in nodes for name in _ATTRIBUTES)
+        text = f"{document.url} {said} {document.data or ''} {document.visible_text}"
+        document.memo["searchable"] = searchable(text, with_dates) + folded(document.root.text())
+    text = str(document.memo["searchable"])
+    if isinstance(entry, Record):
+        return text + record_text(entry, with_dates)
+    return text + searchable(" ".join(found.text for found in (entry or {}).values()), with_dates)
+
+
+def has_dates(examples: Sequence[Example]) -> bool:
+    return any(hasattr(value, "isoformat") for example in examples[:20] for value in example.cells.values())
+
+
+def holders(records: Sequence[Record], examples: Sequence[Example]) -> dict[Example, tuple[float, Record]]:
+    """For each example the record that shows most of it, and nearest its start, with that share."""
+    found: dict[Example, tuple[float, Record]] = {}
+    if not (examples and records):
+        return found
+    with_dates, is_page = has_dates(examples), records[0].is_page
+    texts = [
+        page_text(Sample(each.document, each.entry), with_dates) if is_page else folded(rough_text(each))
+        for each in records
+    ]
+    for example in examples:
+        shares = [example.presence(text) for text in texts]
+        # Attributes and dates take longer to read, so only the likelier records are asked for them.
+        near = sorted(range(len(records)), key=lambda at: -shares[at])[: 20 if max(shares) > 0.3 else 300]
+        for at in () if is_page else near:
+            shares[at] = example.presence(record_text(records[at], with_dates))
+        best = max(near, key=lambda at: (shares[at] + example.presence(texts[at][:150]) / 2, -len(texts[at])))
+        if shares[best] >= (PRESENT if is_page else PRESENT / 2):
+            found[example] = shares[best], records[best]
+    return found
+
+
+def presences(survey: Survey, examples: Sequence[Example]) -> list[list[float]]:
+    """For each record of the sample and each example. A value that is a field by itself counts for more."""
+    found, with_dates = [], has_dates(examples)
+    fields = [field for field in survey.fields if field.place.scope != "page" or survey.rule.kind == "page"]
+    for index in range(survey.size):
+        values = {True: [""], False: [""]}
+        for each in fields:
+            values[each.place.kind in ("heading", "group", "parent")].append(unquote(each.values[index]))
+        own, above = (searchable(" | ".join(values[side]), with_dates) for side in (False, True))
+        wholes = set(map(folded, values[False]))
+        shares = [example.presence(own) for example in examples]
+        for at, example in enumerate(examples):
+            # What heads a record counts only beside its own values: it may be the record before it.
+            if shares[at] > 0.2:
+                shares[at] += 0.9 * (example.presence(own + above) - shares[at])
+                shares[at] += 0.02 * sum(not wholes.isdisjoint(forms) for _, forms in example.marks)
+        found.append(shares)
+    return found
 
 
 def agrees(text: str, value: Value | None, column: Column) -> bool:
     """Whether a page's text says what the example does."""
-    if column.type == "text" and value is not None:
+    if value is None:
+        return not text or is_blank(text, column)
+    if column.type == "text":
         return folded(text).rstrip(".") == folded(str(value)).rstrip(".")
-    return value in _meanings(text, column)
+    return bool(text) and value in _meanings(text, column)
+
+
+def text_of(field: Field, index: int) -> str:
+    """What a recipe's claim would say."""
+    return str(bool(field.values[index])).lower() if field.cut.mark else field.values[index]
 
 
 @lru_cache(maxsize=50_000)
 def _meanings(text: str, column: Column) -> frozenset[Value | None]:
     """Under each convention, since one cell cannot tell which the site uses."""
-    if len(text) > 300 or (column.type in ("integer", "number", "date") and not re.search(r"\d", text)):
-        return frozenset([None] if len(text) < 12 else [])
+    if column.type in ("integer", "number", "date") and (len(text) > 300 or not re.search(r"\d", text)):
+        return frozenset()
     conventions: list[dict[str, object]] = [{}]
     if column.type in ("integer", "number") and re.search(r"\d[.,]\d", text):
         conventions = [{"decimal": "."}, {"decimal": ","}]

@@ -1,66 +1,87 @@
-"""Columns for a job that names none: those of the fullest set of records."""
+"""The reader for a job that names no columns: the page's main list, with a column for each plain field."""
 
-import math
 import re
 from collections.abc import Sequence
 
 from skills.recipe import Layout, Reading, Records
 from workboard.job import Column, ColumnType
 from workboard.values import is_blank, rejection
-from workers.extract.records import Record
-from workers.induction.capped import capped_drafts, capped_refit
+from workers.induction.candidates.field import Field, Survey
 from workers.induction.draft import Draft, Sample, records_of
-from workers.induction.field import Field
-from workers.induction.record_sets import PAGE, record_rules
-from workers.induction.survey import SAMPLE, spread, survey
+from workers.induction.examples import Example
+from workers.induction.features.shapes import SHAPES, mean_shape
+from workers.induction.reader import Reader, RecordSet
+from workers.induction.scorer import by_name, chance
 
 MAX_COLUMNS = 40
 # Only what is plainly a quantity: "007" is a code, and "Room 4" a name.
 _QUANTITY = re.compile(r"[-−+]?[$€£¥]?\s?(?!0\d)\d[\d,.\s]{0,11}(?:\s?[%€$£])?")
 _WHOLE = re.compile(r"-?\d{1,3}(?:,\d{3})*|-?\d+")
+_PLAIN_NAMES = {"money": "price", "date": "date", "only_number": "number"}
 
 
-class Proposer:
-    @property
-    def clues(self) -> list[str]:
-        return []
+class Proposer(Reader):
+    def judge(self, surveys: Sequence[Survey], examples: Sequence[Example]) -> list[Draft]:
+        return [draft for survey in surveys if (draft := self._draft(survey))]
 
-    @capped_drafts
-    def drafts(self, sample: Sample, to_beat: float = 0.0) -> list[Draft]:
-        found = (self.refit(rule, [sample]) for rule in [*record_rules(sample.document, limit=8), PAGE])
-        return sorted(filter(None, found), key=lambda draft: -draft.score)
-
-    @capped_refit
-    def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:
-        records = records_of(rule, samples)
-        fields = _distinct(survey(spread(records, SAMPLE)), rule) if records else []
-        if not fields:
-            return None
-        columns: dict[str, Column] = {}
-        for index, field in enumerate(fields):
-            name = base = _name(field) or f"field {index + 1}"
-            while name.casefold() in columns:
-                name = f"{base} {index + 1}" if name == base else name + "_"
-            columns[name.casefold()] = Column(name=name, type=_type(field, records_seen=len(records)))
-        readings = tuple(
-            Reading(column=c.name, place=f.place) for c, f in zip(columns.values(), fields, strict=True)
-        )
-        named = sum(1.0 if field.place.kind in ("cell", "label", "json") else 0.5 for field in fields)
-        score = 0.9 * math.tanh(named / 3) * (1.0 if rule == PAGE else min(len(records) / 4, 1.0))
-        if rule != PAGE and len(samples) > 1 and _are_labels(records, len(samples)):
-            score *= 0.5
-        return Draft(Layout(records=rule, readings=readings), score, len(records), tuple(columns.values()))
+    def shortlist(self, sample: Sample, present: Sequence[Example] = ()) -> list[RecordSet]:
+        """A table's rows are read under its headers, which name the columns, and not as blocks."""
+        sets = [each for _, each in self.ranked_sets(sample)]
+        found = []
+        for each in super().shortlist(sample, present):
+            tables = (
+                other for other in sets if other.rule.kind == "table" and not other.features["rearranged"]
+            )
+            twins = (
+                other for other in tables if abs(other.features["records"] - each.features["records"]) < 0.25
+            )
+            twin = (
+                next(twins, None)
+                if each.records[0].nodes and each.records[0].nodes[0].tag in ("tr", "td")
+                else None
+            )
+            found.append(
+                RecordSet(twin.rule, records_of(twin.rule, [sample]), each.features) if twin else each
+            )
+        return list({each.rule: each for each in reversed(found)}.values())[::-1]
 
     def fill_gaps(self, layout: Layout, samples: Sequence[Sample]) -> Layout:
         return layout
 
+    def _draft(self, survey: Survey) -> Draft | None:
+        fields = _distinct(survey.fields, survey.rule)
+        if not fields:
+            return None
+        columns: dict[str, Column] = {}
+        for index, field in enumerate(fields):
+            name = base = self._name(field, survey.rule)
+            while name.casefold() in columns:
+                name = f"{base} {index + 1}" if name == base else name + "_"
+            columns[name.casefold()] = Column(name=name, type=_type(field, survey.records))
+        readings = tuple(
+            Reading(column=c.name, place=f.place) for c, f in zip(columns.values(), fields, strict=True)
+        )
+        score = chance(self.scorer.score("records", by_name([survey.features]))[0])
+        # One column is a list of links more often than the table that is meant.
+        found = min(len(fields) / 2, 1)
+        features = {"key_chance": score, "least_chance": score, "columns_found": found, "own_fields": 1.0}
+        layout = Layout(records=survey.rule, readings=readings)
+        return Draft(layout, score * found, survey.records, tuple(columns.values()), features=features)
 
-def _are_labels(records: list[Record], pages: int) -> bool:
-    """Records that open with the same words on every page are the facts of their page, not things."""
-    openings = {
-        record.document.text(record.nodes[:1]).partition("\n")[0].partition(":")[0] for record in records
-    }
-    return len(openings) <= 1.3 * len(records) / pages
+    def _name(self, field: Field, rule: Records) -> str:
+        """What the page calls it, or else a word of its markup that says what it is, or else its kind."""
+        if field.place.name and not re.fullmatch(r"(?:column |#)?\d+", field.place.name):
+            return field.place.name
+        telling = [name for name in field.names.own if self.meanings.concepts(name).max() > 0.8]
+        if name := next(iter([*field.names.shown[: rule.kind != "table"], *sorted(telling, key=len)]), ""):
+            return name
+        shape = dict(zip(SHAPES, mean_shape(field.filled), strict=True))
+        plain = "name" if _is_prominent(field) else "text"
+        return next((name for kind, name in _PLAIN_NAMES.items() if shape[kind] > 0.8), plain)
+
+
+def _is_prominent(field: Field) -> bool:
+    return bool(field.traits.get("in_heading") or field.traits.get("also_heading"))
 
 
 def _distinct(fields: list[Field], rule: Records) -> list[Field]:
@@ -69,7 +90,7 @@ def _distinct(fields: list[Field], rule: Records) -> list[Field]:
         return [f for f in own if f.place.kind in ("cell", "group") and not f.place.inner]
     if rule.kind == "json":
         return [field for field in own if field.place.kind == "json"][:MAX_COLUMNS]
-    labelled = [f for f in own if f.place.kind == "label" and not f.place.inner and not f.fragility]
+    labelled = [f for f in own if f.place.kind == "label" and not f.place.inner and not f.traits["rank"]]
     others = [
         field
         for field in own
@@ -77,22 +98,18 @@ def _distinct(fields: list[Field], rule: Records) -> list[Field]:
         and not field.place.attribute
         and len(field.filled) >= 0.5 * len(field.values)
         and not any("\n" in value for value in field.values)
-        and (field.prominence == 1.0 or (len(set(field.filled)) > 1 and field.fragility < 0.5))
+        and (_is_prominent(field) or (len(set(field.filled)) > 1 and not field.place.nth))
     ]
     kept: list[Field] = []
     for field in [*labelled, *sorted(others, key=lambda each: sum(map(len, each.values)) / len(each.filled))]:
         if field in labelled or not any(_holds(field, other) for other in kept):
             kept.append(field)
-    return sorted(kept, key=lambda field: -field.prominence)[:MAX_COLUMNS]
+    return sorted(kept, key=lambda f: (not _is_prominent(f), f.traits.get("position", 1)))[:MAX_COLUMNS]
 
 
 def _holds(field: Field, other: Field) -> bool:
     pairs = [(value, part) for value, part in zip(field.values, other.values, strict=True) if value and part]
     return bool(pairs) and all(part in value for value, part in pairs)
-
-
-def _name(field: Field) -> str:
-    return field.place.name or max(field.names, key=field.names.__getitem__, default="")
 
 
 def _type(field: Field, records_seen: int) -> ColumnType:

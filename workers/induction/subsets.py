@@ -1,113 +1,114 @@
-"""Whether only some records are wanted: those under some headings, or those whose keys open alike."""
+"""Which of a list's records the query asks for. All of them is always one of the choices."""
 
-import re
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from skills.recipe import Place, Reading, Test
-from workers.extract.places import locate, read_place
+from skills.recipe import Layout, Place, Test
+from workers.extract.cuts import apply_cut
+from workers.extract.places import read_place
 from workers.extract.records import Record
-from workers.induction.wants import opening_words, stems, wanted_part
+from workers.extract.replay import read_record
+from workers.induction.candidates.conditions import Condition, Facet, conditions
+from workers.induction.candidates.field import Field, tests_name
+from workers.induction.candidates.survey import SAMPLE, fields_of, spread
+from workers.induction.decisions import Candidate, Decision
+from workers.induction.features.conditions import features_of
+from workers.induction.features.shapes import fits_type
+from workers.induction.reader import Reader
+from workers.induction.scorer import by_name, chance
 
-_HEADINGS = [Place(kind="heading", css=tag) for tag in ("h2", "h3", "h4", "caption")]
-# A name that breaks off, as smtp_ or "net." or get* do. Only quotes tell the second from a sentence's end.
-_FRAGMENT = re.compile(r"""(?<![\w.-])\w[\w.-]*?(?:(?=\*)|_(?!\w))|(?<=["'“„‘«])\w[\w.-]*[.-](?=["'“”’»])""")
-
-
-def fragments(query: str, examples: Sequence[str] = ()) -> list[str]:
-    """Openings of names that the query spells out. Examples of the names must bear them out."""
-    found = _FRAGMENT.findall(wanted_part(query))
-    if len(set(examples)) > 2:
-        found += (word for word in re.findall(r"\w{3,}", query) if word not in examples)
-    borne_out = (each for each in found if all(example.startswith(each) for example in examples))
-    return sorted(set(borne_out), key=lambda each: (-len(each), each))[: 1 if examples else None]
-
-
-def opening_test(key: Reading, openings: Sequence[str]) -> Test:
-    return Test(place=key.place, matches=rf"(?<![\w-])(?:{'|'.join(map(re.escape, openings))})")
-
-
-def section_test(
-    query: str, records: Sequence[Record], known: Sequence[Record] = (), also: Sequence[Place] = ()
-) -> tuple[Test, ...]:
-    """A test for the sections that the query names. Often none.
-
-    `known` records are sure to be wanted. `also` are places that head records, beside the usual headings.
-    """
-    if not records or len(records) > 5000 or records[0].is_page or not records[0].nodes:
-        return ()
-    one_page = len({record.document.url for record in records}) == 1
-    asked = set(opening_words(query))
-    sections = {
-        place: Counter(_heading(record, place) for record in records) for place in [*_HEADINGS, *also]
-    }
-    for place, sizes in sorted(sections.items(), key=lambda pair: not _in_full(asked, pair[1])):
-        if len(sizes) > 0.6 * len(records):
-            continue  # these head single records, not sections
-        shared = {_heading(record, place) for record in known}
-        # Examples from one section may be just the user's first three; not so from several of one name.
-        apart = len({(r.document.url, node.mem_id) for r in known for node in locate(r, place)})
-        if len(shared) == 1 and len(known) > 2 and apart > 1 and _said(min(shared)) & set(stems(query)):
-            named = shared
-        elif opening := _shared_opening(asked, shared, sizes):
-            return (Test(place=place, matches=rf"^[\d. ]*{re.escape(opening)}\b"),)
-        elif not one_page:
-            continue
-        elif known:
-            named = _set_apart(asked, sizes) if len(known) > 2 else _listed(asked, sizes)
-            named = _hinted(asked, sizes) if len(known) > 2 and not shared <= named else named
-            named = named or _in_full(asked, sizes)
-        else:
-            named = _in_full(asked, sizes)
-        share = sum(sizes[heading] for heading in named) / len(records)
-        if all(named) and shared <= named and (0.0 if known else 0.12) < share < (0.92 if known else 0.85):
-            return (Test(place=place, matches=f"^(?:{'|'.join(map(re.escape, sorted(named)))})$"),)
-    return ()
+MAX_RECORDS = 1500
+MAX_FACETS = 25
+MAX_CONDITIONS = 2
+LIKELY = 0.44  # on unseen sites, about half of the conditions with this chance are meant
+LIKELY_FROM_SAMPLE = 0.7  # a few pages do not show what it does to the others
+LIKELY_WITH_EXAMPLES = 0.25  # that all meet it
+ALL = "all the records"
 
 
-def headings_in(readings: Sequence[Reading]) -> list[Place]:
-    return [r.place for r in readings if r.place.kind in ("heading", "group") and r.place.scope == "record"]
+def best_subset(
+    records: Sequence[Record], layout: Layout, known: Sequence[Record], reader: Reader
+) -> tuple[tuple[Test, ...], Decision | None]:
+    """`records` are the layout's, or the entries of pages that are one record each. The `known` must stay."""
+    rows = rows_among(records, layout, known)
+    sure = {at for at, record in enumerate(rows) if record in known}
+    query = reader.question.query
+    found = [each for facet in facets_of(rows, layout, reader) for each in conditions(query, facet)]
+    found = [each for each in found if sure <= each.kept]
+    if not found:
+        return (), None
+    features = features_of(found, rows[0].document.title, reader.question, reader.meanings)
+    scores = reader.scorer.score("subset", by_name(features)).tolist()
+    ranked = sorted(range(len(found)), key=lambda at: -scores[at])
+    is_sample = len({row.document.url for row in rows}) > 1
+    least = LIKELY_WITH_EXAMPLES if len(sure) > 2 else LIKELY_FROM_SAMPLE if is_sample else LIKELY
+    chosen: list[Condition] = []
+    for each in (found[at] for at in ranked if chance(scores[at]) >= least):
+        if len(chosen) < MAX_CONDITIONS and all(_is_apart(each, other) for other in chosen):
+            chosen.append(each)
+    first = ranked[0]
+    best, everything = (
+        Candidate.of(tests_name(found[first].tests), scores[first], features[first]),
+        Candidate.of(ALL, 0, {}),
+    )
+    pair = (best, everything) if chosen else (everything, best)
+    tests = tuple(test for each in chosen for test in each.tests)
+    return tests, Decision(choice="subset", chosen=pair[0], runner_up=pair[1])
 
 
-def _heading(record: Record, place: Place) -> str:
-    found = read_place(record, place)
-    return found.text.replace("\n", " ") if found else ""
+def rows_among(records: Sequence[Record], layout: Layout, known: Sequence[Record] = ()) -> list[Record]:
+    some = list(dict.fromkeys([*spread(records, MAX_RECORDS), *known]))
+    if layout.records.kind == "page":
+        return some
+    keys = [reading for reading in layout.readings if reading.column in layout.required]
+    return [record for record in some if len(read_record(record, keys)) == len(layout.required)]
 
 
-def _said(heading: str) -> set[str]:
-    return {word for word in stems(heading.partition("[")[0]) if not word.isdigit() or len(word) == 4}
+def facets_of(rows: Sequence[Record], layout: Layout, reader: Reader) -> list[Facet]:
+    """The columns, the headings, and the other short things that the records show."""
+    if len(rows) < 3:
+        return []
+    of_entries = layout.records.kind == "page"
+    specs = {spec.column.name: spec for spec in reader.question.columns}
+    found: dict[tuple[str, ...], Facet] = {}
+
+    def texts(place: Place) -> list[str]:
+        own = place.model_copy(update={"scope": "record"}) if of_entries else place
+        return [read.text if (read := read_place(record, own)) else "" for record in rows]
+
+    for reading in layout.readings:
+        spec = specs.get(reading.column)
+        if (
+            spec
+            and spec.column.type not in ("url", "boolean")
+            and (reading.place.scope == "entry" or not of_entries)
+        ):
+            values = tuple(apply_cut(text, reading.cut) for text in texts(reading.place))
+            names = (spec.name, reading.place.name)
+            found[values] = Facet(
+                reading.place, values, names, reading.cut, spec.column.type, True, spec.is_key
+            )
+    fields = [field for field in fields_of(spread(rows, SAMPLE), rows) if _may_be_a_facet(field)]
+    for field in sorted(fields, key=lambda field: field.place.kind not in ("heading", "group", "cell"))[
+        :MAX_FACETS
+    ]:
+        place = field.place.model_copy(update={"scope": "entry"}) if of_entries else field.place
+        values = tuple(text.replace("\n", " ") for text in texts(field.place))
+        kinds = (kind for kind in ("date", "number") if all(fits_type(value, kind) for value in field.filled))
+        kind = "text" if field.place.kind == "heading" else next(kinds, "text")
+        is_key = of_entries and bool(field.traits.get("also_link"))
+        found.setdefault(
+            values, Facet(place, values, field.names.shown + field.names.own, kind=kind, is_key=is_key)
+        )
+    return list(found.values())
 
 
-def _shared_opening(asked: set[str], known: set[str], sizes: Counter[str]) -> str:
-    """A word of the query that opens the headings of three known records, and not the other headings."""
-    first = {heading: "".join(re.findall(r"[^\W\d]+", heading)[:1]) for heading in {*sizes, *known}}
-    words = {first[heading] for heading in known}
-    word = words.pop() if len(known) > 2 and len(words) == 1 else ""
-    others = Counter(first[heading] for heading in sizes if first[heading] != word)
-    return word if _said(word) & asked and max(others.values(), default=0) > 2 else ""
+def _may_be_a_facet(field: Field) -> bool:
+    is_short = bool(field.filled) and max(map(len, field.filled)) < 150
+    is_plain = not field.place.attribute and field.place.kind != "address" and field.place.scope == "record"
+    return is_short and is_plain and field.traits.get("parts", 0) < 3
 
 
-def _in_full(asked: set[str], headings: Collection[str]) -> set[str]:
-    """The one heading of two words or more that the query has in full."""
-    named = {heading for heading in headings if len(words := _said(heading)) > 1 and words <= asked}
-    return named if len(named) == 1 else set()
-
-
-def _set_apart(asked: set[str], headings: Collection[str]) -> set[str]:
-    """The headings of which the query has every word that few others have."""
-    counts = Counter(word for heading in headings for word in _said(heading))
-    own = {h: {word for word in _said(h) if counts[word] <= max(len(headings) / 3, 1)} for h in headings}
-    return {heading for heading, words in own.items() if words and words <= asked}
-
-
-def _listed(asked: set[str], headings: Collection[str]) -> set[str]:
-    """One heading's word may be in the query by chance, but hardly those of several."""
-    named = _set_apart(asked, headings)
-    return named if len(named) > 1 else set()
-
-
-def _hinted(asked: set[str], headings: Collection[str]) -> set[str]:
-    """The one heading that has more of the query's words than any other."""
-    counts = {heading: len(_said(heading) & asked) for heading in headings}
-    best = {heading for heading, count in counts.items() if count == max(counts.values()) > 0}
-    return best if len(best) == 1 else set()
+def _is_apart(condition: Condition, other: Condition) -> bool:
+    """Whether two conditions come from different words of the query, and leave some records together."""
+    is_other = condition.facet is not other.facet and set(condition.mentions).isdisjoint(other.mentions)
+    return is_other and bool(condition.kept & other.kept) and not other.kept <= condition.kept

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from workboard.errors import BadInput, RowcallError
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-# The matcher's weights were fitted to this commit's vectors.
+# The reader's weights were fitted to this commit's vectors.
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 FILES_URL = f"https://huggingface.co/{MODEL}/tree/{REVISION}"
 TOKENIZER_FILE = "tokenizer.json"
@@ -28,10 +28,13 @@ Vectors = NDArray[np.float32]
 class Encoder:
     """Loads at the first `embed`, from `folder` or else from the Hugging Face cache, which it fills once."""
 
-    def __init__(self, folder: Path | None = None, proxy: str | None = None) -> None:
+    def __init__(
+        self, folder: Path | None = None, proxy: str | None = None, remembered: int = MAX_CACHED_TEXTS
+    ) -> None:
         self._folder = folder
         self._proxy = proxy
-        self._vectors: dict[str, Vectors] = {}
+        self._remembered = remembered
+        self.vectors: dict[str, Vectors] = {}
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One unit row per text, so a dot product is a cosine. A text's row never depends on the others."""
@@ -41,11 +44,11 @@ class Encoder:
         return rows
 
     def _vector(self, text: str) -> Vectors:
-        vector = self._vectors.get(text)
+        vector = self.vectors.get(text)
         if vector is None:
-            if len(self._vectors) >= MAX_CACHED_TEXTS:
-                self._vectors.clear()
-            vector = self._vectors[text] = self._network.encode(text)
+            if len(self.vectors) >= self._remembered:
+                self.vectors.clear()
+            vector = self.vectors[text] = self._network.encode(text)
         return vector
 
     @cached_property
@@ -85,7 +88,7 @@ class _Network:
 
     def encode(self, text: str) -> Vectors:
         # One text at a time: the int8 model takes its scales from the whole input, so in a batch
-        # a text's vector shifts with its neighbours, padded or not, and so would the matcher's choices.
+        # a text's vector shifts with its neighbours, padded or not, and so would the reader's choices.
         # The tokenizer refuses lone surrogates, which JSON in a page can hold.
         tokens = self._tokenizer.encode(text.encode(errors="replace").decode())
         ids = np.array([tokens.ids], dtype=np.int64)

@@ -1,8 +1,10 @@
 """All that a study has measured, in Optuna's storage. It is saved after every run."""
 
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,7 +20,6 @@ from orchestrator.learning.tuning.results import (
     Results,
     State,
     earned_by_step,
-    task_order,
 )
 from orchestrator.learning.tuning.space import Space
 from workboard.errors import BadInput, RowcallError
@@ -27,6 +28,9 @@ from workboard.files import replacing
 VERSION = 2
 STUDY = "study.db"
 VERSION_1_STUDY = "study.json"
+EARLIER = "earlier"
+STARTING_SETTINGS = "starting settings"
+_VERSION_1_RESULTS = ("best.yaml", "front", "study.html", "summary.json")
 _NAME = "rowcall"
 _STATES: dict[State, TrialState] = {
     "running": TrialState.RUNNING,
@@ -45,7 +49,7 @@ class Record:
         self._space = space
         self._progress = Progress.model_validate(study.user_attrs.get("progress", {}))
         self.spent, self.rewrites = self._progress.spent, self._progress.rewrites
-        self.tested = self._progress.tested
+        self.tested, self.earlier = self._progress.tested, self._progress.earlier
         for digest, results in self.tested.items():
             self.tested[digest] = _without_failures(results)
 
@@ -143,24 +147,28 @@ class _Version1(Progress):
 
 
 def migrate_version_1(path: Path, study: optuna.Study, space: Space) -> None:
-    """Fills a new study from the JSON record of rowcall 0.1.0, which is left as it is."""
+    """Fills a new study from the JSON record of rowcall 0.1.0, which is left as it is.
+
+    Its trials measured another reader. They are kept apart with their results, and its best is tried again.
+    """
     try:
         old = _Version1.model_validate_json(path.read_bytes())
     except (OSError, ValidationError):
         raise _unreadable(path) from None
-    _require_same(path.parent, old.setup, study.user_attrs["setup"])
-    study.set_user_attr("progress", old.model_dump(mode="json", include=set(Progress.model_fields)))
-    order = task_order(old.trials[0].results) if old.trials and old.trials[0].state == "complete" else []
-    for each in old.trials:
-        trial = optuna.trial.create_trial(
-            state=_STATES[each.state],
-            value=_value(each),
-            params=each.params,
-            distributions={name: space.distributions[name] for name in each.params},
-            user_attrs=_attributes(each),
-            intermediate_values=earned_by_step(each.results, order),
-        )
-        study.add_trial(trial)
+    setup = study.user_attrs["setup"]
+    _require_same(path.parent, old.setup, {name: setup[name] for name in setup if name != STARTING_SETTINGS})
+    for name in _VERSION_1_RESULTS:
+        if (result := path.with_name(name)).exists():
+            (path.parent / EARLIER).mkdir(exist_ok=True)
+            copy = partial(shutil.copytree, dirs_exist_ok=True) if result.is_dir() else shutil.copy2
+            copy(result, path.parent / EARLIER / name)
+    study.set_user_attr("progress", Progress(spent=old.spent, earlier=old.trials).model_dump(mode="json"))
+    study.enqueue_trial(space.defaults)
+    best = max(
+        (each for each in old.trials if each.state == "complete"), key=lambda t: t.estimate, default=None
+    )
+    if best and best.number:
+        study.enqueue_trial({name: best.params.get(name, value) for name, value in space.defaults.items()})
 
 
 @contextmanager

@@ -102,3 +102,4 @@ class Progress(BaseModel):
     rewrites: dict[int, list[Rewrite]] = {}  # by the trial whose profile they start from
     tested: dict[str, Results] = {}  # on the other part, by a digest of the profile
     spent: Spending = Spending()
+    earlier: list[Candidate] = []  # trials that an earlier reader ran, which new ones cannot be compared with

@@ -13,15 +13,10 @@ from optuna.distributions import (
 from pydantic import BaseModel
 
 from orchestrator.settings import Settings
-from skills.library import Library
 from skills.profile import Profile
-from workers.induction.weights import WEIGHTS
 
 Params = dict[str, Any]  # by dotted name, such as exploration.width
 
-MAIN_WEIGHTS = 12
-WEIGHT_REACH = 0.4  # the share by which a weight may move
-_WEIGHT = "matching.weights."
 _ALWAYS = ("exploration", "matching")
 _WITH_CHAT = ("retrieval", "memory", "style", "cascade", "output_tokens", "steps", "rounds")
 _ESCALATION = ("cascade.check_milestones", "cascade.stuck_after_errors", "cascade.stuck_after_steps")
@@ -37,12 +32,6 @@ class Space:
         if settings.chat and len(set(settings.chat.models)) == 1:
             for name in _ESCALATION:
                 del self.defaults[name], self.distributions[name]
-        weights = WEIGHTS | self.base.matching.weights
-        if not (self.base.use_tactics and Library(settings.library).lessons()):
-            weights.pop("lesson", None)
-        for sign in sorted(filter(weights.get, weights), key=lambda sign: -abs(weights[sign]))[:MAIN_WEIGHTS]:
-            self.defaults[_WEIGHT + sign] = weights[sign]
-            self.distributions[_WEIGHT + sign] = _around(weights[sign], WEIGHT_REACH)
 
     def _add(self, section: BaseModel, name: str, path: str) -> None:
         value, field = getattr(section, name), type(section).model_fields[name]

@@ -18,7 +18,7 @@ from orchestrator.learning.gate import BudgetSpent, Gate
 from orchestrator.learning.tuning import sampling
 from orchestrator.learning.tuning.advice import advised, improve_advice
 from orchestrator.learning.tuning.page import write_page
-from orchestrator.learning.tuning.record import holds_study, open_record
+from orchestrator.learning.tuning.record import STARTING_SETTINGS, holds_study, open_record
 from orchestrator.learning.tuning.results import Result, Results, Rewrite
 from orchestrator.learning.tuning.runner import Runner
 from orchestrator.learning.tuning.search import Search
@@ -36,7 +36,7 @@ from skills.library import Library
 from skills.profile import Profile
 from workboard.errors import BadInput
 from workboard.files import cannot_write
-from workers.induction.weights import WEIGHTS
+from workers.induction.scorer import shipped
 from workers.llm.chat import Chat, ChatUnavailable, OutOfBudget
 
 RESERVE_MARGIN = 1.25  # another profile may cost more than the default
@@ -209,7 +209,7 @@ def _setup(
     setup = {
         "tasks": [(task.name, task.job.model_dump(mode="json"), task.gold) for task in tasks],
         "seed or split": [plan.seed, [task.name for task in parts.search]],
-        "starting settings": [settings.profile.model_dump(), WEIGHTS, repr(space.distributions)],
+        STARTING_SETTINGS: [settings.profile.model_dump(), shipped().digest, repr(space.distributions)],
         "models": settings.chat and settings.chat.models,
         "limits of a run": [settings.web.sources_only, settings.web.browser, settings.max_seconds],
         "skills": str(settings.library.resolve()),

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from orchestrator.learning.tuning.record import VERSION_1_STUDY, Record
+from orchestrator.learning.tuning.record import EARLIER, VERSION_1_STUDY, Record
 from orchestrator.learning.tuning.results import Candidate, Result, Results
 from orchestrator.learning.tuning.sampling import importances
 from orchestrator.learning.tuning.space import Space
@@ -61,6 +61,11 @@ def summarise(
         f"{name} failed: {run.error}" for results in every for name, run in results.items() if run.error
     ]
     notes = [*notes, *dict.fromkeys(errors)]
+    if record.earlier:
+        notes.append(
+            f"An earlier reader ran {len(record.earlier)} trials here, which cannot be compared with these. "
+            f"Their results are in {folder / EARLIER}."
+        )
     if parts.by != "site":
         notes.append(_SPLITS[parts.by])
     elif len(parts.test) < FEW_TASKS:
@@ -103,6 +108,7 @@ def summarise(
         },
         "advice": [each.model_dump() for each in record.rewrites.get(best.number, [])] if best else [],
         "history": [_line(trial) for trial in ended],
+        "earlier_history": [_line(trial) for trial in record.earlier if trial.state != "running"],
     }
 
 

@@ -56,7 +56,7 @@ function completeness() {
   const rejected = run.rejected.map((each) => [`${each.column}: ${each.text ?? ""}`, remark(each.reason, " · ", link(each.url))]);
   const notes = [...summary.notes, ...run.check.notes];
   if (summary.query_interpreted === false) {
-    notes.push("The question only guided the search. Conditions in its wording were not applied.");
+    notes.push("No chat model read the question. Only the conditions that are listed here were applied.");
   }
   return section("Completeness",
     el("p", {}, ending),

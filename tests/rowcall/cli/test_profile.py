@@ -21,11 +21,17 @@ def test_a_stricter_profile_doubts_more(site, tmp_path):
     assert run(job, tmp_path / "usual", skills=tmp_path / "b").merged.doubtful == 0
 
 
+def test_weights_in_an_older_profile_are_said_to_have_no_effect(site, tmp_path):
+    job = shop.tea_job(shop.serve_list(site, shop.teas(8)))
+    outcome = run(job, tmp_path / "run", profile=profile_of(tmp_path, "matching: {weights: {fragile: -9}}"))
+    assert outcome.merged.table.height == 8
+    assert any("matching.weights have no effect" in note for note in outcome.remarks)
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("exploration: {trails: 3}", "exploration.trails"),
-        ("matching: {weights: {fragil: 1}}", "Did you mean 'fragile'"),
         ("version: 2", "version"),
         ("steps: [", "not valid YAML"),
     ],

@@ -23,6 +23,6 @@ def test_a_real_model_keeps_to_the_format_and_the_rows_are_right(site, tmp_path)
     summary = outcome.summary()
     print(summary)
     assert sorted(rows(outcome)) == sorted(teas)
-    # A weak model gets its rows from the matcher's recipe, so its own part is checked too.
+    # A weak model gets its rows from the embedded reader's recipe, so its own part is checked too.
     assert summary["model_steps"] > 0 and summary["defaulted_replies"] == 0
     assert outcome.stop_reason == "finished" or says(outcome, "was not finished")

@@ -1,4 +1,4 @@
-"""The embedded matcher takes each column from the field that a person would, or from none."""
+"""The embedded reader takes each column from the field that a person would, or from none."""
 
 import json
 from datetime import date

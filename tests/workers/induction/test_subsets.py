@@ -74,3 +74,36 @@ def test_an_example_is_paired_with_the_row_whose_cell_it_is(site, tmp_path):
     outcome = run(job, tmp_path / "out", examples=given)
     assert_gives(outcome, wanted)
     assert not outcome.merged.doubtful
+
+
+TEAS = shop.teas(30)
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("Teas under $20", lambda tea: tea.price < 20),
+        ("Every tea that costs more than $25", lambda tea: tea.price > 25),
+        ("Teas between $10 and $30", lambda tea: 10 <= tea.price <= 30),
+        ("All teas except those from China", lambda tea: tea.origin != "China"),
+        ("Only the teas from Japan", lambda tea: tea.origin == "Japan"),
+    ],
+)
+def test_a_condition_in_the_query_is_applied_and_said(site, tmp_path, query, wanted):
+    outcome = run(job_of(query, shop.serve_list(site, TEAS, size=15), *shop.COLUMNS), tmp_path)
+    assert_gives(outcome, list(filter(wanted, TEAS)))
+    assert says(outcome, "Only records")
+
+
+@pytest.mark.parametrize(
+    ("query", "heading", "other"),
+    [
+        ("All U.S. Senators", "U.S. Senators", "U.S. Representatives"),
+        ("Sans-serif fonts", "Sans-serif", "Monospace"),
+        ("Not-for-profit hospitals", "Not-for-profit", "Government"),
+    ],
+)
+def test_stops_and_hyphens_in_a_query_do_not_hide_its_section(site, tmp_path, query, heading, other):
+    body = f"<h2>{other}</h2>{shop.price_list(TEAS[12:])}<h2>{heading}</h2>{shop.price_list(TEAS[:12])}"
+    job = job_of(query, site.serve("/", page("Directory", body)), "name", "origin", "price:number")
+    assert_gives(run(job, tmp_path), TEAS[:12])

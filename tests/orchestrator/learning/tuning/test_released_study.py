@@ -33,27 +33,26 @@ def tune(*more):
     return json.loads(Path("study/summary.json").read_text())
 
 
-def test_it_opens_whole_and_goes_on_with_the_trial_that_was_under_way(record, site):
-    released, runs = json.loads(Path("study/summary.json").read_text()), record["spent"]["runs"]
+def test_it_keeps_all_its_results_and_goes_on_with_its_pages(record, site):
+    released = {path.relative_to("study"): path.read_bytes() for path in Path("study").glob("[bfs]*/*.yaml")}
+    released |= {
+        Path(name): Path("study", name).read_bytes() for name in ("best.yaml", "summary.json", "study.html")
+    }
 
-    opened = tune("--trials", 5)
+    opened = tune("--trials", 2)
 
-    for name in released.keys() - {"spent", "notes"}:
-        assert opened[name] == released[name], name
-    assert opened["spent"]["runs"] == runs
-
-    resumed = tune("--trials", 6)
-
-    assert resumed["history"][:5] == released["history"]
-    assert resumed["history"][5]["params"] == record["trials"][5]["params"]
-    assert (resumed["history"][5]["tasks_run"], resumed["spent"]["runs"]) == (2, runs + 1)
-    # The pages come from the study's folder. That a site has no sitemap is not kept.
-    assert {url.rpartition("/")[2] for url in site.requests} <= {"robots.txt", "sitemap.xml"}
-    assert tune("--trials", 7)["trials"] == 7
+    assert opened["earlier_history"] == json.loads(released[Path("summary.json")])["history"]
+    assert {path: Path("study/earlier", path).read_bytes() for path in released} == released
+    assert any("An earlier reader ran 6 trials" in note for note in opened["notes"])
+    assert (opened["trials"], opened["search_default"]) == (2, 1.0)
+    assert opened["spent"]["runs"] > record["spent"]["runs"]
+    # The lists come from the study's folder. Only a home page and what a site lacks are asked for.
+    assert {url.rpartition("/")[2] for url in site.requests} <= {"", "robots.txt", "sitemap.xml"}
+    assert tune("--trials", 3)["history"][:2] == opened["history"]
     assert json.loads(Path("study/study.json").read_text()) == record
 
 
 def test_other_settings_are_refused_and_spoil_nothing(record):
     with pytest.raises(BadInput, match="other seed"):
         tune("--seed", 1)
-    assert tune("--trials", 5)["pruned_trials"] == 2
+    assert len(tune("--trials", 1)["earlier_history"]) == 5

@@ -11,7 +11,6 @@ from orchestrator.learning.tuning.space import Space
 from orchestrator.learning.tuning.split import split
 from orchestrator.settings import Settings
 from tests.teashop import tea_job
-from workers.induction.weights import WEIGHTS
 from workers.llm.chat_settings import ChatSettings
 
 
@@ -34,13 +33,11 @@ def test_tasks_that_share_a_site_stay_together():
     assert (names(split(one_host, depth=1).test), split(one_host, depth=1).by) == ("2", "site")
 
 
-def test_only_settings_with_an_effect_are_searched_and_weights_come_from_the_matcher(monkeypatch):
-    monkeypatch.setitem(WEIGHTS, "new_sign", -9.0)
+def test_only_settings_with_an_effect_are_searched():
     space = Space(Settings())
     assert {name.partition(".")[0] for name in space.defaults} == {"exploration", "matching"}
     assert space.profile(space.defaults) == space.base
     drawn = [draw(space, 0, number) for number in range(12)]
-    assert all(space.profile(params).matching.weights["new_sign"] < -5 for params in drawn)
     assert {params["exploration.kind"] for params in drawn if "exploration.width" not in params} == {"path"}
 
     one, two = (Space(Settings(chat=ChatSettings("openai:a", strong))) for strong in (None, "openai:b"))

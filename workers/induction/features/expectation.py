@@ -1,6 +1,6 @@
 """What a column's words lead one to expect: how a page labels it, and how its values read and look.
 
-A small network, fitted by benchmarks/fit_expectation.py, turns the column's vector into three weightings.
+A small network, fitted by benchmarks/reader/expectation.py, turns the column's vector into three weightings.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workers.induction.forms import TRAITS, traits
+from workers.induction.features.forms import TRAITS, traits
 from workers.llm.encoder import DIMENSIONS, Vectors
 
 FILE = Path(__file__).with_name("expectation.npz")

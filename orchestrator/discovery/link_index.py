@@ -1,4 +1,4 @@
-"""The pages that the scout has opened, and the lists of links between them."""
+"""The pages that discovery has opened, and the lists of links between them."""
 
 import asyncio
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ class LinkList(NamedTuple):
         return [link.url for link in self.links]
 
 
-class Atlas:
+class LinkIndex:
     def __init__(self, pages: Pages) -> None:
         self.pages = pages
         self.opened: dict[str, Document | None] = {}
@@ -38,7 +38,7 @@ class Atlas:
         self._lists: dict[str, list[LinkList]] = {}
 
     async def open(self, url: str) -> Document | None:
-        """None for a page that cannot be had: while scouting, that only closes one way."""
+        """None for a page that cannot be had: in discovery, that only closes one way."""
         if url not in self.opened:
             try:
                 self.opened[url] = await self.pages.open(url)

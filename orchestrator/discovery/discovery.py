@@ -1,0 +1,98 @@
+"""From a source and a job to a recipe."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from orchestrator.discovery.groups import PageGroup
+from orchestrator.discovery.likeness import Likeness
+from orchestrator.discovery.search import Search
+from skills.library import Library
+from skills.profile import Exploration, Profile
+from skills.recipe import Recipe
+from workboard.job import Job
+from workboard.trace import Trace
+from workers.addresses import origin
+from workers.extract.document import Document
+from workers.extract.links import links
+from workers.extract.selectors import same_template
+from workers.fetch.browser.signs import can_draw
+from workers.fetch.pages import Pages
+from workers.induction.draft import Sample
+from workers.induction.examples import Example
+from workers.induction.features.meaning import Meanings
+from workers.induction.proposer import Proposer
+from workers.induction.reader import Reader
+from workers.induction.scorer import shipped
+from workers.llm.encoder import Encoder
+
+PLAIN_IS_ENOUGH = 0.3
+
+
+class Discovery:
+    """Finds the pages of a source that hold a job's rows, and a recipe for them, with no chat model."""
+
+    def __init__(
+        self, pages: Pages, encoder: Encoder, profile: Profile, library: Library, trace: Trace
+    ) -> None:
+        self._pages = pages
+        self._encoder = encoder
+        self._profile = profile
+        self._library = library
+        self._trace = trace
+
+    @cached_property
+    def meanings(self) -> Meanings:
+        return Meanings(self._encoder, shipped().vectors)
+
+    def reader(self, job: Job, examples: Sequence[Example] = ()) -> Reader:
+        lessons = self._library.lessons() if self._profile.use_tactics else []
+        kind = Reader if job.columns else Proposer
+        return kind(job, shipped(), self.meanings, examples, self._profile.matching, lessons)
+
+    async def find(self, job: Job, source: str, examples: Sequence[Example] = ()) -> PageGroup | None:
+        """Plain pages first. If they miss the rows and the source runs scripts, the browser has a try."""
+        pages, exploration = self._pages, self._profile.exploration
+        group = await self._find(pages, exploration, job, source, examples)
+        is_enough = group and max(group.draft.score, group.draft.explained) >= PLAIN_IS_ENOUGH
+        if is_enough and group and (group.rows >= 2 or len(job.sources) > 1):
+            return group
+        first = await pages.open(source)
+        if not pages.can_render or not can_draw(first):
+            return group
+        few = exploration.model_copy(update={"trials": 3})
+        other = await self._find(pages.rendered(), few, job, source, examples)
+        if other and (group is None or other.draft.score > group.draft.score + 0.1):
+            return replace(other, rendered=True)
+        return group
+
+    async def _find(
+        self, pages: Pages, exploration: Exploration, job: Job, source: str, examples: Sequence[Example]
+    ) -> PageGroup | None:
+        if examples:
+            reader = self.reader(job, examples)
+            # Of many sources, most hold no example, and searching each in full for one would take long.
+            may_hold = len(job.sources) <= 3 or reader.on_page(Sample(await pages.open(source)))
+            if may_hold and (group := await Search(pages, reader, exploration, self._trace, source).run()):
+                return group
+        return await Search(pages, self.reader(job), exploration, self._trace, source).run()
+
+
+def lend(group: PageGroup, own: Document, other: Document) -> Recipe | None:
+    """The recipe found from the source page `own`, made over for another source that is built alike."""
+    recipe = group.recipe
+    if recipe.start == (own.url,) and not recipe.route:
+        fits = Likeness(group.draft.layout, group.samples[0]).holds_for(Sample(other))
+        return recipe.model_copy(update={"start": (other.url,)}) if fits else None
+    old, new = origin(own.url), origin(other.url)
+    same_place = own.url.removeprefix(old) == other.url.removeprefix(new)
+    if (
+        old == new
+        or not same_place
+        or same_template(own, other) < 0.9
+        or any(hop.address for hop in recipe.route)
+    ):
+        return None
+    start = tuple(new + url.removeprefix(old) for url in recipe.start)
+    known = {other.url, *(link.url for link in links(other))}
+    return recipe.model_copy(update={"start": start}) if known.issuperset(start) else None

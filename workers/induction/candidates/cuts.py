@@ -1,0 +1,168 @@
+"""Cuts worth trying on a field: common ones, and those that follow from what its values share."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Literal
+
+from skills.recipe import Cut
+from workboard.job import Column
+from workboard.values import find_dates, find_numbers, rejection
+from workers.extract.cuts import WHOLE, apply_cut
+from workers.induction.candidates.field import Field
+from workers.induction.candidates.tailoring import cuts_to
+from workers.induction.candidates.templates import gap_cuts
+
+Span = Literal["", "number", "date"]
+MAX_CUT_TEXT = 400
+YEAR = r"(?:1[5-9]|20)\d\d"
+_LINE_LABEL = re.compile(r"[^\W\d][\w /.-]{1,30}: ")
+_SEPARATOR = re.compile(r" [-–—|·•/»]+ |[,;:，、] ")
+_WORD_BEFORE = re.compile(r"[^\W\d_]{2,}[\s:：=#.]{0,3}(?=[$€£¥]?\s?$)")
+_WORD_AFTER = re.compile(r" ?(?:[^\W\d_]{1,3} [^\W\d_]{3,}|[^\W\d_]{2,}|[%€]|m²)")
+_SOME_BOOLEAN = Column(name="boolean", type="boolean")
+# Each with what it does. The scorer compares those words with the column's description.
+_COMMON = {
+    Cut(pattern=r'^["“„«‘]\s*(.*?)\s*["”“»’](?:\s*\[.*\])?$|^(.*)$'): (
+        "without quotation marks",
+        "no quotes",
+    ),
+    Cut(pattern=r"^(?:\(?(?:[A-Z]\.)?\d[\d.]*[.):]\s+(?!\d{3}-))?(.+)"): ("without the number",),
+    Cut(pattern=r"^(?:(?:[A-Z]|\d+)(?:\.\d+)+\s+)?(.+)"): ("without the section number",),
+    Cut(pattern=r"^(?:[•·▪◦*–—:,|-]+\s+)?(.+?)[\s,:;|¶*†»›→-]*$"): (),
+    Cut(pattern=rf"^(?:{YEAR}\s+)?(.+?)(?:\s*\({YEAR}\).*)?$"): ("without the year",),
+    Cut(pattern=r"^(?:(?i:by|von|par|por|di|door|av)\b:?\s+)?(.+)"): ("without the word by",),
+    Cut(before="("): (
+        "without parentheses",
+        "without arguments",
+        "without the part in brackets",
+        "without the note",
+    ),
+    Cut(before="["): ("without square brackets", "no footnote marks"),
+    Cut(before=":"): ("stop at the colon", "without the subtitle"),
+    Cut(pattern=r"^(?:\S+\s?[:–—]\s+)?(.+)"): ("without the code", "without the prefix"),
+    Cut(pattern=r"^(.+?)\s*(?:[:(].*)?$"): ("main title",),
+    Cut(pattern=r"^(.+?)\s*(?:[,;/&]| and |$)"): ("the first only", "the first if several"),
+    Cut(pattern=r"\(([^()]+)\)\W*$"): ("the part in the last parentheses",),
+    Cut(pattern=r"^(.+?)\s*(?:\([^()]*\))?$"): ("without the last parentheses",),
+    Cut(line=0): ("the first line only",),
+    Cut(before=" - "): ("only the part before the dash",),
+    Cut(before="<"): ("without the e-mail address",),
+    Cut(pattern=r"^(?:[\w:]+\.|\w+::)*([\w-]+)(?:\(.*)?$|^(.*)$"): ("without the package or module",),
+    Cut(after="(", before=")"): ("the part in parentheses",),
+    Cut(pattern=r"^(.{15,}?[.。!?])(?:\s|$)|^(.*)$"): ("the first sentence", "one sentence"),
+    Cut(pattern=r"^(\S+?)[,:;]?(?:\s|$)"): (),
+    Cut(pattern=r"^\S+\s+(.+)"): (),
+    Cut(pattern=r"([\w.:-]+)\s*\("): ("the function's name",),
+    Cut(pattern=r"\d+(?:\.\d+)+\w*"): ("the version",),
+}
+
+
+def variants(field: Field, column_type: str) -> list[Field]:
+    """The field as it is and cut in each way that could suit the type. No two give the same values."""
+    kind = "number" if column_type == "integer" else column_type
+    if kind not in field.variants:
+        if kind == "boolean":
+            marked = Field(field.place, field.values, field.names, field.traits, Cut(mark=True), whole=field)
+            says_no = not _is_mark(field) and not any(
+                rejection(value, _SOME_BOOLEAN) for value in field.filled
+            )
+            field.variants[kind] = [field] if says_no else [marked]
+        else:
+            field.variants[kind] = _distinct(field, _cuts_for(field, kind), 0.25)
+    return field.variants[kind]
+
+
+def tailored(field: Field, wanted: Iterable[tuple[int, str]]) -> list[Field]:
+    """The field, cut so that some records, given by their numbers, yield these values."""
+    cuts: dict[Cut, None] = {}
+    for index, value in wanted:
+        fitting = (cut for cut in islice(cuts_to(value, field.values[index]), 60) if cut not in cuts)
+        cuts |= dict.fromkeys(fitting)
+    known = {variant.values for variant in variants(field, "text")}
+    found = [each for each in _distinct(field, cuts) if each.values not in known]
+    for each in found:
+        each.is_tailored = True
+    return found
+
+
+def _distinct(field: Field, cuts: Iterable[Cut], least: float = 0.0) -> list[Field]:
+    """Without the cuts that leave a value in less than the share `least` of the records."""
+    found: dict[tuple[str, ...], Field] = {}
+    for cut in dict.fromkeys([WHOLE, *cuts]):
+        values = tuple(value and apply_cut(value, cut, timed=False) for value in field.values)
+        if values in found:
+            found[values].gloss += _COMMON.get(cut, ()) if found[values].cut != WHOLE else ()
+        elif cut == WHOLE or sum(map(bool, values)) >= max(least * len(field.filled), 1):
+            found[values] = Field(
+                field.place, values, field.names, field.traits, cut, _COMMON.get(cut, ()), field
+            )
+    return list(found.values())
+
+
+def _cuts_for(field: Field, kind: str) -> Iterator[Cut]:
+    texts = [value.replace("\n", " ") for value in field.filled if len(value) <= MAX_CUT_TEXT]
+    if kind != "url":
+        yield from _line_cuts(
+            field.filled, "number" if kind == "number" else "date" if kind == "date" else ""
+        )
+    if kind == "number":
+        yield from _number_cuts(texts)
+    elif kind == "date":
+        dates = max((len(find_dates(text)) for text in texts), default=0)
+        yield from (Cut(span="date", nth=nth) for nth in range(min(dates, 3)))
+    elif kind == "text" and field.place.attribute not in ("href", "src"):
+        yield from _COMMON if texts else ()
+        yield from _separator_cuts(texts)
+        yield from gap_cuts(texts) if texts else ()
+
+
+def _separator_cuts(texts: list[str]) -> Iterator[Cut]:
+    counts = Counter(mark for text in texts for mark in dict.fromkeys(_SEPARATOR.findall(text)))
+    for mark, count in counts.most_common(2):
+        if count >= 0.4 * len(texts):
+            yield from (Cut(before=mark), Cut(after=mark), Cut(after=mark, before=mark))
+            yield Cut(pattern=rf"^(.+){re.escape(mark)}|^(.+)")
+            yield Cut(pattern=rf"^.*{re.escape(mark)}(.+)")
+
+
+def _number_cuts(texts: list[str]) -> Iterator[Cut]:
+    spans = [(text, found[:8]) for text in texts if (found := find_numbers(text))]
+    most = max((len(found) for _, found in spans), default=0)
+    if most > 1:
+        before = (_WORD_BEFORE.search(text[max(a - 40, 0) : a]) for text, found in spans for a, _ in found)
+        for said, count in Counter(word[0] for word in before if word).most_common(4):
+            if count >= 0.3 * len(spans):
+                yield Cut(after=said, span="number")
+        after = (_WORD_AFTER.match(text, end) for text, found in spans for _, end in found)
+        for said, count in Counter(word[0].removesuffix("s") for word in after if word).most_common(4):
+            if count >= 0.3 * len(spans):
+                yield Cut(pattern=rf"(\d[\d.,]*){re.escape(said)}")
+        yield from (Cut(after=sign, span="number") for sign in "$£" if any(sign in text for text in texts))
+    yield from (Cut(span="number", nth=nth) for nth in [*range(min(most, 4)), -1])
+    if any(re.search(rf"\b{YEAR}\b", text) for text in texts):
+        yield from (Cut(pattern=rf"\b({YEAR})\b"), Cut(pattern=rf"(?r)\b({YEAR})\b"))
+    yield Cut(pattern=r"\d+(?:[.,]\d+)*")  # digits that a code or an address holds
+
+
+def _line_cuts(values: Sequence[str], span: Span) -> Iterator[Cut]:
+    """In a text of several lines, each line may be a value: under its own label, or by its position."""
+    texts = [value.split("\n") for value in values if "\n" in value]
+    if 2 * len(texts) <= len(values):
+        return
+    labels = Counter(pair[0] for lines in texts for line in lines[:20] if (pair := _LINE_LABEL.match(line)))
+    for label, count in labels.most_common(8):
+        if count >= 0.25 * len(texts):
+            yield Cut(line_with=label, after=label, span=span)
+    if min(map(len, texts)) <= 6:
+        yield from (Cut(line=line, span=span) for line in (0, 1, 2, -1, -2))
+
+
+def _is_mark(field: Field) -> bool:
+    marks = set(field.filled)
+    if len(marks) != 1:
+        return not marks
+    mark = marks.pop()
+    # A lone X among empty cells ticks a box; it does not say no.
+    return mark in ("x", "X", "×") or (bool(rejection(mark, _SOME_BOOLEAN)) and len(mark) < 30)

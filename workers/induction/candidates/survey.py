@@ -1,0 +1,198 @@
+"""All the distinct fields of some sample records."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from skills.recipe import Place, Records
+from workers.extract.embedded import items_at
+from workers.extract.labels import labels_in
+from workers.extract.places import read_place
+from workers.extract.records import Record, whole_page
+from workers.induction.candidates.field import Field, Survey
+from workers.induction.candidates.markup import extent, traits_of
+from workers.induction.candidates.places import Proposal, places_around, places_in
+
+T = TypeVar("T")
+SAMPLE = 16
+EXAMINED = 6  # of the sample's records, for places; every place is then read in all of them
+MAX_EXTENTS = 400
+# Each group of proposals, with the record in which they were found.
+_Groups = Iterator[tuple[Record, Iterable[Proposal]]]
+
+
+def spread(items: Sequence[T], count: int) -> list[T]:
+    """Up to `count` items, evenly from first to last."""
+    if len(items) <= count:
+        return list(items)
+    return [items[index * (len(items) - 1) // max(count - 1, 1)] for index in range(count)]
+
+
+def survey(
+    rule: Records, records: Sequence[Record], first: Sequence[Record] = (), more: Sequence[Record] = ()
+) -> Survey:
+    """The `first` records open the sample. Even places that only they have count."""
+    others = [record for record in dict.fromkeys([*spread(records, SAMPLE), *more]) if record not in first]
+    sample = [*first, *others]
+    on_first_page = [record for record in records[:MAX_EXTENTS] if record.document is records[0].document]
+    return Survey(
+        rule,
+        fields_of(sample, records, len(first)),
+        len(sample),
+        len(records),
+        len({record.document.url for record in records}),
+        [] if records[0].is_page else list(map(extent, on_first_page)),
+    )
+
+
+def fields_of(sample: Sequence[Record], all_records: Sequence[Record] = (), first: int = 0) -> list[Field]:
+    """Each place is tried through the code that will replay it. Those with the same values are one field."""
+    proposed: dict[Place, tuple[Proposal, Record]] = {}
+    times: Counter[Place] = Counter()
+    for index, (record, group) in enumerate(_groups(sample, all_records, first)):
+        found = {proposal.place: proposal for proposal in reversed(list(group))}
+        for place, proposal in reversed(found.items()):
+            times[place] += 2 if index < first and not proposal.needs_repeating else 1
+            proposed.setdefault(place, (proposal, record))
+    fields: dict[object, Field] = {}
+    kinds: dict[Field, set[tuple[str, str, str]]] = defaultdict(set)
+    for place, (proposal, record) in sorted(proposed.items(), key=lambda pair: _preference(pair[1][0])):
+        is_rare = place.scope == "record" and len(sample) > 8 and proposal.rank > 3 and place.kind != "cell"
+        if times[place] < 2 and (proposal.needs_repeating or (is_rare and proposal.node is not None)):
+            continue
+        if place.kind == "heading" and proposal.rank > 5 and _is_one_of_each(place, all_records):
+            continue
+        values = _texts(sample, place)
+        is_named = place.kind in ("cell", "label") and not proposal.rank
+        if not any(values) and not (is_named and place.kind == "cell"):
+            continue
+        outer = _texts(sample, _outer(place)) if _outer(place) != place else values
+        if "lexbor-contains" in place.css + place.inner and not _is_one_wording(sample, place):
+            continue
+        field = fields.get(values)
+        # Two columns or labels stay two fields even if they happen to agree on the sample.
+        if field is None or (is_named and field.place.name != place.name):
+            field = fields[(place, values) if field else values] = Field(place, values)
+            field.traits = {"rank": proposal.rank, "look_alikes": _look_alikes(sample, place)}
+        elif _is_steadier(sample, proposal, field):
+            field.place = place
+            field.traits |= {"rank": proposal.rank, "look_alikes": _look_alikes(sample, place)}
+        if place.attribute == "href" and not any(field.link_words):
+            field.link_words = _texts(sample, place.model_copy(update={"attribute": ""}))
+        if place.name and not place.attribute:
+            shares = [len(value) / len(whole) for value, whole in zip(values, outer, strict=True) if whole]
+            field.traits.setdefault("share_of_named", sum(shares) / max(len(shares), 1))
+        _add_traits(field, proposal, record)
+        kinds[field].add((place.kind, place.scope, place.attribute))
+        field.traits["copies"] = len(kinds[field])
+        field.names = field.names.merged(proposal.names) if any(field.names) else proposal.names
+    for field in fields.values():
+        titles = zip(field.values, sample, strict=True)
+        field.traits["in_title"] = sum(len(v) > 1 and v in r.document.title for v, r in titles) / len(sample)
+    # The first of many on a page belongs to the first record, not to them all.
+    return [f for f in fields.values() if f.place.scope != "page" or f.traits["look_alikes"] < math.log(3)]
+
+
+def _texts(sample: Sequence[Record], place: Place) -> tuple[str, ...]:
+    return tuple(read.text if (read := read_place(each, place)) else "" for each in sample)
+
+
+def _outer(place: Place) -> Place:
+    """The whole of what a header or a label names."""
+    is_part = place.name and not place.attribute and (place.inner or place.part != "text")
+    return place.model_copy(update={"inner": "", "part": "text"}) if is_part else place
+
+
+def _is_one_wording(sample: Sequence[Record], place: Place) -> bool:
+    """A word picks out a kind of link only if many records have it. Otherwise it is one record's value."""
+    said = list(filter(None, _texts(sample, place.model_copy(update={"attribute": ""}))))
+    return len(said) >= 0.7 * len(sample) or (bool(place.attribute) and 2 * len(set(said)) <= len(said))
+
+
+def _add_traits(field: Field, proposal: Proposal, record: Record) -> None:
+    """A value that is in several places has the traits of the first, and the kinds of all."""
+    place, node, traits = proposal.place, proposal.node, field.traits
+    traits[f"also_{place.attribute if place.attribute in ('alt', 'title', 'content') else place.kind}"] = 1.0
+    if node is not None and "position" not in traits:
+        traits |= traits_of(record, node)
+    if node is not None and not place.attribute and place.kind == "element":
+        traits["also_link"] = max(traits.get("also_link", 0.0), node.tag == "a")
+        traits["also_heading"] = max(traits.get("also_heading", 0.0), node.tag in ("h1", "h2", "h3", "h4"))
+
+
+def _is_steadier(sample: Sequence[Record], proposal: Proposal, field: Field) -> bool:
+    """A place that is one of a kind lasts better than the first of several that gives the same values."""
+    place, now = proposal.place, field.place
+    is_peer = place.scope == now.scope and place.kind == now.kind == "element" and not place.attribute
+    if not field.traits["look_alikes"] or place.nth or not (is_peer or place.scope == "entry"):
+        return False
+    return proposal.rank < 6 and not _look_alikes(sample, place)
+
+
+def _is_one_of_each(place: Place, records: Sequence[Record]) -> bool:
+    """What stands by every record heads none: a record that lacks it would get its neighbour's."""
+    on_page = sum(record.document is records[0].document for record in records)
+    return on_page > 3 and len(records[0].document.select(place.css)) > 0.6 * on_page
+
+
+def _look_alikes(sample: Sequence[Record], place: Place) -> float:
+    """The logarithm of how many things in a record the place could mean."""
+    if place.kind == "json" and sample[0].is_page:
+        return math.log(max(len(items_at(sample[0].document.data, place.name)), 1))
+    if place.kind not in ("element", "label") or not place.css:
+        return 0.0
+    counts = []
+    for record in spread(sample, 4):
+        scopes = {"record": record, "entry": record.entry, "page": whole_page(record.document)}
+        if isinstance(scope := scopes[place.scope], Record):
+            is_element = place.kind == "element"
+            counts.append(
+                len(scope.select(place.css)) if is_element else _labels(scope, place.css)[place.name]
+            )
+    return sum(math.log(count) for count in counts if count) / max(sum(map(bool, counts)), 1)
+
+
+def _labels(record: Record, css: str) -> Counter[str]:
+    key = ("label counts", css)
+    if key not in record.memo:
+        nodes = record.select(css)[:300]
+        record.memo[key] = Counter(label.text for node in nodes for label in labels_in(record.document, node))
+    found: Counter[str] = record.memo[key]
+    return found
+
+
+def _preference(proposal: Proposal) -> tuple[bool, int, bool]:
+    """Of places that agree, prefer the record's own, then the lasting, then what has a name."""
+    return proposal.place.scope != "record", proposal.rank, proposal.place.kind not in ("cell", "label")
+
+
+def _groups(sample: Sequence[Record], all_records: Sequence[Record], first: int) -> _Groups:
+    is_page, document = sample[0].is_page, sample[0].document
+    for record in sample[:first]:
+        yield record, places_in(record, deep=True)
+    for record in spread(sample[first:], 2 if is_page else EXAMINED):
+        yield record, places_in(record)
+    for record in sample[:1] if is_page else spread(sample, 2):
+        yield record, places_around(record)
+    for record in spread(sample, 3):
+        if isinstance(entry := record.entry, Record):
+            yield entry, _in_scope(places_in(entry), "entry")
+            yield entry, _in_scope((p for p in places_around(entry) if p.place.kind != "address"), "entry")
+    pages = list({each.document.url: whole_page(each.document) for each in sample}.values())[:4]
+    if is_page or not (first or len(pages) > 1):
+        return
+    # What else is on the page describes its records only if it differs between pages, or examples say so.
+    inside = frozenset(n.mem_id for each in all_records if each.document is document for n in each.nodes)
+    outside = _in_scope(places_in(pages[0], inside), "page")
+    yield pages[0], (each for each in outside if first or _differs(each.place, pages))
+
+
+def _differs(place: Place, pages: list[Record]) -> bool:
+    return len({found.text for page in pages if (found := read_place(page, place))}) > 1
+
+
+def _in_scope(proposals: Iterable[Proposal], scope: str) -> Iterator[Proposal]:
+    for proposal in proposals:
+        if proposal.place.scope == "record":
+            yield proposal._replace(place=proposal.place.model_copy(update={"scope": scope}))

@@ -1,0 +1,236 @@
+"""From the fields of one record set to a table. Pins and examples narrow the candidates that are scored."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from skills.library import Lesson
+from workers.extract.cuts import WHOLE, apply_cut
+from workers.extract.words import stems
+from workers.induction.assignment import Option, Options, agree, assign
+from workers.induction.candidates.cuts import tailored, variants
+from workers.induction.candidates.field import Field, Survey, field_name, place_name
+from workers.induction.candidates.templates import phrase_cuts
+from workers.induction.columns import ColumnSpec, Question
+from workers.induction.examples import PRESENT, Example, agrees, folded, presences, text_of
+from workers.induction.features.fields import FieldFeatures, Known, can_hold
+from workers.induction.features.meaning import Meanings
+from workers.induction.features.tables import Table
+from workers.induction.scorer import Features, Scorer, Scores
+from workers.limits.deadline import checkpoint
+
+PLACES_CUT = 5  # for each column; cuts multiply the work, so only the likelier places get them
+PLACES_WHOLE = 10
+PLACES_TAILORED = 10
+FAR_BEHIND = 4.0  # in log odds
+LEEWAY = 0.8
+CANNOT_HOLD = -20.0
+CERTAIN = 10.0
+LESSON_ODDS = 6.0  # what a lesson of weight 1 adds
+
+
+class FieldChooser:
+    """For one survey. Training calls the stages one by one."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        question: Question,
+        meanings: Meanings,
+        examples: Sequence[Example] = (),
+        lessons: Sequence[Lesson] = (),
+    ) -> None:
+        self.survey = survey
+        self.features = FieldFeatures(survey, question, meanings)
+        self.known = pair_up(survey, examples)
+        self.places: dict[ColumnSpec, Scores] = {}  # for each field of the survey
+        self._question = question
+        self._lessons = {(stems(each.column), stems(each.label)): each.weight for each in lessons}
+
+    def table(self, scorer: Scorer, least: float) -> Table:
+        """A column whose best field has less than the chance `least` stays empty."""
+        for spec in self._question.columns:
+            if fields := self.possible(spec):
+                self.take_place_scores(spec, scorer.score("place", self.features.of_places(spec, fields)))
+        options: Options = {}
+        for spec in self._question.columns:
+            fields = self.candidates(spec)
+            scores = scorer.score("field", self.describe(spec, fields)) if fields else np.zeros(0)
+            options[spec] = self.options(spec, fields, scores)
+        return Table(self.survey, options, assign(options, least), self.known)
+
+    def possible(self, spec: ColumnSpec) -> list[Field]:
+        return [field for field in self.features.fields if can_hold(field, spec.column.type)]
+
+    def take_place_scores(self, spec: ColumnSpec, scores: Scores) -> None:
+        """Of the `possible` fields."""
+        possible = [can_hold(field, spec.column.type) for field in self.features.fields]
+        self.places[spec] = np.full(len(possible), CANNOT_HOLD)
+        self.places[spec][possible] = scores
+
+    def candidates(self, spec: ColumnSpec) -> list[Field]:
+        """The likelier places with their cuts, or those that a pin or the examples allow."""
+        checkpoint()
+        if spec not in self.places:
+            return []
+        scores = self.places[spec] + [self._lesson(spec, field) for field in self.features.fields]
+        order = [at for at in np.argsort(-scores, kind="stable") if self.places[spec][at] > CANNOT_HOLD]
+        ranked = [self.features.fields[at] for at in order]
+        if spec.column.field:
+            return _pinned(spec, ranked)
+        if giving := _giving(spec, ranked, self._known_values(spec)):
+            return self._distinct(giving, ranked)
+        likely = [
+            (field, scores[at] > scores[order[0]] - FAR_BEHIND)
+            for at, field in zip(order[:PLACES_WHOLE], ranked, strict=False)
+            if self._lesson(spec, field) > 0 or not self.features.is_misnamed(spec, field)
+        ]
+        found = []
+        for rank, (field, is_close) in enumerate(likely):
+            if is_close and rank < PLACES_CUT:
+                found += _cuts_of(spec, field)
+            elif is_close or rank < 3:  # so that a clear winner too has a runner-up
+                found += variants(field, "boolean") if spec.column.type == "boolean" else [field]
+        found += [each for field in _prose(spec, ranked) for each in _in_sentences(spec, field)]
+        empty = [index for index, value in self._known_values(spec).items() if value is None]
+        found = [
+            field for field in found if field.cut.mark or not any(field.values[index] for index in empty)
+        ]
+        return self._distinct(found, ranked)
+
+    @staticmethod
+    def _distinct(fields: list[Field], places: list[Field]) -> list[Field]:
+        """One for each set of values. A place that has them as they are lasts better than a cut."""
+        wholes = {place.values: place for place in reversed(places)}
+        found: dict[object, Field] = {}
+        for field in fields:
+            is_own = field.cut == WHOLE or field.cut.mark
+            own = field if is_own else wholes.get(field.values, field)
+            found.setdefault((own.origin, own.cut) if is_own or own is not field else own.values, own)
+        return list(found.values())
+
+    def describe(self, spec: ColumnSpec, fields: Sequence[Field]) -> Features:
+        return self.features.of_cuts(spec, fields, self.places, self._known_values(spec))
+
+    def options(self, spec: ColumnSpec, fields: Sequence[Field], scores: Scores) -> list[Option]:
+        known = self._known_values(spec)
+        behind: dict[tuple[str, ...], float] = {}
+        for place, score in (
+            zip(self.features.fields, self.places[spec].tolist(), strict=True) if fields else ()
+        ):
+            behind[place.values] = min(behind.get(place.values, np.inf), self.places[spec].max() - score)
+        found = []
+        for field, score in zip(fields, scores.tolist(), strict=True):
+            shown = [
+                i for i, v in known.items() if v is not None and agrees(text_of(field, i), v, spec.column)
+            ]
+            lesson = self._lesson(spec, field)
+            # The first stage compared all places. The second may not lift one from far behind on little.
+            score -= 0.0 if shown or lesson else max(behind[field.origin.values] - LEEWAY, 0)
+            score += lesson + CERTAIN * bool(spec.column.field)
+            found.append(
+                Option(score, field, bool(shown or spec.column.field), self.features.name_match(spec, field))
+            )
+        # A row's own page is the better source, and its list can then be checked against it.
+        own = [each.field for each in found if each.field.place.scope == "record" and each.score > 0]
+        found = [
+            o for o in found if o.field.place.scope != "entry" or not any(agree(o.field, f) for f in own)
+        ]
+        return sorted(found, key=lambda option: -option.score)
+
+    def _known_values(self, spec: ColumnSpec) -> Known:
+        name = spec.column.name
+        return {index: example.cells[name] for index, example in self.known.items() if name in example.cells}
+
+    def _lesson(self, spec: ColumnSpec, field: Field) -> float:
+        """A header, label or line that has the column's very name counts as a small lesson of its own."""
+        asked = stems(spec.name)
+        names = (*field.names.shown, *field.names.own) if self._lessons else ()
+        if weight := max(
+            (self._lessons.get((asked, stems(name)), 0.0) for name in names), key=abs, default=0.0
+        ):
+            return LESSON_ODDS * weight
+        if field.cut.line_with and stems(field.cut.line_with) == asked:
+            return LESSON_ODDS / 2
+        return LESSON_ODDS / 4 * (field.place.kind in ("cell", "label") and stems(field.place.name) == asked)
+
+
+def pair_up(survey: Survey, examples: Sequence[Example]) -> dict[int, Example]:
+    """Each example with the record that shows most of it."""
+    shares = presences(survey, examples) if examples else []
+    pairs = [(-share, index, at) for index, row in enumerate(shares) for at, share in enumerate(row)]
+    found: dict[int, Example] = {}
+    for share, index, at in sorted(pair for pair in pairs if -pair[0] >= PRESENT):
+        is_its_best = share == -max(row[at] for row in shares)
+        if is_its_best and index not in found and examples[at] not in found.values():
+            found[index] = examples[at]
+    return found
+
+
+def _cuts_of(spec: ColumnSpec, field: Field) -> list[Field]:
+    found = variants(field, spec.column.type)
+    if spec.column.type != "text":
+        return found
+    shown = [
+        (i, each) for each in spec.literals for i, value in enumerate(field.values) if each in value != each
+    ]
+    made = tailored(field, [(index, each) for index, each in shown if len(field.values[index]) < 400][:2])
+    return found + [each for each in made if not set(spec.literals).isdisjoint(each.values)][:4]
+
+
+def _prose(spec: ColumnSpec, ranked: list[Field]) -> list[Field]:
+    if spec.is_key or spec.column.type not in ("text", "integer", "number"):
+        return []
+    said = stems(spec.name)
+    long = (field for field in ranked if sum(map(len, field.filled)) > 100 * len(field.values) > 200)
+    return [field for field in long if any(stem in value for stem in said for value in field.filled)][:2]
+
+
+def _in_sentences(spec: ColumnSpec, field: Field) -> list[Field]:
+    cuts = phrase_cuts([value.replace("\n", " ") for value in field.filled], stems(spec.name))
+    return [
+        Field(
+            field.place,
+            tuple(apply_cut(v, cut) for v in field.values),
+            field.names,
+            field.traits,
+            cut,
+            (),
+            field,
+        )
+        for cut in cuts
+    ][:4]
+
+
+def _pinned(spec: ColumnSpec, ranked: list[Field]) -> list[Field]:
+    """A pin names a place, and may name a cut too."""
+    pin = (spec.column.field or "").strip().casefold()
+    near = [field for field in ranked if pin.startswith(place_name(field.place).casefold())]
+    cut = [each for field in near for each in variants(field, spec.column.type)]
+    of_place = [each for each in cut if place_name(each.place).casefold() == pin]
+    exact = [each for each in cut if field_name(each.place, each.cut).casefold() == pin]
+    return exact if exact and (spec.column.type == "text" or not of_place) else of_place
+
+
+def _giving(spec: ColumnSpec, ranked: list[Field], known: Known) -> list[Field]:
+    """The fields that give the most of the known values. Not all need come out: one may be a typo."""
+    wanted = {index: value for index, value in known.items() if value is not None}
+    if not wanted:
+        return []
+    column, found, places = spec.column, [], 0
+    for field in ranked:
+        if column.type == "text":
+            holding = [i for i, v in wanted.items() if folded(str(v)).rstrip(".") in folded(field.values[i])]
+            whole = all(agrees(field.values[index], wanted[index], column) for index in holding)
+            cuts = [] if whole else tailored(field, [(index, str(wanted[index])) for index in holding[:3]])
+            cuts = [*variants(field, "text"), *cuts] if holding else []
+        else:
+            short = any(0 < len(field.values[index]) < 400 for index in wanted) or column.type == "boolean"
+            cuts = variants(field, column.type) if short else []
+        scored = [({i for i, v in known.items() if agrees(text_of(cut, i), v, column)}, cut) for cut in cuts]
+        giving = [(len(right), cut) for right, cut in scored if not right.isdisjoint(wanted)]
+        found += sorted(giving, key=lambda pair: -pair[0])[:8]
+        if (places := places + bool(giving)) >= PLACES_TAILORED:
+            break
+    most = max((count for count, _ in found), default=0)
+    return [field for count, field in found if count == most]

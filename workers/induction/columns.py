@@ -1,0 +1,69 @@
+"""A job as the reader sees it. Its sentences are compared with pages, and never parsed."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from workboard.job import Column, Job
+from workers.extract.words import stems, words
+
+_CLAUSE_END = re.compile(r"[;；,，:：()（）]|\.\s")
+_QUOTED = re.compile(r"""(?<!\w)['"“„‘«「](.+?)['"”“’»」](?!\w)""")
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnSpec:
+    column: Column
+    is_key: bool
+    is_whole_key: bool
+    order: float  # from 0 for the job's first column to 1 for its last
+
+    @cached_property
+    def name(self) -> str:
+        name = self.column.name
+        return " ".join(words(name)) if name.isascii() else name.replace("_", " ")
+
+    @cached_property
+    def clauses(self) -> tuple[str, ...]:
+        return tuple(filter(None, (part.strip(" .") for part in _CLAUSE_END.split(self.column.description))))
+
+    @property
+    def meaning(self) -> str:
+        return self.clauses[0] if self.clauses else self.name
+
+    @cached_property
+    def literals(self) -> tuple[str, ...]:
+        """The pieces of the description that may be sample values: quoted, or after the first clause."""
+        later = (piece for clause in self.clauses[1:] for piece in (clause, clause.split()[-1]))
+        marked = (word for word in self.meaning.split()[1:] if re.search(r"[\d_]|\w\.\w\w|[a-z][A-Z]", word))
+        pieces = [*_QUOTED.findall(self.column.description), *marked, *later]
+        return tuple(dict.fromkeys(p for p in pieces if len(p) > 1 and not re.fullmatch(r"[a-z. ]+", p)))
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    query: str
+    columns: tuple[ColumnSpec, ...]
+    sources: int
+
+    @classmethod
+    def of(cls, job: Job) -> "Question":
+        last = max(len(job.columns) - 1, 1)
+        columns = (
+            ColumnSpec(column, column.name in job.key, job.key == [column.name], index / last)
+            for index, column in enumerate(job.columns)
+        )
+        return cls(job.query, tuple(columns), len(job.sources))
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        return stems(self.query)
+
+    @cached_property
+    def keys(self) -> tuple[ColumnSpec, ...]:
+        """The columns that name a row: the key, or else the first."""
+        return tuple(spec for spec in self.columns if spec.is_key) or self.columns[:1]
+
+    @cached_property
+    def key_literals(self) -> tuple[str, ...]:
+        return tuple(literal for spec in self.keys for literal in spec.literals if len(literal) > 3)

@@ -1,0 +1,1 @@
+"""Describing: each kind of candidate as named numbers, for the scorer."""

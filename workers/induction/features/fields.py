@@ -1,0 +1,462 @@
+"""Features of a field for a column: first of each place as it is, and then of the likelier ones as cut."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from statistics import fmean
+from urllib.parse import unquote
+
+import numpy as np
+from numpy.typing import NDArray
+
+from workboard.values import Value
+from workers.extract.cuts import WHOLE
+from workers.extract.words import share_in, stems
+from workers.induction.candidates.field import MAX_NAMES, Field, Names, Survey
+from workers.induction.candidates.markup import TAG_KINDS
+from workers.induction.columns import ColumnSpec, Question
+from workers.induction.examples import agrees, folded, text_of
+from workers.induction.features.concepts import CONCEPTS
+from workers.induction.features.expectation import as_shown
+from workers.induction.features.meaning import NAME_MEASURES, Meanings
+from workers.induction.features.relations import Relations
+from workers.induction.features.shapes import SHAPES, fits_type, likeness, magnitude, mean_shape, rising
+from workers.induction.scorer import Features, Scores, by_name
+
+Known = Mapping[int, Value | None]  # what a column should hold, by the record's number in the sample
+_TRAITS = (
+    *(f"tag_{kind}" for kind in TAG_KINDS),
+    *(
+        f"in_{kind}"
+        for kind in ("menu", "edge", "extra", "main", "hidden", "heading", "link", "control", "title")
+    ),
+    *(f"also_{kind}" for kind in ("alt", "title", "content", "json", "label", "link", "heading", "element")),
+    *("rank", "look_alikes", "copies", "position", "elements_before", "after_main_heading", "holds_heading"),
+    *("parts", "has_own_text", "has_property", "struck_out", "share_of_named"),
+)
+_NO_TRAITS = dict.fromkeys(_TRAITS, 0.0)
+_CUT_SHAPES = [f"cut_{name}" for name in SHAPES]
+_COMPARED = (
+    *(
+        "cut_asked_for",
+        "cut_like_literal",
+        "cut_gives_literal",
+        "cut_is_tidy",
+        "cut_fits_type",
+        "cut_expected_form",
+    ),
+    *(
+        "words_before_words",
+        "words_before_concept",
+        "words_after_words",
+        "like_examples",
+        "cut_keeps_records",
+    ),
+)
+_HOLDERS = (
+    "title",
+    "person",
+    "organisation",
+    "price",
+    "old_price",
+    "image",
+    "description",
+    "rating",
+    "action",
+)
+_KINDS = ("element", "cell", "label", "json", "address")
+_TYPES = {
+    "text": "text",
+    "integer": "number",
+    "number": "number",
+    "date": "date",
+    "url": "url",
+    "boolean": "boolean",
+}
+_UNCUT = ("in full", "complete", "as it is shown", "exactly as written", "with all of them")
+_UNRELATED = 0.25
+_BY_CHANCE = 0.4  # unrelated phrases come this close
+_LAST_WORDS = re.compile(r"([^\W\d_]+(?: [^\W\d_]+)?)[\W_]{0,4}$")
+_FIRST_WORDS = re.compile(r"\W{0,2}([^\W\d_]+²?)")
+
+
+def can_hold(field: Field, column_type: str) -> bool:
+    is_address = field.place.attribute in ("href", "src", "data-src") or field.place.kind == "address"
+    if column_type == "url":
+        return is_address or any("://" in value[:12] for value in field.filled)
+    if column_type == "boolean":
+        return len(set(field.values)) < 6 and field.place.scope != "page"
+    if column_type == "text":
+        return bool(field.filled) and field.place.attribute not in ("src", "data-src", "href")
+    return any(re.search(r"\d", value) for value in field.filled) and not (
+        is_address and column_type != "date"
+    )
+
+
+class FieldFeatures:
+    """For the fields of one survey."""
+
+    def __init__(self, survey: Survey, question: Question, meanings: Meanings) -> None:
+        self._survey = survey
+        self._question = question
+        self._meanings = meanings
+        kinds = {spec.column.type for spec in question.columns}
+        self.fields = [field for field in survey.fields if any(can_hold(field, kind) for kind in kinds)]
+        self._numbers = {field: number for number, field in enumerate(self.fields)}
+        self._shared: dict[tuple[ColumnSpec, Field], dict[str, float]] = {}  # by all cuts of a place
+        self._named: dict[ColumnSpec, Features] = {}
+
+    def of_places(self, spec: ColumnSpec, fields: Sequence[Field]) -> Features:
+        at = [self._numbers[field.origin] for field in fields]
+        named = self._names(spec)
+        features = {name: values[at] for name, values in (self._own | named).items()}
+        others = [self._names(other)["name_best"] for other in self._question.columns if other is not spec]
+        features["name_below_best_field"] = named["name_best"].max() - features["name_best"]
+        features["name_above_other_columns"] = features["name_best"] - (
+            np.max(others, 0)[at] if others else 0
+        )
+        features["order_gap"] = features["order"] - spec.order
+        origins = {field.origin: 0 for field in fields}
+        described = {origin: self._of_values(spec, origin) for origin in origins}
+        features |= by_name([described[field.origin] for field in fields])
+        return features | self._of_column(spec, len(fields))
+
+    def of_cuts(
+        self, spec: ColumnSpec, fields: Sequence[Field], places: Mapping[ColumnSpec, Scores], known: Known
+    ) -> Features:
+        """`places` has each column's score for each of `self.fields`."""
+        at = [self._numbers[field.origin] for field in fields]
+        others = [scores for other, scores in places.items() if other is not spec]
+        features = self.of_places(spec, fields)
+        features["place_score"] = places[spec][at]
+        features["place_below_best"] = places[spec].max() - places[spec][at]
+        features["place_for_other_column"] = np.max(others, axis=0)[at] if others else np.full(len(at), -20.0)
+        beside = Relations(spec, self._question, self.fields, places)
+        rows = [
+            self._of_cut(spec, field) | beside.of(field) | _of_examples(spec, field, known)
+            for field in fields
+        ]
+        features |= by_name(rows)
+        # The words that a cut starts after name its values, as a label does.
+        for measure in NAME_MEASURES[:-1]:
+            said = features[f"words_before_{measure}"] * features["cut_by_words"] * features["cut_is_tidy"]
+            for name in (f"name_{measure}", f"shown_name_{measure}"):
+                features[name] = np.maximum(features[name], said)
+        # A field is judged alone, so it must be told when another cut of its place does better.
+        for name in _COMPARED:
+            best = np.full(len(self.fields), -np.inf)
+            np.maximum.at(best, at, features[name])
+            features[f"{name}_below_best_cut"] = best[at] - features[name]
+        features["cut_like_literal_below_best_cut"] *= 1 - features["cut_gives_literal"]
+        return features
+
+    def is_misnamed(self, spec: ColumnSpec, field: Field) -> bool:
+        """One number looks like another, so a header that plainly names something else rules it out."""
+        named, at = self._names(spec), self._numbers[field.origin]
+        is_other = named["name_best"][at] < _UNRELATED and named["name_other_concept"][at] > 0.5
+        return bool(is_other and field.place.kind == "cell" and _TYPES[spec.column.type] == "number")
+
+    def name_match(self, spec: ColumnSpec, field: Field) -> float:
+        return float(self._names(spec)["name_best"][self._numbers[field.origin]])
+
+    @cached_property
+    def _own(self) -> Features:
+        """What holds whatever the column is."""
+        survey = self._survey
+        features = by_name([self._of_field(field) for field in self.fields])
+        names, numbers = self._name_numbers
+        concepts = np.array([self._meanings.concepts(name) for name in names])[numbers[:, :2]].max(
+            axis=(1, 2)
+        )
+        features |= {f"named_{concept}": concepts[:, at] for at, concept in enumerate(CONCEPTS)}
+        around = np.array([self._meanings.concepts(name) for name in names])[numbers[:, 2]].max(axis=1)
+        features |= {f"within_{c}": around[:, at] for at, c in enumerate(CONCEPTS) if c in _HOLDERS}
+        topics = np.array([share_in(stems(name), self._question.stems) for name in names])
+        features["name_in_query"] = topics[numbers].max(axis=(1, 2))
+        shown = np.flatnonzero(features["visible"] * features["in_record"] * (features["filled"] > 0.5))
+        features["order"] = np.searchsorted(np.sort(features["position"][shown]), features["position"]) / max(
+            len(shown) - 1, 1
+        )
+        leaves = shown[features["parts"][shown] < 2]
+        features["length_below_longest"] = features["length"][leaves].max(initial=0) - features["length"]
+        is_price = (features["money"] > 0.5) * (features["numbers"] < 1.5) * (features["in_record"] > 0)
+        prices = np.unique(features["magnitude"][is_price])
+        features["prices_below"] = np.searchsorted(prices, features["magnitude"]) * features["money"]
+        features["prices_above"] = (len(prices) - 1) * features["money"] - features["prices_below"]
+        for name in ("money", "date", "address"):
+            holders = np.sort(features["position"][(features[name] > 0.5) * (features["parts"] < 2)])
+            features[f"{name}_fields_before"] = (
+                np.searchsorted(holders, features["position"]) * features[name]
+            )
+        constants = {
+            "whole_page": survey.rule.kind == "page",
+            "is_table": survey.rule.kind == "table",
+            "sample": math.log(survey.size),
+            "fields": math.log(len(self.fields)),
+        }
+        return features | {name: np.full(len(self.fields), float(value)) for name, value in constants.items()}
+
+    @cached_property
+    def _texts(self) -> list[tuple[str, frozenset[str]]]:
+        """For a few records, all their values in one text, and the words of their addresses."""
+        found = []
+        for index in range(min(self._survey.size, 4)):
+            values = [field.values[index] for field in self._survey.fields]
+            links = " ".join(unquote(value).split("/", 3)[-1] for value in values if "://" in value[:12])
+            found.append(("\0" + "\0".join(value[:300] for value in values) + "\0", stems(links[:3000])))
+        return found
+
+    def _of_field(self, field: Field) -> dict[str, float]:
+        place, filled = field.place, field.filled
+        shown = [(value[:200], *self._texts[i]) for i, value in enumerate(field.values[:4]) if value]
+        return {
+            **_NO_TRAITS,
+            **{name: value for name, value in field.traits.items() if name in _NO_TRAITS},
+            **{f"place_{kind}": place.kind == kind for kind in _KINDS},
+            **dict(zip(SHAPES, mean_shape(filled), strict=True)),
+            "above": place.kind in ("heading", "group", "parent"),
+            "in_record": place.scope == "record" and place.kind in ("element", "cell", "label", "json"),
+            "in_entry": place.scope == "entry",
+            "elsewhere_on_page": place.scope == "page",
+            "visible": not place.attribute and place.kind != "json",
+            "is_href": place.attribute == "href",
+            "is_data_attribute": place.attribute.startswith("data-"),
+            "nth": place.nth,
+            "own_text": place.part == "own",
+            "narrowed": bool(place.inner),
+            "whole_record": place.kind == "element" and not place.css,
+            "path_length": place.name.count("/") if place.kind == "json" else 0,
+            "has_shown_name": bool(field.names.shown),
+            "filled": len(filled) / len(field.values),
+            "distinct": len(set(filled)) / max(len(filled), 1),
+            "magnitude": magnitude(filled),
+            "rising": rising(filled),
+            "link_words": math.log1p(_mean(list(map(len, field.link_words)))),
+            "link_words_distinct": len(set(field.link_words)) / len(field.values),
+            "in_other_fields": _mean([math.log(max(text.count(value), 1)) for value, text, _ in shown]),
+            "opens_other_field": _mean(
+                [text.count("\0" + value.rstrip(".… ")) > 1 for value, text, _ in shown]
+            ),
+            "in_addresses": _mean([share_in(stems(value[:80]), words) for value, _, words in shown]),
+            "opens_title": bool(filled) and len(filled[0]) > 3 and self._title.startswith(filled[0]),
+            "ends_title": bool(filled) and len(filled[0]) > 3 and self._title.endswith(filled[0]),
+            "in_query": _mean([share_in(stems(value[:80]), self._question.stems) for value, *_ in shown]),
+        }
+
+    @cached_property
+    def _name_numbers(self) -> tuple[list[str], NDArray[np.int64]]:
+        """All the fields' names, and for each field and group the numbers of its own. 0 is no name."""
+        numbers = {"": 0}
+        table = np.zeros((len(self.fields), len(Names._fields), MAX_NAMES), np.int64)
+        for at, field in enumerate(self.fields):
+            for group, names in enumerate(field.names):
+                own = [numbers.setdefault(name, len(numbers)) for name in names[:MAX_NAMES]]
+                table[at, group, : len(own)] = own
+        return list(numbers), table
+
+    def _name_measures(self, spec: ColumnSpec) -> NDArray[np.float64]:
+        named = (self._meanings.of_name(spec, name) for name in self._name_numbers[0][1:])
+        return np.array([(0.0,) * len(NAME_MEASURES), *named])
+
+    def _names_spelled(self, spec: ColumnSpec) -> NDArray[np.float64]:
+        """For each name, how many of the words in the column's own name it has, less half of its others."""
+        ours = stems(spec.name)
+        return np.array(
+            [
+                len(ours & (theirs := stems(name))) - len(theirs - ours) / 2 if name else -3.0
+                for name in self._name_numbers[0]
+            ]
+        )
+
+    def _names(self, spec: ColumnSpec) -> Features:
+        if spec not in self._named:
+            measures = self._name_measures(spec)[self._name_numbers[1]].max(axis=2)
+            features = {
+                f"{group}_name_{measure}": measures[:, g, m]
+                for g, group in enumerate(Names._fields)
+                for m, measure in enumerate(NAME_MEASURES)
+            }
+            direct = measures[:, :2].max(axis=1)
+            features |= {f"name_{measure}": direct[:, m] for m, measure in enumerate(NAME_MEASURES)}
+            features["name_in_column"] = self._names_spelled(spec)[self._name_numbers[1][:, 0]].max(axis=1)
+            features["name_best"] = direct[:, [0, 2, 5]].max(axis=1) + direct[:, 2] / 4
+            self._named[spec] = features
+        return self._named[spec]
+
+    def _of_column(self, spec: ColumnSpec, count: int) -> Features:
+        concepts = self._meanings.column_concepts(spec).tolist()
+        features = {
+            **{f"wants_{kind}": float(_TYPES[spec.column.type] == kind) for kind in _TYPES.values()},
+            **{f"asks_{concept}": close for concept, close in zip(CONCEPTS, concepts, strict=True)},
+            "wants_integer": spec.column.type == "integer",
+            "is_key": spec.is_key + spec.is_whole_key,
+            "column_order": spec.order,
+            "has_literals": bool(spec.literals),
+        }
+        return {name: np.full(count, float(value)) for name, value in features.items()}
+
+    def _of_values(self, spec: ColumnSpec, field: Field) -> dict[str, float]:
+        values, description = field.filled[:3], spec.column.description
+        if spec.column.type in ("integer", "number"):
+            forms = [found[0] for value in values if (found := re.search(r"\d(?:[\d,.]*\d)?", value[:200]))]
+        else:
+            forms = values if spec.column.type == "text" else []
+        mentioned = [
+            value for value in field.filled if description and len(value) > 2 and value in description
+        ]
+        return {
+            "fits_type": _mean([fits_type(value, spec.column.type) for value in values]),
+            "expected_form": self._meanings.expectation(spec).of_form(forms) if forms else 0.0,
+            "column_in_values": _mean([share_in(stems(spec.name), stems(value[:150])) for value in values]),
+            "values_in_description": len(mentioned) / max(len(field.filled), 1),
+            "holds_literal": any(literal in value for literal in spec.literals for value in field.filled),
+            "gives_literal": not set(spec.literals).isdisjoint(field.filled),
+            "like_literal": _mean([likeness(spec.literals, value) for value in values])
+            if spec.literals
+            else 0,
+        }
+
+    def _of_cut(self, spec: ColumnSpec, field: Field) -> dict[str, float]:
+        cut, origin, meanings = field.cut, field.origin, self._meanings
+        pairs = [(v, w.replace("\n", " ")) for v, w in zip(field.values, origin.values, strict=True) if v]
+        count, pairs = len(pairs), pairs[:: 1 + len(pairs) // 9]
+        sides = [whole.partition(value)[::2] for value, whole in pairs]
+        if spec.column.type in ("integer", "number"):  # a whole text has words around its number too
+            sides = [_around_number(value, *side) for (value, _), side in zip(pairs, sides, strict=True)]
+        lefts, rights = ([side[at] for side in sides] for at in (0, 1))
+        before = _usual([found[1] for left in lefts if (found := _LAST_WORDS.search(left[-40:]))], len(pairs))
+        after = _usual([found[1] for right in rights if (found := _FIRST_WORDS.match(right))], len(pairs))
+        shown = zip(field.values, (text for text, _ in self._texts[:2]), strict=False)
+        features = {
+            **dict(zip(_CUT_SHAPES, mean_shape(field.filled), strict=True)),
+            **{f"cut_{name}": value for name, value in self._of_values(spec, field).items()},
+            **dict(zip(_named("before"), meanings.best_of(spec, before), strict=True)),
+            **dict(zip(_named("after"), meanings.best_of(spec, after), strict=True)),
+            "is_cut": cut != WHOLE,
+            "cut_is_tailored": field.is_tailored,
+            "cut_by_line": cut.line is not None,
+            "cut_by_words": bool(re.search(r"\w", cut.after + cut.before)),
+            "cut_parts": sum(map(bool, (cut.after, cut.before, cut.pattern, cut.span, cut.line is not None))),
+            "cut_nth": cut.nth,
+            "cut_is_mark": cut.mark,
+            "cut_keeps_records": count / max(len(origin.filled), 1),
+            "cut_keeps_text": _mean([len(value) / len(whole) for value, whole in pairs]),
+            "cut_changes": sum(bool(v) and v != w for v, w in zip(field.values, origin.values, strict=True))
+            / max(count, 1),
+            "cut_distinct": len(set(field.filled)) / max(count, 1),
+            "cut_is_tidy": 1
+            - _mean(
+                [
+                    not (value[0].isalnum() or value[0] in "-$(.") or value[-1] in ",:;|-–·¶»"
+                    for value, _ in pairs
+                ]
+            ),
+            "cut_magnitude": magnitude(field.filled),
+            "cut_is_other_field": (cut != WHOLE) * self._copies.get(field.values, 0),
+            "cut_repeated_on_page": _mean([math.log1p(text.count(value)) for value, text in shown if value]),
+            "cut_asked_for": max(
+                meanings.asks_for(spec, _UNCUT if cut == WHOLE else field.gloss) - _BY_CHANCE, 0
+            ),
+            "removed_in_description": share_in(
+                stems(" ".join([*before, *after])), stems(spec.column.description)
+            ),
+            "money_beside": _mean(
+                [bool(re.search("[$€£¥]", left[-2:] + right[:2])) for left, right in sides]
+            ),
+            **_of_side("left", lefts),
+            **_of_side("right", rights),
+        }
+        if (spec, origin) not in self._shared:
+            self._shared[spec, origin] = self._of_text(spec, field) | {
+                "uncut_asked_for": meanings.asks_for(spec, _UNCUT),
+                "could_lose_wording": self._constant_wording(origin, spec.column.type),
+            }
+        return features | self._shared[spec, origin]
+
+    def _of_text(self, spec: ColumnSpec, field: Field) -> dict[str, float]:
+        """Whether the values read like what the column describes. Costly, and much the same for all cuts."""
+        if spec.column.type != "text" or not field.origin.filled:
+            return {"values_meaning": 0.0, "values_expected": 0.0, "values_topic": 0.0}
+        meanings = self._meanings
+        vector = meanings.sentence(as_shown(field.origin.filled))
+        return {
+            "values_meaning": float(vector @ meanings.sentence(f"{spec.name}: {spec.meaning}")),
+            "values_expected": meanings.expectation(spec).of_text(vector),
+            "values_topic": float(vector @ meanings.sentence(self._question.query)),
+        }
+
+    @cached_property
+    def _copies(self) -> dict[tuple[str, ...], float]:
+        return {field.values: field.traits["copies"] for field in self._survey.fields}
+
+    @cached_property
+    def _title(self) -> str:
+        return next((f.values[0] for f in self._survey.fields if "page title" in f.names.own), "")
+
+    @staticmethod
+    def _constant_wording(field: Field, column_type: str) -> float:
+        """How many characters all of its values open or end with."""
+        values = list(dict.fromkeys(field.filled))
+        if column_type != "text" or len(values) < 3:
+            return 0.0
+        ends = (zip(*(value[::way][:20] for value in values), strict=False) for way in (1, -1))
+        return max(next((at for at, chars in enumerate(end) if len(set(chars)) > 1), 0) for end in ends)
+
+
+@cache
+def _named(side: str) -> list[str]:
+    return [f"words_{side}_{measure}" for measure in NAME_MEASURES]
+
+
+def _around_number(value: str, left: str, right: str) -> tuple[str, str]:
+    found = re.search(r"\d(?:[\d,.]*\d)?", value)
+    return (left + value[: found.start()], value[found.end() :] + right) if found else (left, right)
+
+
+def _usual(texts: list[str], records: int) -> list[str]:
+    return [text for text, count in Counter(texts).most_common(1) if count >= 0.4 * records]
+
+
+def _of_side(side: str, removed: list[str]) -> dict[str, float]:
+    """Of what a cut leaves out on one side of the values."""
+    some = [text for text in removed if text.strip()]
+    plain = Counter(re.sub(r"\d+", "0", text) for text in some)
+    touching = (text[-1] if side == "left" else text[0] for text in some)
+    return {
+        f"{side}_removed": len(some) / max(len(removed), 1),
+        f"{side}_length": _mean([math.log(len(text)) for text in some]),
+        f"{side}_same": max(plain.values(), default=0) / max(len(some), 1) * (len(some) > 1),
+        f"{side}_words": _mean([any(map(str.isalpha, text)) for text in some]),
+        f"{side}_digits": _mean([any(map(str.isdigit, text)) for text in some]),
+        f"{side}_mark": _mean(
+            [not (t.rstrip()[-1] if side == "left" else t.lstrip()[0]).isalnum() for t in some]
+        ),
+        f"{side}_splits_word": _mean([char.isalnum() for char in touching]),
+    }
+
+
+def _of_examples(spec: ColumnSpec, field: Field, known: Known) -> dict[str, float]:
+    right = [index for index, value in known.items() if agrees(text_of(field, index), value, spec.column)]
+    shown = [field.values[index] for index in right if field.values[index]]
+    others = [value for index, value in enumerate(field.values) if value and index not in known][:10]
+    lengths = [math.log(len(value)) for value in shown] or [0.0]
+    words = (field.cut.after + field.cut.before).strip()
+    return {
+        "examples": len(known),
+        "examples_given": len(right) / max(len(known), 1),
+        "examples_contradicted": sum(bool(field.values[index]) for index in known if index not in right),
+        "examples_differ": len(set(map(folded, shown))),
+        "examples_length": fmean(lengths),
+        "like_examples": _mean([likeness(shown, value) for value in others]) if shown else 0.0,
+        "least_like_examples": min((likeness(shown, value) for value in others), default=0.0)
+        if shown
+        else 0.0,
+        "longer_than_examples": _mean([math.log(len(v)) - max(lengths) for v in others]) if shown else 0.0,
+        "cut_wording_elsewhere": _mean([words in value for value in field.origin.filled]) if words else 0.0,
+    }
+
+
+def _mean(values: Sequence[float]) -> float:
+    return sum(values) / len(values) if values else 0.0

@@ -1,6 +1,6 @@
-"""Fits the network that says what to expect of a column, on the model-written fields in benchmarks/fields.
+"""Fits the network that says what to expect of a column, on the model-written `fields/`.
 
-    python -m benchmarks.fit_expectation [--write]
+    python -m benchmarks.reader.expectation [--write]
 
 It prints how often the right label, text and form come first among those of a kind of record that the fit
 did not see, beside the encoder's plain likeness.
@@ -12,9 +12,17 @@ from pathlib import Path
 
 import numpy as np
 
-from workers.induction import expectation
-from workers.induction.expectation import FORM, LABEL, SCALE, TEXT, as_shown, hidden_layer, weightings
-from workers.induction.forms import TRAITS, traits
+from workers.induction.features import expectation
+from workers.induction.features.expectation import (
+    FORM,
+    LABEL,
+    SCALE,
+    TEXT,
+    as_shown,
+    hidden_layer,
+    weightings,
+)
+from workers.induction.features.forms import TRAITS, traits
 from workers.llm.encoder import DIMENSIONS, Encoder
 
 HIDDEN = 160

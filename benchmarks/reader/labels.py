@@ -1,0 +1,207 @@
+"""How right a candidate is, from 0 to 1, by the task's gold rows."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+from workers.induction.candidates.cuts import tailored, variants
+from workers.induction.candidates.survey import spread
+from workers.induction.draft import Sample
+from workers.induction.examples import (
+    PRESENT,
+    _meanings,
+    agrees,
+    folded,
+    has_dates,
+    page_text,
+    presences,
+    record_text,
+    text_of,
+)
+from workers.induction.features.fields import can_hold
+
+
+def f1(precision, recall):
+    return 2 * precision * recall / (precision + recall or 1)
+
+
+def label_record_sets(sets, gold):
+    """Each set's label, by its records' text alone, and about how many gold rows the page holds."""
+    with_dates, found = has_dates(gold), []
+    text = page_text(Sample(sets[0][0].document, sets[0][0].entry), with_dates)
+    shares = {row: row.presence(text) for row in gold}
+    gold = [row for row in gold if shares[row] >= max(0.8 * max(shares.values()), PRESENT)]
+    if not gold:
+        return [0.0] * len(sets), 0
+    for records in sets:
+        sample, best = spread(records, 6 if len(records) < 2 * len(gold) or len(gold) < 3 else 20), {}
+        for record in sample:
+            page = Sample(record.document, record.entry)
+            text = page_text(page, with_dates) if record.is_page else record_text(record, with_dates)
+            share, row = max(((row.presence(text), row) for row in gold), key=lambda pair: pair[0])
+            if share >= PRESENT:
+                best[row] = max(best.get(row, 0), share)
+        shown = sum(best.values()) / max(len(best), 1)
+        found.append((len(best) / len(sample), min(len(records) * len(best) / len(sample), len(gold)), shown))
+    fullest = max((shown for _, rows, shown in found if rows > 1.5), default=0)
+    most = max(shown for *_, shown in found)
+    fullest = fullest if fullest > 0.85 * most else most
+    on_page = max(rows for _, rows, shown in found if shown >= 0.85 * fullest)
+    return [f1(share, min(rows / (on_page or 1), 1)) * shown**2 for share, rows, shown in found], on_page
+
+
+def aligned(survey, gold, rows_on_page):
+    """The gold row of each sampled record that has one, and how well these records stand for the rows."""
+    found, shown = {}, {}
+    for index, shares in enumerate(presences(survey, gold) if rows_on_page else ()):
+        best = max(range(len(gold)), key=shares.__getitem__)
+        if shares[best] >= PRESENT:
+            found[index], shown[best] = gold[best], min(shares[best], 1)
+    share = len(shown) / survey.size
+    recall = min(share * survey.records / survey.pages / (rows_on_page or 1), 1)
+    return found, f1(share, recall) * (sum(shown.values()) / (len(shown) or 1)) ** 2
+
+
+class Oracle(NamedTuple):
+    """The best that a survey's fields can do."""
+
+    rows: dict  # the gold row of each sampled record whose key can be read
+    fields: dict  # the best for each column
+    cells: float  # how right those are on these rows
+    count: float  # about how many such rows a page has
+
+
+def oracle(survey, question, gold, rows_on_page):
+    """Text alone pairs records with rows too readily, so a pair stands only if some field gives its key."""
+    rows, _ = aligned(survey, gold, rows_on_page)
+    fields, labels = {}, []
+    for spec in sorted(question.columns, key=lambda spec: spec is not question.keys[0]) if rows else ():
+        own = [
+            (label_place(field, spec, rows), field)
+            for field in survey.fields
+            if can_hold(field, spec.column.type)
+        ]
+        places = [field for label, field in sorted(own, key=lambda pair: -pair[0])[:2] if label]
+        cuts = [
+            each for field in places for each in (*variants(field, spec.column.type), *_tailored(field, spec))
+        ]
+        if cuts:
+            fields[spec] = max(cuts, key=lambda field: label_field(field, spec, rows))
+        if spec is question.keys[0]:
+            texts = {at: text_of(fields[spec], at) if cuts else "" for at in rows}
+            rows = {
+                at: row
+                for at, row in rows.items()
+                if agrees(texts[at], row.cells[spec.column.name], spec.column)
+            }
+        if any(row.cells[spec.column.name] is not None for row in rows.values()):
+            labels.append(
+                label_field(fields[spec], replace(spec, is_key=False), rows) ** 0.5 if cuts else 0.0
+            )
+    count = len(set(rows.values())) / survey.size * survey.records / survey.pages
+    return Oracle(rows, fields, sum(labels) / (len(labels) or 1), count)
+
+
+def _tailored(field, spec):
+    """As a description's sample value would give."""
+    shown = [
+        (at, each) for each in spec.literals for at, value in enumerate(field.values) if each in value != each
+    ]
+    return tailored(field, shown[:1]) if spec.column.type == "text" else []
+
+
+def label_field(field, spec, rows):
+    """A key that is read from records which are no rows brings those into the table."""
+    name, right, cells = spec.column.name, 0, 0
+    for index, row in rows.items():
+        text, value = text_of(field, index), row.cells.get(name)
+        is_right = agrees(text, value, spec.column)
+        right += 2 * (is_right and value is not None)
+        cells += (value is not None) + (bool(text) and not (is_right and value is None))
+    strays = sum(bool(value) for index, value in enumerate(field.values) if index not in rows)
+    return (right / cells if cells else 0.0) ** 2 * (1 - 0.3 * spec.is_key * strays / len(field.values))
+
+
+def label_place(field, spec, rows):
+    """How well its values hold the gold ones. Trying every cut on every place would take too long."""
+    name, kind = spec.column.name, spec.column.type
+    pairs = [
+        (field.values[at], row.cells.get(name)) for at, row in rows.items() if row.cells.get(name) is not None
+    ]
+    if kind == "text":
+        wanted = [(folded(text), folded(value).rstrip(".")) for text, value in pairs]
+        shares = [(len(value) / len(text)) ** 0.3 if value and value in text else 0 for text, value in wanted]
+        if not any(shares):
+            return 0.0
+        strays = sum(bool(field.values[at]) for at, row in rows.items() if row.cells.get(name) is None)
+        return max(label_field(field, spec, rows), 0.8 * (sum(shares) / (len(shares) + strays / 2)) ** 2)
+    if kind != "boolean" and not any(_may_give(text, value, kind) for text, value in pairs):
+        return 0.0
+    return max(
+        label_field(each, spec, rows) * (1 - 0.1 * (each.cut != field.cut)) for each in variants(field, kind)
+    )
+
+
+def _may_give(text, value, kind):
+    if kind == "url":
+        return text == value
+    digits = f"{abs(value):f}".replace(".", "").strip("0") if kind != "date" else str(value.year)[2:]
+    return len(text) < 1000 and digits in re.sub(r"\D", "", text)
+
+
+class Gold:
+    """Rows by their key, as a table's scorer joins them."""
+
+    def __init__(self, rows, question):
+        self._question = question
+        self._by_key = defaultdict(list)
+        self._first = question.keys[0].column
+        for row in rows:
+            value = row.cells[self._first.name]
+            self._by_key[folded(str(value)).rstrip(".") if self._first.type == "text" else value].append(row)
+        self.cells_per_row = sum(v is not None for row in rows for v in row.cells.values()) / len(rows)
+
+    def row_for(self, texts):
+        text, column = texts.get(self._first.name, ""), self._first
+        keys = [folded(text).rstrip(".")] if column.type == "text" else _meanings(text, column)
+        for row in (row for key in keys for row in self._by_key.get(key, ())):
+            if all(
+                agrees(texts.get(k.column.name, ""), row.cells[k.column.name], k.column)
+                for k in self._question.keys
+            ):
+                return row
+        return None
+
+    def names(self, text):
+        """Whether a link's words are a row's key, or end with it."""
+        said = folded(text)
+        return any(isinstance(key, str) and key and key in (said, said[-len(key) :]) for key in self._by_key)
+
+    def count(self, rows):
+        """Of rows of texts: the cells that are right, and those that are filled. Rows of one key merge."""
+        right, filled, seen = 0, 0, set()
+        for texts in rows:
+            key = tuple(texts.get(spec.column.name, "") for spec in self._question.keys)
+            if key in seen or not all(key):
+                continue
+            seen.add(key)
+            row = self.row_for(texts)
+            for spec in self._question.columns:
+                text = texts.get(spec.column.name, "")
+                if not agrees(text, None, spec.column):
+                    filled += 1
+                    right += row is not None and agrees(text, row.cells[spec.column.name], spec.column)
+        return right, filled
+
+
+def label_table(survey, fields, gold, rows_on_page, is_part):
+    """About the Item F1 on these pages. If the task `is_part` of a list, its other rows do no harm."""
+    rows = [
+        {spec.column.name: text_of(f, index) for spec, f in fields.items()} for index in range(survey.size)
+    ]
+    right, filled = gold.count(rows)
+    if is_part and (own := [row for row in rows if gold.row_for(row)]):
+        filled = gold.count(own)[1] * 0.9 + filled * 0.1
+    found = right * survey.records / survey.size / survey.pages
+    return f1(right / (filled or 1), min(found / (max(rows_on_page, 1) * gold.cells_per_row), 1))

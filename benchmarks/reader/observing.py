@@ -1,0 +1,210 @@
+"""What the reader meets on a task's sites, with labels. It is kept without the pages, so fitting is quick."""
+
+from dataclasses import dataclass, field, replace
+
+from benchmarks.reader.corpus import Task
+from benchmarks.reader.labels import Gold, f1, label_record_sets
+from orchestrator.discovery.search import Search
+from skills.profile import Exploration
+from workboard.job import Job
+from workers.crawl.listing import Lister
+from workers.extract.links import entries
+from workers.extract.replay import read_layout, read_record
+from workers.induction.candidates.survey import spread
+from workers.induction.columns import Question
+from workers.induction.draft import Sample, records_of
+from workers.induction.reader import Reader
+from workers.induction.subsets import facets_of, rows_among
+from workers.page import FetchFailed
+
+TRIALS = 16
+SOURCES = 5  # of a task that has many
+PAGES_KEPT = 6  # of a search: those with gold rows, and half as many without
+PAGES_READ = 16  # of a route, to label it
+
+
+@dataclass
+class Seen:
+    """One page, or the sample pages of one kind."""
+
+    rows: float  # gold rows on a page
+    sets: list = field(default_factory=list)  # features
+    labels: list = field(default_factory=list)
+    surveys: list = field(default_factory=list)
+    is_source: bool = False
+
+
+@dataclass
+class Observed:
+    task: Task
+    job: Job
+    gold: list
+    seen: list = field(default_factory=list)
+    links: list = field(default_factory=list)  # features and label
+    routes: list = field(default_factory=list)  # features and label
+    lists: list = field(default_factory=list)  # title, facets, and the numbers of the records that are gold
+    found: float = 0.0  # the label of the route that the search chose
+    reached: float = 0.0  # the largest share of the gold rows that a proposed route gives
+
+
+def glance_at(reader, sample, gold):
+    sets = [each._replace(records=records_of(each.rule, [sample])) for each in reader.record_sets(sample)]
+    labels, rows = label_record_sets([each.records for each in sets], gold)
+    return sets, Seen(rows, [each.features for each in sets], labels)
+
+
+async def observe_sources(observed, pages, scorer, meanings):
+    """Until the scorer can rank record sets, they only get a glance."""
+    reader = Reader(observed.job, scorer, meanings)
+    for url in observed.job.sources[:SOURCES]:
+        try:
+            sample = Sample(await pages.open(url))
+        except FetchFailed:
+            continue
+        sets, seen = glance_at(reader, sample, observed.gold)
+        seen.is_source = True
+        if "records" in scorer.trees:
+            chosen = {each.rule: each for each in reader.shortlist(sample)}
+            best = sorted(zip(seen.labels, sets, strict=True), key=lambda pair: -pair[0])
+            have = max((label for label, each in best if each.rule in chosen), default=0)
+            chosen |= {each.rule: each for label, each in best[:1] if label > have + 0.05}
+            seen.surveys = [reader.survey(each) for each in chosen.values()]
+        observed.seen.append(seen)
+
+
+class _Watching(Reader):
+    """Keeps the surveys that it makes, each group with the first of its pages."""
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.looks = []
+
+    def drafts(self, sample):
+        self._look = (sample, False)
+        return super().drafts(sample)
+
+    def refit(self, rule, samples):
+        self._look = (samples[0], True)
+        return super().refit(rule, samples)
+
+    def judge(self, surveys, examples):
+        self.looks.append((*self._look, list(surveys)))
+        return super().judge(surveys, examples)
+
+
+class _NoTrace:
+    def step(self, *_, **__):
+        pass
+
+
+async def observe_search(observed, pages, scorer, meanings):
+    """A search as a user's would go. If it misses the gold rows, another is led by a few of them."""
+    job, gold = observed.job, Gold(observed.gold, Question.of(observed.job))
+    is_part = observed.task.about.get("kind") in ("filter", "search")
+    searches, routes = [], []
+    for examples in ((), spread(observed.gold, 3)):
+        reader = _Watching(job, scorer, meanings, examples)
+        search = Search(pages, reader, Exploration(trials=TRIALS, patience=6), _NoTrace(), job.sources[0])
+        await search.look()
+        searches.append((search, reader))
+        routes += [
+            (each, *await _label_route(each.group, pages, gold, observed, is_part)) for each in search.found
+        ]
+        if not examples:
+            observed.routes = [(each.features, label) for each, label, *_ in routes]
+            observed.found = next((label for each, label, *_ in routes if each is search.best), 0.0)
+        if max((label for _, label, *_ in routes), default=0) > 0.5 or (
+            observed.seen[0].rows > 0.9 * len(observed.gold) > 0 and not _has_other_pages(search)
+        ):
+            break
+    best, label, urls, _ = max(routes, key=lambda route: route[1], default=(None, 0, set(), 0))
+    observed.reached = max((reached for *_, reached in routes), default=0.0)
+    if label > 0.15:
+        reader = searches[0][1]
+        observed.links = [pair for search, _ in searches for pair in _label_links(search, best.group, urls)]
+        observed.lists = list(_lists(best.group, gold, reader))
+    _keep_looks(observed, [look for _, reader in searches for look in reader.looks], searches[0][1])
+
+
+def _has_other_pages(search):
+    return sum(map(bool, search.index.opened.values())) > 2
+
+
+async def _label_route(group, pages, gold, observed, is_part):
+    """About its Item F1, the addresses of its pages, and about the share of gold rows that it reaches."""
+    targets = []
+    async for listed in Lister(pages, group.recipe, lambda _: None).walk():
+        if len(targets := targets + listed.targets) > 3000:
+            break
+    rows, tried = [], spread(targets, PAGES_READ)
+    for target in tried:
+        try:
+            read = read_layout(await pages.open(target.url), group.draft.layout, target.entry)
+        except FetchFailed:
+            continue
+        rows += ({claim.column: claim.text for claim in row} for row in read.rows)
+    right, filled = gold.count(rows)
+    if is_part and (own := [row for row in rows if gold.row_for(row)]):
+        filled = 0.7 * gold.count(own)[1] + 0.3 * filled
+    share = (
+        len(observed.gold) / len(observed.job.sources)
+        if len(observed.job.sources) > 1
+        else len(observed.gold)
+    )
+    recall = right * len(targets) / (len(tried) or 1) / (share * gold.cells_per_row)
+    reached = len({gold.row_for(row) for row in rows} - {None}) * len(targets) / (len(tried) or 1) / share
+    return f1(right / (filled or 1), min(recall, 1)), {target.url for target in targets}, min(reached, 1)
+
+
+def _label_links(search, group, urls):
+    """A link is right if it leads to the rows, to their list, or to a page on the way there."""
+    labels = dict.fromkeys([*urls, *group.start], 1.0)
+    links = search.frontier.links
+    for url in [*group.start, group.samples[0].document.url]:
+        while url in links and links[url].listed and (url := links[url].listed.hub.url) not in labels:
+            labels[url] = 0.6
+    exists = search.index.opened
+    right = [url for url in links if url in labels]
+    # Where the rows are on the source itself, or a link was not saved, there is nothing to learn.
+    if not right or not (group.route or group.start[0] in links):
+        return []
+    others = [url for url in links if url not in labels and exists.get(url, True)]
+    return [(links[url].features, labels.get(url, 0.0)) for url in [*spread(right, 12), *spread(others, 200)]]
+
+
+def _lists(group, gold, reader):
+    layout, listed = group.draft.layout, group.listed
+    if layout.records.kind != "page":
+        rows = rows_among(records_of(layout.records, group.samples), layout)
+        read = (
+            {name: claim.text for name, claim in read_record(row, layout.readings).items()} for row in rows
+        )
+        wanted = {at for at, texts in enumerate(read) if gold.row_for(texts)}
+    elif listed:
+        rows = rows_among(entries(listed.hub, listed.links), layout)
+        wanted = {at for at, row in enumerate(rows) if gold.names(row.document.text(row.select("a")[:1]))}
+    else:
+        return
+    if wanted and len(rows) > 2:
+        yield rows[0].document.title, facets_of(rows, layout, reader), frozenset(wanted)
+
+
+def _keep_looks(observed, looks, reader):
+    labelled, kept, counts = {}, set(), {True: 0, False: 0}
+    looks.sort(key=lambda look: not (look[1] and look[2][0].pages > 1))  # several pages teach the most
+    for sample, is_refit, surveys in looks:
+        url = sample.document.url
+        name = (url, is_refit and (surveys[0].rule, surveys[0].pages))
+        if not surveys or name in kept or url in observed.job.sources or counts[True] >= PAGES_KEPT + 2:
+            continue
+        kept.add(name)
+        if url not in labelled:
+            labelled[url] = glance_at(reader, sample, observed.gold)[1]
+        seen = replace(labelled[url], surveys=surveys)
+        if is_refit:
+            own = len(records_of(surveys[0].rule, [sample])) or 1
+            seen = Seen(seen.rows * surveys[0].records / surveys[0].pages / own, surveys=surveys)
+        is_room = counts[bool(seen.rows)] < (PAGES_KEPT if seen.rows else PAGES_KEPT // 2)
+        if is_room or (seen.rows and not is_refit):
+            counts[bool(seen.rows)] += 1
+            observed.seen.append(seen)

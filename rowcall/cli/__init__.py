@@ -10,6 +10,7 @@ import click
 from rowcall.cli.batch import batch
 from rowcall.cli.cache import cache
 from rowcall.cli.evaluate import evaluate
+from rowcall.cli.explain import explain
 from rowcall.cli.learn import learn
 from rowcall.cli.mcp import mcp
 from rowcall.cli.refresh import refresh
@@ -34,6 +35,7 @@ commands.add_command(run)
 commands.add_command(batch)
 commands.add_command(report)
 commands.add_command(verify)
+commands.add_command(explain)
 commands.add_command(refresh)
 commands.add_command(mcp)
 commands.add_command(trace)

@@ -216,6 +216,7 @@ def on_what_was_saved(world):
         world.command("report", folder)
         world.command("trace", "show", folder, "--all", "--json")
         world.command("trace", "why", folder, 0, "name")
+    world.command("explain", "out/plain", "--json")
     world.command("trace", "diff", "out/plain", "out/chat", "--json")
     world.command("skills", "export", "out/skills.zip")
     for folder in Path(os.environ["ROWCALL_HOME"]).glob("skills/club-*"):

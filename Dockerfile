@@ -27,14 +27,14 @@ print(*p['dependencies'], *p['optional-dependencies']['all'], sep='\n')" > wante
     && pip install --constraint requirements.lock --requirement wanted.txt
 
 
-# Only the files that name and load the encoder, so that other edits do not download it again.
+# Only the rooms that load the encoder, so that edits to the others do not download it again.
 FROM packages AS encoder
 ARG HF_ENDPOINT
 ARG HF_HUB_DISABLE_XET
 ARG HF_HUB_DOWNLOAD_TIMEOUT
 ARG HF_HUB_ETAG_TIMEOUT
-COPY workboard/errors.py workboard/
-COPY workers/llm/encoder.py workers/llm/
+COPY workboard workboard/
+COPY workers workers/
 RUN --mount=type=secret,id=certificates,target=/etc/ssl/certs/ca-certificates.crt \
     HF_HUB_CACHE=/opt/encoder python -c "from workers.llm.encoder import Encoder; Encoder().embed(['a'])" \
     && chmod -R a+rX /opt/encoder

@@ -65,11 +65,10 @@ def test_every_package_of_the_wheel_reaches_the_builder():
 
 
 def test_the_encoder_imports_from_the_files_that_its_stage_copies(tmp_path):
-    for source, folder in re.findall(r"^COPY (\S+\.py) (\S+)", DOCKERFILE, re.MULTILINE):
-        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / source, tmp_path / folder)
+    for source, folder in re.findall(r"^COPY (\w+) (\w+/)$", DOCKERFILE, re.MULTILINE):
+        shutil.copytree(ROOT / source, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__"))
     # -S leaves out the editable install, which would supply a file that the stage lacks.
     libraries = [path for path in sys.path if path.endswith("site-packages")]
-    script = f"import sys; sys.path += {libraries!r}; from workers.llm.encoder import Encoder"
+    script = f"import sys; sys.path += {libraries!r}; import workers.llm.encoder, workers.llm.hub"
 
     subprocess.run([sys.executable, "-S", "-c", script], cwd=tmp_path, check=True)

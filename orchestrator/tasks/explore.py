@@ -125,7 +125,7 @@ class Explorer:
             await agent.propose(recipe, "an earlier run")
         elif group := await self._discovered(task, job, task.source):
             await agent.look_at(group.samples[0].document.url)
-            await agent.propose(group.recipe, "a small model that is wrong about one time in four")
+            await agent.propose(group.recipe, "a small model that is often wrong")
         else:
             await agent.look_at(task.source)
 

@@ -13,7 +13,8 @@ from workers.induction.candidates.field import Field, Survey, field_name, place_
 from workers.induction.candidates.templates import phrase_cuts
 from workers.induction.columns import ColumnSpec, Question
 from workers.induction.examples import PRESENT, Example, agrees, folded, presences, text_of
-from workers.induction.features.fields import FieldFeatures, Known, can_hold
+from workers.induction.features.fields import FieldFeatures, can_hold
+from workers.induction.features.known import Known
 from workers.induction.features.meaning import Meanings
 from workers.induction.features.tables import Table
 from workers.induction.scorer import Features, Scorer, Scores
@@ -113,12 +114,12 @@ class FieldChooser:
         return self.features.of_cuts(spec, fields, self.places, self._known_values(spec))
 
     def options(self, spec: ColumnSpec, fields: Sequence[Field], scores: Scores) -> list[Option]:
-        known = self._known_values(spec)
+        if not fields:
+            return []
+        known, best = self._known_values(spec), self.places[spec].max()
         behind: dict[tuple[str, ...], float] = {}
-        for place, score in (
-            zip(self.features.fields, self.places[spec].tolist(), strict=True) if fields else ()
-        ):
-            behind[place.values] = min(behind.get(place.values, np.inf), self.places[spec].max() - score)
+        for place, score in zip(self.features.fields, self.places[spec].tolist(), strict=True):
+            behind[place.values] = min(behind.get(place.values, np.inf), best - score)
         found = []
         for field, score in zip(fields, scores.tolist(), strict=True):
             shown = [

@@ -5,27 +5,32 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from statistics import fmean
 from urllib.parse import unquote
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workboard.values import Value
 from workers.extract.cuts import WHOLE
 from workers.extract.words import share_in, stems
 from workers.induction.candidates.field import MAX_NAMES, Field, Names, Survey
 from workers.induction.candidates.markup import TAG_KINDS
 from workers.induction.columns import ColumnSpec, Question
-from workers.induction.examples import agrees, folded, text_of
 from workers.induction.features.concepts import CONCEPTS
 from workers.induction.features.expectation import as_shown
+from workers.induction.features.known import Known, example_features
 from workers.induction.features.meaning import NAME_MEASURES, Meanings
 from workers.induction.features.relations import Relations
-from workers.induction.features.shapes import SHAPES, fits_type, likeness, magnitude, mean_shape, rising
+from workers.induction.features.shapes import (
+    SHAPES,
+    fits_type,
+    likeness,
+    magnitude,
+    mean_of,
+    mean_shape,
+    rising,
+)
 from workers.induction.scorer import Features, Scores, by_name
 
-Known = Mapping[int, Value | None]  # what a column should hold, by the record's number in the sample
 _TRAITS = (
     *(f"tag_{kind}" for kind in TAG_KINDS),
     *(
@@ -135,7 +140,7 @@ class FieldFeatures:
         features["place_for_other_column"] = np.max(others, axis=0)[at] if others else np.full(len(at), -20.0)
         beside = Relations(spec, self._question, self.fields, places)
         rows = [
-            self._of_cut(spec, field) | beside.of(field) | _of_examples(spec, field, known)
+            self._of_cut(spec, field) | beside.of(field) | example_features(spec, field, known)
             for field in fields
         ]
         features |= by_name(rows)
@@ -167,11 +172,10 @@ class FieldFeatures:
         survey = self._survey
         features = by_name([self._of_field(field) for field in self.fields])
         names, numbers = self._name_numbers
-        concepts = np.array([self._meanings.concepts(name) for name in names])[numbers[:, :2]].max(
-            axis=(1, 2)
-        )
+        of_names = np.array([self._meanings.concepts(name) for name in names])
+        concepts = of_names[numbers[:, :2]].max(axis=(1, 2))
         features |= {f"named_{concept}": concepts[:, at] for at, concept in enumerate(CONCEPTS)}
-        around = np.array([self._meanings.concepts(name) for name in names])[numbers[:, 2]].max(axis=1)
+        around = of_names[numbers[:, 2]].max(axis=1)
         features |= {f"within_{c}": around[:, at] for at, c in enumerate(CONCEPTS) if c in _HOLDERS}
         topics = np.array([share_in(stems(name), self._question.stems) for name in names])
         features["name_in_query"] = topics[numbers].max(axis=(1, 2))
@@ -233,16 +237,16 @@ class FieldFeatures:
             "distinct": len(set(filled)) / max(len(filled), 1),
             "magnitude": magnitude(filled),
             "rising": rising(filled),
-            "link_words": math.log1p(_mean(list(map(len, field.link_words)))),
+            "link_words": math.log1p(mean_of(list(map(len, field.link_words)))),
             "link_words_distinct": len(set(field.link_words)) / len(field.values),
-            "in_other_fields": _mean([math.log(max(text.count(value), 1)) for value, text, _ in shown]),
-            "opens_other_field": _mean(
+            "in_other_fields": mean_of([math.log(max(text.count(value), 1)) for value, text, _ in shown]),
+            "opens_other_field": mean_of(
                 [text.count("\0" + value.rstrip(".… ")) > 1 for value, text, _ in shown]
             ),
-            "in_addresses": _mean([share_in(stems(value[:80]), words) for value, _, words in shown]),
+            "in_addresses": mean_of([share_in(stems(value[:80]), words) for value, _, words in shown]),
             "opens_title": bool(filled) and len(filled[0]) > 3 and self._title.startswith(filled[0]),
             "ends_title": bool(filled) and len(filled[0]) > 3 and self._title.endswith(filled[0]),
-            "in_query": _mean([share_in(stems(value[:80]), self._question.stems) for value, *_ in shown]),
+            "in_query": mean_of([share_in(stems(value[:80]), self._question.stems) for value, *_ in shown]),
         }
 
     @cached_property
@@ -307,13 +311,13 @@ class FieldFeatures:
             value for value in field.filled if description and len(value) > 2 and value in description
         ]
         return {
-            "fits_type": _mean([fits_type(value, spec.column.type) for value in values]),
+            "fits_type": mean_of([fits_type(value, spec.column.type) for value in values]),
             "expected_form": self._meanings.expectation(spec).of_form(forms) if forms else 0.0,
-            "column_in_values": _mean([share_in(stems(spec.name), stems(value[:150])) for value in values]),
+            "column_in_values": mean_of([share_in(stems(spec.name), stems(value[:150])) for value in values]),
             "values_in_description": len(mentioned) / max(len(field.filled), 1),
             "holds_literal": any(literal in value for literal in spec.literals for value in field.filled),
             "gives_literal": not set(spec.literals).isdisjoint(field.filled),
-            "like_literal": _mean([likeness(spec.literals, value) for value in values])
+            "like_literal": mean_of([likeness(spec.literals, value) for value in values])
             if spec.literals
             else 0,
         }
@@ -342,12 +346,12 @@ class FieldFeatures:
             "cut_nth": cut.nth,
             "cut_is_mark": cut.mark,
             "cut_keeps_records": count / max(len(origin.filled), 1),
-            "cut_keeps_text": _mean([len(value) / len(whole) for value, whole in pairs]),
+            "cut_keeps_text": mean_of([len(value) / len(whole) for value, whole in pairs]),
             "cut_changes": sum(bool(v) and v != w for v, w in zip(field.values, origin.values, strict=True))
             / max(count, 1),
             "cut_distinct": len(set(field.filled)) / max(count, 1),
             "cut_is_tidy": 1
-            - _mean(
+            - mean_of(
                 [
                     not (value[0].isalnum() or value[0] in "-$(.") or value[-1] in ",:;|-–·¶»"
                     for value, _ in pairs
@@ -355,14 +359,16 @@ class FieldFeatures:
             ),
             "cut_magnitude": magnitude(field.filled),
             "cut_is_other_field": (cut != WHOLE) * self._copies.get(field.values, 0),
-            "cut_repeated_on_page": _mean([math.log1p(text.count(value)) for value, text in shown if value]),
+            "cut_repeated_on_page": mean_of(
+                [math.log1p(text.count(value)) for value, text in shown if value]
+            ),
             "cut_asked_for": max(
                 meanings.asks_for(spec, _UNCUT if cut == WHOLE else field.gloss) - _BY_CHANCE, 0
             ),
             "removed_in_description": share_in(
                 stems(" ".join([*before, *after])), stems(spec.column.description)
             ),
-            "money_beside": _mean(
+            "money_beside": mean_of(
                 [bool(re.search("[$€£¥]", left[-2:] + right[:2])) for left, right in sides]
             ),
             **_of_side("left", lefts),
@@ -426,37 +432,12 @@ def _of_side(side: str, removed: list[str]) -> dict[str, float]:
     touching = (text[-1] if side == "left" else text[0] for text in some)
     return {
         f"{side}_removed": len(some) / max(len(removed), 1),
-        f"{side}_length": _mean([math.log(len(text)) for text in some]),
+        f"{side}_length": mean_of([math.log(len(text)) for text in some]),
         f"{side}_same": max(plain.values(), default=0) / max(len(some), 1) * (len(some) > 1),
-        f"{side}_words": _mean([any(map(str.isalpha, text)) for text in some]),
-        f"{side}_digits": _mean([any(map(str.isdigit, text)) for text in some]),
-        f"{side}_mark": _mean(
+        f"{side}_words": mean_of([any(map(str.isalpha, text)) for text in some]),
+        f"{side}_digits": mean_of([any(map(str.isdigit, text)) for text in some]),
+        f"{side}_mark": mean_of(
             [not (t.rstrip()[-1] if side == "left" else t.lstrip()[0]).isalnum() for t in some]
         ),
-        f"{side}_splits_word": _mean([char.isalnum() for char in touching]),
+        f"{side}_splits_word": mean_of([char.isalnum() for char in touching]),
     }
-
-
-def _of_examples(spec: ColumnSpec, field: Field, known: Known) -> dict[str, float]:
-    right = [index for index, value in known.items() if agrees(text_of(field, index), value, spec.column)]
-    shown = [field.values[index] for index in right if field.values[index]]
-    others = [value for index, value in enumerate(field.values) if value and index not in known][:10]
-    lengths = [math.log(len(value)) for value in shown] or [0.0]
-    words = (field.cut.after + field.cut.before).strip()
-    return {
-        "examples": len(known),
-        "examples_given": len(right) / max(len(known), 1),
-        "examples_contradicted": sum(bool(field.values[index]) for index in known if index not in right),
-        "examples_differ": len(set(map(folded, shown))),
-        "examples_length": fmean(lengths),
-        "like_examples": _mean([likeness(shown, value) for value in others]) if shown else 0.0,
-        "least_like_examples": min((likeness(shown, value) for value in others), default=0.0)
-        if shown
-        else 0.0,
-        "longer_than_examples": _mean([math.log(len(v)) - max(lengths) for v in others]) if shown else 0.0,
-        "cut_wording_elsewhere": _mean([words in value for value in field.origin.filled]) if words else 0.0,
-    }
-
-
-def _mean(values: Sequence[float]) -> float:
-    return sum(values) / len(values) if values else 0.0

@@ -9,6 +9,7 @@ import numpy as np
 from workers.extract.words import share_in, stems
 from workers.induction.candidates.field import Field
 from workers.induction.columns import ColumnSpec, Question
+from workers.induction.features.shapes import mean_of
 from workers.induction.scorer import Scores, chance
 
 RIVALS = 4
@@ -69,15 +70,15 @@ class Relations:
         companions = [likely[0] for likely in self._others if likely[0].chance > 0.3]
         beside = [bool(a) for c in companions for a, b in zip(field.values, c.field.values, strict=True) if b]
         return {
-            "filled_with_key": _mean([bool(value) for value, name in pairs if name]),
-            "filled_without_key": _mean([bool(value) and not name for value, name in pairs]),
-            "filled_with_others": _mean(beside) if beside else 1.0,
+            "filled_with_key": mean_of([bool(value) for value, name in pairs if name]),
+            "filled_without_key": mean_of([bool(value) and not name for value, name in pairs]),
+            "filled_with_others": mean_of(beside) if beside else 1.0,
             "elements_after_key": field.traits.get("elements_before", 0)
             - key.traits.get("elements_before", 0),
-            "link_shows_key": _mean(
+            "link_shows_key": mean_of(
                 [bool(words) and (words in name or name in words) for words, name in linked]
             ),
-            "address_spells_key": _mean(
+            "address_spells_key": mean_of(
                 [share_in(stems(n[:80]), stems(unquote(v[:300]))) for v, n in addresses]
             ),
             "other_column_needs_it": max(needed, default=0.0),
@@ -92,7 +93,3 @@ def _overlap(field: Field, other: Field) -> tuple[float, float, float]:
     counts = same, sum(b in a for a, b in pairs) - same, sum(a in b for a, b in pairs) - same
     size = len(pairs) or 1
     return counts[0] / size, counts[1] / size, counts[2] / size
-
-
-def _mean(values: Sequence[float]) -> float:
-    return sum(values) / len(values) if values else 0.0

@@ -61,6 +61,11 @@ def shape(value: str) -> tuple[float, ...]:
     )
 
 
+def mean_of(values: Sequence[float]) -> float:
+    """0 for no values."""
+    return sum(values) / len(values) if values else 0.0
+
+
 def mean_shape(values: Sequence[str]) -> list[float]:
     shown = [shape(value) for value in values[:: max(len(values) // _SHOWN, 1)][:_SHOWN]]
     if len(shown) < 2:

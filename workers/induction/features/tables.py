@@ -25,7 +25,7 @@ class Table(NamedTuple):
 
     def kept(self, question: Question) -> list[int]:
         """The records of the sample that have their key."""
-        keys = [self.choices[spec].field for spec in question.keys if spec in self.choices]
+        keys = self._key_fields(question)
         return [index for index in range(self.survey.size) if all(key.values[index] for key in keys)]
 
     def is_redundant(self, tables: Sequence["Table"], question: Question) -> bool:
@@ -67,11 +67,14 @@ class Table(NamedTuple):
         return False
 
     def gives_sample_key(self, question: Question) -> bool:
-        keys = (self.choices[spec].field for spec in question.keys if spec in self.choices)
+        keys = self._key_fields(question)
         return any(value in question.key_literals for key in keys for value in key.values)
 
+    def _key_fields(self, question: Question) -> list[Field]:
+        return [self.choices[spec].field for spec in question.keys if spec in self.choices]
+
     def _keys(self, question: Question) -> set[tuple[str, ...]]:
-        keys = [self.choices[spec].field for spec in question.keys if spec in self.choices]
+        keys = self._key_fields(question)
         return {tuple(key.values[index] for key in keys) for index in self.kept(question)}
 
     @property

@@ -68,9 +68,9 @@ class Place(_Part):
         description=(
             "element: the `nth` match of `css` (no css: the record itself). cell: under the header `name`. "
             "label: what follows the label `name`, found in elements matching `css`. heading: the nearest "
-            "match of `css` above the record. group: the table's nearest group row. parent: the first line "
-            "of the nearest enclosing match of `css`. json: the value at the path `name`. address: the "
-            "page's address."
+            "match of `css` above the record. group: the table's group row, or the tab that holds the "
+            "record. parent: the first line of the nearest enclosing match of `css`. json: the value at the "
+            "path `name`. address: the page's address."
         )
     )
     scope: Literal["record", "page", "entry"] = Field(

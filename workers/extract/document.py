@@ -11,8 +11,10 @@ from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from workers.extract.crossed import opens_struck, row_around
 from workers.extract.embedded import embedded_data
 from workers.extract.marks import CONTROLS, control_text, is_footnote_mark, picture_text, raised_text
+from workers.extract.stars import RATING, are_glyphs, drawn_rating, lights_by_class
 from workers.extract.styles import (
     BLANK,
     FADED,
@@ -68,6 +70,7 @@ class Document:
         assert self.tree.root is not None
         self.root: Node = self.tree.root
         self._data = data
+        self.crossed_rows: dict[int, bool] = {}  # of the rows that were met and hold struck text
         self._matches: dict[str, list[Node]] = {}
         self.memo: dict[Any, Any] = {}  # for what other readers work out once per page
 
@@ -168,8 +171,19 @@ class Document:
     def is_hidden(self, node: Node) -> bool:
         return bool(self.effects(node) & _HIDDEN)
 
-    def is_struck(self, node: Node) -> bool:
+    def has_line_through(self, node: Node) -> bool:
         return node.tag in _STRIKING_TAGS or bool(self.effects(node) & STRUCK)
+
+    def is_struck(self, node: Node) -> bool:
+        """Replaced by something else, as an old price is. A row that is crossed out is still read."""
+        return self.has_line_through(node) and not self.is_crossed_out(node)
+
+    def is_crossed_out(self, node: Node) -> bool:
+        """Whether the node is in a row whose name has a line through it, and no other in its place."""
+        row = row_around(node)
+        if row is not None and row.mem_id not in self.crossed_rows:
+            self.crossed_rows[row.mem_id] = opens_struck(row, self.has_line_through, BLOCKS)
+        return row is not None and self.crossed_rows[row.mem_id]
 
     def is_current(self, node: Node) -> bool:
         """Neither hidden nor struck out. A hidden block around it does not count: tabs are made so."""
@@ -190,7 +204,17 @@ class Document:
         if only is not None and only.tag in CONTROLS:
             return squash(control_text(only) or picture_text(only))
         text = "\n".join(filter(None, map(squash, "".join(self._pieces(nodes)).split(_BREAK))))
-        return text if text or only is None or not _is_cell(only) else self._wordless(only)
+        if only is None or (text and not are_glyphs(text)):
+            return text
+        return self._rating(only, text) or text or (self._wordless(only) if _is_cell(only) else "")
+
+    def _rating(self, node: Node, text: str) -> str:
+        if not node.is_element_node or not (stars := node.css(RATING)):
+            return ""
+        if "lit stars" not in self.memo:
+            self.memo["lit stars"] = lights_by_class(self.select(RATING))
+        holders = [node, *stars[:2]] if _is_cell(node) else [node]
+        return next(filter(None, (drawn_rating(each, text, self.memo["lit stars"]) for each in holders)), "")
 
     def text_starts(self, mem_ids: Collection[int]) -> dict[int, int]:
         """Where in `visible_text` each of these nodes begins. Those that are not shown are left out."""
@@ -233,7 +257,9 @@ class Document:
             effects = 0
             if node is not only:
                 effects = self.effects(node)
-                if effects & (_HIDDEN | STRUCK) or tag in _STRIKING_TAGS:
+                if effects & _HIDDEN or (
+                    (effects & STRUCK or tag in _STRIKING_TAGS) and self.is_struck(node)
+                ):
                     continue
                 if tag in _SPECIAL and (special := self._special(node, pieces)) is not None:
                     pieces.append(special)

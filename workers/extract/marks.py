@@ -12,7 +12,7 @@ _FOOTNOTE = re.compile(
     r"\[[^\]]{1,24}\]|[*†‡§¶#]+|\(?[a-z]\)|\(?\d{1,2}[)/]|\(\w{1,2}\)|\d{1,2}(?:, ?\d{1,2})+"
 )
 _RAISED = str.maketrans("0123456789+-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻")
-_CURRENCY = re.compile(r"[$€£¥₹₽₺]|\b(?:USD|EUR|GBP|CHF|kr|zł|Kč|lei)\b")
+CURRENCY = re.compile(r"[$€£¥₹₽₺]|\b(?:USD|EUR|GBP|CHF|kr|zł|Kč|lei)\b")
 _WHOLE_AMOUNT = re.compile(r"(?<![\d.,])\d+(?:([., ])\d{3})*([.,]?)$")
 _TAKES_POWER = re.compile(r"(?:(?<![\d.,])(?:10|\d)|(?<![^\W\d])(?:[^\W\d]|[a-z]m|ft|in|yd|mi|км|см))$")
 _ICON = re.compile(
@@ -34,7 +34,7 @@ def raised_text(sup: Node, before: str, notes: frozenset[str]) -> str | None:
         return raised + " " if raised in notes else None
     if len(raised) == 2 and raised.isdigit() and (amount := _WHOLE_AMOUNT.search(before)):
         after = sup.next.text()[:5] if sup.next else ""
-        if amount[2] or _CURRENCY.search(before[: amount.start()][-5:] + " " + after):
+        if amount[2] or CURRENCY.search(before[: amount.start()][-5:] + " " + after):
             return ("" if amount[2] else "," if amount[1] == "." else ".") + raised
     if not raised.lstrip("+-−").isdigit():
         lone_letter = (

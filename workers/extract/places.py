@@ -15,6 +15,11 @@ from workers.extract.tables import header_key
 from workers.limits.deadline import checkpoint
 
 ADDRESS_ATTRIBUTES = ("href", "src", "data-src", "data-href")
+_TAB = (
+    '[role="tab"], [aria-controls], [data-tab], [data-toggle], [data-bs-toggle], '
+    '[class*="tab" i]:is(ul, ol, nav, div):not([class*="table" i]) a[href^="#"]'
+)
+_LABELLED_PANEL = '[role="tabpanel"][aria-labelledby]'
 _NEXT_LABEL = re.compile(r" [|·•] [^\W\d][^|·•:\n]{0,30}: ")
 
 
@@ -87,8 +92,8 @@ def locate(record: Record, place: Place) -> list[Node]:
     elif place.kind == "cell" and record.table and record.row:
         index = record.table.columns.get(header_key(place.name))
         node = None if index is None else record.row.cells[index]
-    elif place.kind == "group" and record.row:
-        node = record.row.group
+    elif place.kind == "group":
+        node = (record.row and record.row.group) or _tab_of(record)
     elif place.kind == "heading":
         node = _heading_above(record, place.css)
     elif place.kind == "parent":
@@ -108,7 +113,7 @@ def _part(document: Document, nodes: list[Node], place: Place) -> list[Node]:
         return list(islice((child for child in own if squash(child.text_content or "")), 1))
     if place.part == "struck":
         inside = (each for node in nodes if node.is_element_node for each in node.traverse())
-        return list(islice(filter(document.is_struck, inside), 1))
+        return list(islice(filter(document.has_line_through, inside), 1))
     return nodes
 
 
@@ -146,6 +151,33 @@ def _heading_above(record: Record, css: str) -> Node | None:
     index = bisect_right(positions, document.order.get(anchor.mem_id, 0))
     heading: Node | None = headings[index - 1] if index else None
     return heading
+
+
+def _tab_of(record: Record) -> Node | None:
+    """What a person clicks to see the panel that holds the record."""
+    document = record.document
+    if "tabs" not in document.memo:
+        by_id = (
+            {node.id: node for node in document.select("[id]")} if document.select(_LABELLED_PANEL) else {}
+        )
+        tabs = {
+            (node.attributes.get(name) or "").removeprefix("#"): node
+            for node in document.select(_TAB)
+            for name in ("href", "data-target", "data-bs-target", "data-tab", "aria-controls")
+        }
+        panels = {
+            node.mem_id: tabs[node.id] for node in document.select("[id]" * bool(tabs)) if node.id in tabs
+        }
+        for node in document.select(_LABELLED_PANEL):
+            if label := by_id.get(node.attributes["aria-labelledby"]):
+                panels[node.mem_id] = label
+        panels |= {node.parent.mem_id: node for node in document.select("details > summary") if node.parent}
+        document.memo["tabs"] = panels
+    at = record.nodes[0].parent if document.memo["tabs"] else None
+    while at is not None and at.mem_id not in document.memo["tabs"]:
+        at = at.parent
+    tab: Node | None = None if at is None else document.memo["tabs"][at.mem_id]
+    return tab
 
 
 def _enclosing_line(record: Record, css: str) -> list[Node]:

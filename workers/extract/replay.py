@@ -17,6 +17,7 @@ from workers.limits.deadline import TooCostly, page_limits, skip_page, why_too_c
 MAX_QUOTE = 400
 LONG_LIST = 1000  # rows
 UNLIKE = "the page lacks most of what the others have"
+CROSSED_OUT = "its row is crossed out on the page"
 Entry = Record | dict[Place, Found] | None
 
 
@@ -85,6 +86,8 @@ def _read_layout(document: Document, layout: Layout, entry: Entry) -> PageReadin
             continue
         if record.table and claims:
             claims = _checked_row(record, record.table, layout, claims)
+        if document.crossed_rows:
+            claims = _unless_crossed_out(record, layout, claims)
         if all(column in claims for column in layout.required):
             # A page that gives only half of the values is more likely of another template than sparse.
             fitted = not record.is_page or not own or 2 * found > len(own)
@@ -127,6 +130,15 @@ def _checked_row(record: Record, table: Table, layout: Layout, claims: dict[str,
         doubt = f"its table has no column {absent[0]!r}, and may be about something else"
         return {name: claim._replace(doubt=claim.doubt or doubt) for name, claim in claims.items()}
     return claims
+
+
+def _unless_crossed_out(record: Record, layout: Layout, claims: dict[str, Claim]) -> dict[str, Claim]:
+    """The key of such a row is doubtful, unless a column says that it is crossed out."""
+    is_said = any(reading.cut.mark and reading.place.part == "struck" for reading in layout.readings)
+    if is_said or not record.nodes or not record.document.is_crossed_out(record.nodes[0]):
+        return claims
+    key = next(iter(layout.required or claims))
+    return {n: claim._replace(doubt=CROSSED_OUT) if n == key else claim for n, claim in claims.items()}
 
 
 def _only_the_cut_failed(record: Record, layout: Layout, claims: dict[str, Claim]) -> bool:

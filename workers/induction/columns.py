@@ -8,7 +8,13 @@ from workboard.job import Column, Job
 from workers.extract.words import stems, words
 
 _CLAUSE_END = re.compile(r"[;；,，:：()（）]|\.\s")
+_CODE = re.compile(r"[^\W\d][\w:.]*(?:_|::|\w\.\w\w|[a-z][A-Z]|[A-Z][A-Z][a-z]{2})[\w:.]*")
 _QUOTED = re.compile(r"""(?<!\w)['"“„‘«「](.+?)['"”“’»」](?!\w)""")
+
+
+def codes_in(query: str) -> tuple[str, ...]:
+    """Names as a program spells them, such as gtk_window_ or std::fs."""
+    return tuple(code.rstrip(".") for code in _CODE.findall(query))
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,9 +66,17 @@ class Question:
         return stems(self.query)
 
     @cached_property
+    def codes(self) -> tuple[str, ...]:
+        return codes_in(self.query)
+
+    @cached_property
     def keys(self) -> tuple[ColumnSpec, ...]:
         """The columns that name a row: the key, or else the first."""
         return tuple(spec for spec in self.columns if spec.is_key) or self.columns[:1]
+
+    @cached_property
+    def flags(self) -> tuple[ColumnSpec, ...]:
+        return tuple(spec for spec in self.columns if spec.column.type == "boolean")
 
     @cached_property
     def key_literals(self) -> tuple[str, ...]:

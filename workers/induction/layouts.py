@@ -95,7 +95,7 @@ def stand_ins(
 def _only(survey: Survey, indexes: Sequence[int]) -> tuple[Survey, dict[Field, Field]]:
     """The survey of some of its records, and for each of its fields the one over all of them."""
     parts = {
-        Field(field.place, values, field.names, field.traits): field
+        replace(field, values=values, variants={}): field
         for field in survey.fields
         if any(values := tuple(field.values[index] for index in indexes))
     }

@@ -16,6 +16,7 @@ from workboard.job import Job
 from workers.extract.records import Record
 from workers.extract.replay import read_record
 from workers.extract.selectors import same_template
+from workers.extract.words import stems
 from workers.induction.assignment import runners_up
 from workers.induction.candidates.field import Survey, field_name, records_name
 from workers.induction.candidates.record_sets import PAGE, record_rules
@@ -40,6 +41,7 @@ HOPELESS = -4.0
 MAX_SCANNED = 500  # records
 PICKY = 1.0  # taken from records that are chosen by a part, so that the list they belong to gets its turn
 WELL_HEADED = 0.45
+FAIR_PAGE = 0.15
 
 
 class RecordSet(NamedTuple):
@@ -61,6 +63,7 @@ class Reader:
         self.question = Question.of(job)
         self.examples = list(examples)
         self.located: list[Sample] = []  # pages known to hold examples; every refit learns from them too
+        self.page_each = False  # the job's sources are known to be one record each
         self.scorer = scorer
         self.meanings = meanings
         self._matching = matching or Matching()
@@ -87,6 +90,10 @@ class Reader:
         present = list(self.on_page(sample))
         if self.examples and not present:
             return []
+        if self.page_each:
+            drafts = self.judge([self.survey(self._record_set(PAGE, [sample]), present)], present)
+            if drafts and drafts[0].score > FAIR_PAGE:
+                return drafts
         surveys = [self.survey(each, present) for each in self.shortlist(sample, present)]
         return sorted(self.judge(surveys, present), key=lambda draft: -draft.score)
 
@@ -232,9 +239,22 @@ class Reader:
         showing = (
             r for r in found.records[:MAX_SCANNED] if any(each in rough_text(r)[:100] for each in literals)
         )
-        surveyed = survey(found.rule, found.records, list(first), list(islice(showing, 2)))
+        more = [*islice(showing, 2), *self._marked(found.records)]
+        surveyed = survey(found.rule, found.records, list(first), more, bool(self.question.flags))
         surveyed.features = found.features
         return surveyed
+
+    def _marked(self, records: Sequence[Record]) -> list[Record]:
+        """Few records have a given badge, so an even sample may show none."""
+        found: list[Record] = []
+        scanned = (
+            [r for r in records[:MAX_SCANNED] if r.nodes and not r.is_page] if len(records) > SAMPLE else []
+        )
+        for spec in self.question.flags:
+            markup = ((r, "".join(node.html or "" for node in r.nodes).lower()) for r in scanned)
+            said = [r for r, html in markup if all(stem in html for stem in stems(spec.name))]
+            found += said[:2] or islice((r for r in scanned if r.document.is_crossed_out(r.nodes[0])), 2)
+        return found
 
     def _chooser(self, found: Survey, examples: Sequence[Example]) -> FieldChooser:
         return FieldChooser(found, self.question, self.meanings, examples, self._lessons)

@@ -56,14 +56,22 @@ class Attribute(NamedTuple):
     dress: str = "{}"
     emphasis: str = ""  # a tag around its first word
     marks: tuple = ()  # what stands for true and for false
+    drawn: tuple = ()  # each row's markup, where that is no plain text
+    crossed: frozenset = frozenset()  # the rows that have a line through them
 
     def text(self, row):
+        if self.drawn:
+            return self.drawn[row]
         if self.marks:
             return self.marks[self.values[row] == "false"]
         word = SECTIONS[row % len(SECTIONS)]
         return self.values[row] and self.dress.format(self.values[row], n=row % 9 + 1, word=word)
 
     def html(self, row):
+        if self.drawn:
+            return self.drawn[row]
+        if row in self.crossed:
+            return f"<s>{escape(self.text(row))}</s>"
         first, space, rest = escape(self.text(row)).partition(" ")
         return (
             f"<{self.emphasis}>{first}</{self.emphasis}>{space}{rest}"
@@ -97,9 +105,9 @@ def attributes(dice, topic, count):
     return found
 
 
-def flags(dice, count):
+def flags(dice, count, labels=FLAGS):
     marks = dice.choice(MARKS)
-    for label in dice.sample(FLAGS, dice.randint(1, 4)):
+    for label in dice.sample(labels, dice.randint(1, 4)):
         name = dice.choice(["{}", "is_{}", "has_{}", "marked_as_{}"]).format(label.lower().replace(" ", "_"))
         description = dice.choice(
             ["", f"True if it is {label.lower()}, otherwise false", f"Whether it is {label}"]

@@ -66,12 +66,32 @@ def records(shown, rows, shape):
     return tag("dl" if shape == "terms" else "div", "".join(each))
 
 
+def variants(shown, rows, shape):
+    """A page that shows its first variant, and holds them all in its data or in a drop-down list."""
+    if shape == "options":
+        texts = (" – ".join(escape(each.text(row)) for each in shown) for row in rows)
+        options = "".join(tag("option", text) for text in texts)
+        return f'<label for="pick">{escape(shown[0].label)}</label><select id="pick">{options}</select>'
+    items = [{each.css.replace("-", "_"): each.values[row] for each in shown} for row in rows]
+    script = json.dumps({"variants": items}).replace("<", "&lt;")
+    return f'{facts(shown, rows[0], "facts")}<script type="application/json">{script}</script>'
+
+
+def tabs(panels):
+    """From each tab's words and its panel's content."""
+    buttons = (f'<a role="tab" href="#panel-{at}">{words}</a>' for at, (words, _) in enumerate(panels))
+    bodies = (f'<div id="panel-{at}">{body}</div>' for at, (_, body) in enumerate(panels))
+    return tag("div", "".join(buttons), "tabs") + "".join(bodies)
+
+
 def facts(shown, row, shape):
     shown = [each for each in shown if each.text(row)]
-    if shape == "data":
+    if shape == "data" and not any(each.drawn for each in shown):
         data = {"@type": "Thing", **{each.css.replace("-", "_"): each.values[row] for each in shown}}
         script = json.dumps(data).replace("<", "&lt;")
         return f'<p>Read on.</p><script type="application/ld+json">{script}</script>'
-    form, outer, joint = _FORMS[shape]
-    inner = joint.join(form.format(escape(each.label), each.html(row), each.css) for each in shown)
-    return tag(outer, inner) if outer else inner
+    form, outer, joint = _FORMS.get(shape, _FORMS["labels"])
+    named = (each for each in shown if each.label)
+    inner = joint.join(form.format(escape(each.label), each.html(row), each.css) for each in named)
+    bare = "".join(each.html(row) for each in shown if not each.label)
+    return (tag(outer, inner) if outer else inner) + (bare and tag("div", bare))

@@ -7,8 +7,20 @@ from html import escape
 from itertools import chain
 from pathlib import Path
 
+from benchmarks.reader.generated import drawn
 from benchmarks.reader.generated.attributes import SECTIONS, Attribute, attributes, flags, topics
-from benchmarks.reader.generated.markup import FACTS, LISTS, PROSE, facts, links, records, table, tag
+from benchmarks.reader.generated.markup import (
+    FACTS,
+    LISTS,
+    PROSE,
+    facts,
+    links,
+    records,
+    table,
+    tabs,
+    tag,
+    variants,
+)
 from workboard.job import Column
 from workboard.values import read_column
 
@@ -30,6 +42,9 @@ ROUTES = {
     "home details": 3,
     "category details": 2,
     "cross": 2,
+    "parts": 9,
+    "variants": 3,
+    "chapter details": 5,
 }
 SECTION_COLUMNS = [
     "section",
@@ -46,6 +61,7 @@ SECTION_DRESS = [
     ("4.{n}. {}", "without the number"),
     ("Class {n} — {}", "the name only"),
 ]
+OWNER_TITLES = ["{}", "{}", "{} Reference", "5.{n}. {}", "About {}", "{} (overview)"]
 FIGURE_COLUMNS = ["total", "amount: The figure for that year", "count: How many in the year", "value"]
 
 
@@ -59,11 +75,6 @@ def write_corpus(folder, seeds):
 
 def _name_of(topic):
     return topic["topic"].partition(" (")[0].capitalize()
-
-
-def _column(asked, kind):
-    name, _, description = asked.partition(": ")
-    return {"name": name, "type": kind, "description": description}
 
 
 class Site:
@@ -80,17 +91,30 @@ class Site:
             self.shown += flags(dice, self.count)
         key, *rest = self.shown
         self.wanted = [key, *dice.sample(rest, dice.randint(min(len(rest), 1), min(len(rest), 4)))]
+        if self.route not in ("variants", "cross") and dice.random() < 0.22:
+            self._draw_some()
         if dice.random() < 0.35:  # a column that the site does not have
             self.wanted.append(dice.choice(self.other[1:] or self.other)._replace(values=[""] * self.count))
         names, step = dice.sample(SECTIONS, 4), max(self.count // dice.randint(2, 3), 2)
         dress, wish = dice.choice(SECTION_DRESS)
         values = [names[min(row // step, 3)] for row in range(self.count)]
         self.section = Attribute(
-            _column(dice.choice(SECTION_COLUMNS), "text"), "", "", values, dress
+            drawn.column(dice.choice(SECTION_COLUMNS), "text"), "", "", values, dress
         ).described(wish)
         self.has_sections = self.count >= 8 and dice.random() < 0.4
         if (self.has_sections or "categor" in self.route) and dice.random() < 0.6:
             self.wanted.append(self.section)
+
+    def _draw_some(self):
+        dice, is_list = self.dice, "details" not in self.route
+        if is_list and self.shape in ("table", "cards", "items") and dice.random() < 0.3:
+            self.shown, flag = drawn.crossing(dice, self.shown)
+            self.wanted.append(flag)
+            return
+        kinds = [drawn.badges, drawn.badges, drawn.stars] if is_list else [drawn.boxes, drawn.stars]
+        more = list(dice.choice(kinds)(dice, self.count))
+        self.shown += more
+        self.wanted += more[: dice.randint(1, 2)]
 
     def write(self, task):
         dice, sources = self.dice, self._build()
@@ -101,7 +125,7 @@ class Site:
         share = dice.choice([0, 0, 0.7])
         columns = [(each.with_sample(dice) if dice.random() < share else each).column for each in wanted]
         names = [column["name"] for column in columns]
-        forms = QUERIES[:-1] if self.route == "manual" else QUERIES
+        forms = QUERIES[:-1] if self.route in ("manual", "chapter details") else QUERIES
         query = dice.choice(forms).format(topic=self.title.lower(), columns=", ".join(names))
         sources = [f"{{SITE}}/{source}" for source in sources]
         job = {"query": query, "sources": sources, "columns": columns, "key": names[: self.key_columns]}
@@ -116,6 +140,9 @@ class Site:
         show = self._details if "details" in route else self._records
         if route == "cross":
             return [self._page("list.html", self.title, self._cross(rows))]
+        if route in ("parts", "variants"):
+            listed = self._page("list.html", self.other_title, self._parts(rows))
+            return [dice.choice([listed, self._home([(listed, self.other_title)], rivals=False)])]
         if "categor" in route:
             parts = self._by_section(rows)
             entries = [
@@ -131,7 +158,7 @@ class Site:
             decoy = tag("h2", escape(self.other_title)) + records(self.other, range(6), self.shape)
             body = dice.choice([decoy + tag("h2", escape(self.title)) + body, body + decoy])
         listed = self._page("list.html", self.title, body)
-        if route == "manual":
+        if route in ("manual", "chapter details"):
             return [self._manual(listed)]
         if route == "two sources":
             return [
@@ -144,12 +171,35 @@ class Site:
             else listed
         ]
 
-    def _home(self, entries):
+    def _parts(self, rows):
+        """Each page is about one thing, which the rows on it belong to."""
+        dice, owner = self.dice, self.other[0]
+        shape = dice.choice(["options", "data"]) if self.route == "variants" else ""
+        if shape == "options":
+            self.shown = self.wanted = [
+                each for each in self.wanted if all(each.values) and each in self.shown
+            ][:2]
+        pages, title = min(max(self.count // 3, 2), 6), dice.choice(OWNER_TITLES)
+        is_one_page, entries, body = not shape and dice.random() < 0.25, [], ""
+        for at in range(pages):
+            some, heading = rows[at::pages], title.format(owner.values[at], n=at + 1)
+            own = variants(self.shown, some, shape) if shape else PROSE + self._records(some)
+            body += tag("h2", escape(heading)) + own
+            if not is_one_page:
+                entries.append((self._page(f"of-{at}.html", heading, own), owner.values[at]))
+        values = [owner.values[row % pages] for row in rows]
+        asked = Attribute(owner.column | {"description": ""}, "", "", values)
+        self.wanted = [each for each in self.wanted if each is not self.section and any(each.values)]
+        self.wanted.insert(dice.choice([0, 0, 1]), asked)
+        self.key_columns = 2 if self.wanted[0] is asked else dice.choice([1, 2])
+        return body if is_one_page else links(entries, "items")
+
+    def _home(self, entries, rivals=True):
         body = links(entries, "shelves")
-        if self.dice.random() < 0.5:
+        if rivals and self.dice.random() < 0.5:
             other = self._page("other.html", self.other_title, records(self.other, range(6), self.shape))
             body += links([(other, self.other_title)], "more")
-        if self.dice.random() < 0.5 and self.count > 10:
+        if rivals and self.dice.random() < 0.5 and self.count > 10:
             body = f"<h2>Featured</h2>{self._records([0, 5, 10])}{body}"
         return self._page("index.html", "Welcome", body)
 
@@ -157,7 +207,10 @@ class Site:
         """Chapters on other topics, with records of the same shape."""
         chapters = [(listed, self.title)]
         for at, (title, shown) in enumerate(self.others.items()):
-            body = PROSE + records(shown, range(6), self.shape) * (at % 3 > 0)
+            if "details" in self.route:
+                body = PROSE + self._details(range(6), shown, f"c{at}-")
+            else:
+                body = PROSE + records(shown, range(6), self.shape) * (at % 3 > 0)
             chapters.append((self._page(f"chapter-{at}.html", title, body), title))
         self.dice.shuffle(chapters)
         return self._page(
@@ -189,7 +242,8 @@ class Site:
             return show(rows)
         if self.shape == "table" and "details" not in self.route and self.dice.random() < 0.5:
             return table(self.shown, rows, self.section)
-        return "".join(tag("h2", self.section.html(some[0])) + show(some) for some in self._by_section(rows))
+        parts = [(self.section.html(some[0]), show(some)) for some in self._by_section(rows)]
+        return tabs(parts) if self.dice.random() < 0.25 else "".join(tag("h2", a) + b for a, b in parts)
 
     def _records(self, rows):
         return records(self.shown, rows, self.shape)
@@ -201,18 +255,18 @@ class Site:
         figures = [[str(dice.randrange(100, 90_000)) for _ in rows] for _ in years]
         self.wanted = [
             key._replace(values=key.values * len(years)),
-            Attribute(_column("year", "integer"), "", "", [year for year in years for _ in rows]),
-            Attribute(_column(dice.choice(FIGURE_COLUMNS), "integer"), "", "", [*chain(*figures)]),
+            Attribute(drawn.column("year", "integer"), "", "", [year for year in years for _ in rows]),
+            Attribute(drawn.column(dice.choice(FIGURE_COLUMNS), "integer"), "", "", [*chain(*figures)]),
         ]
         self.key_columns = 2
         return table([key, *(Attribute({}, y, "", own) for y, own in zip(years, figures, strict=True))], rows)
 
-    def _details(self, rows):
-        key, *others = self.shown
+    def _details(self, rows, shown=None, prefix=""):
+        key, *others = shown or self.shown
         in_entry = others[:1] if len(others) > 1 and len(self.title) % 2 else []
         own, items = [each for each in others if each not in in_entry], []
         for row in rows:
-            path = self._page(f"{row}-item.html", key.values[row], facts(own, row, self.facts))
+            path = self._page(f"{prefix}{row}-item.html", key.values[row], facts(own, row, self.facts))
             words = escape(key.values[row]) if self.has_headings else "See more"
             items.append((f'<a href="{path}">{words}</a>', [each.html(row) for each in in_entry]))
         if in_entry and self.shape == "table":

@@ -65,7 +65,7 @@ def variants(field: Field, column_type: str) -> list[Field]:
     if kind not in field.variants:
         if kind == "boolean":
             marked = Field(field.place, field.values, field.names, field.traits, Cut(mark=True), whole=field)
-            says_no = not _is_mark(field) and not any(
+            says_no = not (field.is_mark or _is_mark(field)) and not any(
                 rejection(value, _SOME_BOOLEAN) for value in field.filled
             )
             field.variants[kind] = [field] if says_no else [marked]

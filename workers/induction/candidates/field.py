@@ -33,6 +33,7 @@ class Field:
     gloss: tuple[str, ...] = ()  # what the cut does, as a person might ask for it
     whole: "Field | None" = None  # the field that this one was cut from
     is_tailored: bool = False  # the cut was made to give a known value
+    is_mark: bool = False  # its text says nothing but that it is there
     link_words: tuple[str, ...] = ()  # what each link says, if the values are addresses
     variants: dict[str, list["Field"]] = field(default_factory=dict, repr=False)  # by column type
 

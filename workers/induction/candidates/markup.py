@@ -47,6 +47,8 @@ def selectors_for(record: Record, node: Node) -> Iterator[tuple[str, int, int]]:
     options = [(f"{tag}.{name}", 1) for name in classes_of(node)[: 2 if record.is_page else 3]]
     if meaning := meaning_of(node):
         options.insert(0, (f'[{meaning[0]}="{meaning[1]}"]', 0))
+    if is_box(node) and re.fullmatch(r"[\w.-]+", name := node.attributes.get("name") or ""):
+        options.insert(0, (f'input[name="{name}"]', 0))
     if record.is_page and id_of(node):
         options.append((step(node, ids=True), 1))
     if not options or (tag in (*HEADINGS, "time", "a", "img") and not record.is_page) or tag == "h1":
@@ -97,10 +99,24 @@ def names_of(record: Record, node: Node) -> Names:
     parent = node.parent
     around = markup_names(parent) + markup_names(parent.parent if parent else None)
     return Names(
-        _header_above(record, node) + _header_twin(record, node) + _icon_before(node),
+        label_of(record.document, node)
+        or _header_above(record, node) + _header_twin(record, node) + _icon_before(node),
         markup_names(node),
         around[:8],
     )
+
+
+def is_box(node: Node) -> bool:
+    return node.tag == "input" and (node.attributes.get("type") or "").lower() == "checkbox"
+
+
+def label_of(document: Document, control: Node | None) -> tuple[str, ...]:
+    if control is None or control.tag not in ("input", "select"):
+        return ()
+    labels = (each for each in document.select("label[for]") if each.attributes["for"] == control.id)
+    label = next(labels, control.parent if control.parent and control.parent.tag == "label" else None)
+    said = first_text(label).rstrip(":： ") if label else readable(control.attributes.get("name") or "")
+    return (said,) if 0 < len(said) < 60 else ()
 
 
 def _header_above(record: Record, node: Node | None) -> tuple[str, ...]:

@@ -13,7 +13,15 @@ from workers.extract.records import HEADINGS, Record
 from workers.extract.selectors import context, meaning_of, step
 from workers.extract.tables import HEADER_JOIN
 from workers.induction.candidates.field import Names
-from workers.induction.candidates.markup import first_text, markup_names, names_of, readable, selectors_for
+from workers.induction.candidates.markup import (
+    first_text,
+    is_box,
+    label_of,
+    markup_names,
+    names_of,
+    readable,
+    selectors_for,
+)
 from workers.limits.deadline import checkpoint
 
 MAX_ELEMENTS = 1300  # of a page that is one record
@@ -46,7 +54,10 @@ def places_in(
         yield from _in_cells(record)
     elif record.nodes and not record.is_page:
         first = record.nodes[0]
-        yield Proposal(Place(kind="element"), Names(own=markup_names(first)), 4, first)
+        names = Names(
+            label_of(record.document, first.parent if first.tag == "option" else None), markup_names(first)
+        )
+        yield Proposal(Place(kind="element"), names, 4, first)
     if not record.table or len(record.table.headers) == 1:
         yield from _in_elements(record, leave_out, deep)
 
@@ -58,8 +69,8 @@ def places_around(record: Record) -> Iterator[Proposal]:
     if record.is_page or not record.nodes:
         return
     section = Names(own=("section",))
+    yield Proposal(Place(kind="group"), Names(own=("group", "section")))
     if record.row:
-        yield Proposal(Place(kind="group"), Names(own=("group",)))
         yield Proposal(Place(kind="heading", css="caption"), Names(own=("table title",)), 5)
     for tag in HEADINGS[:5]:
         yield Proposal(Place(kind="heading", css=tag), section, 2)
@@ -211,13 +222,15 @@ def _in_elements(record: Record, leave_out: frozenset[int], deep: bool) -> Itera
             yield from _after_labels(record, node)
         in_row = node.tag == "td" and not record.is_page
         most = 12 if in_row else 8 if deep else 3 if record.is_page else 5
-        if used[kind] > most and not meaning_of(node):
+        if used[kind] > most and not meaning_of(node) and not is_box(node):
             continue
         length = len(node.text(strip=True))
         has_text = node.tag != "html" and 0 < length <= (2 * MAX_TEXT if deep else MAX_TEXT)
         children = sum(bool(child.text(strip=True)) for child in node.iter()) if has_text else 0
         has_text = has_text and (has_own or children > 1 or step(node) != node.tag or node.tag in _WHOLES)
         attributes = list(_useful_attributes(node, record.is_page))
+        is_drawn = not length and (is_box(node) or record.text([node]).endswith("★"))
+        has_text = has_text or is_drawn
         if not has_text and not attributes:
             continue
         names = names_of(record, node)

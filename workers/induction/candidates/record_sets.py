@@ -1,5 +1,6 @@
 """The ways in which a page could be cut into records."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
@@ -16,6 +17,7 @@ from workers.limits.deadline import checkpoint
 
 PAGE = Records(kind="page")
 MAX_GROUPS = 100
+MAX_SELECTS = 5
 _NEVER_RECORDS = NEVER_SHOWN | {"th", "thead", "option", "br", "hr", "img", "col", "input", "pre", "source"}
 _NO_RECORDS_IN = "select, pre, head, svg, body > footer, [role=navigation], nav"
 
@@ -23,7 +25,8 @@ _NO_RECORDS_IN = "select, pre, head, svg, body > footer, [role=navigation], nav"
 def record_rules(document: Document) -> list[Records]:
     """Every table, JSON list and kind of repeated block, and the page itself."""
     if "record rules" not in document.memo:
-        found = [*_table_rules(document), *_json_rules(document), *_block_rules(document), PAGE]
+        found = [*_table_rules(document), *_json_rules(document), *_block_rules(document)]
+        found += [*_option_rules(document), PAGE]
         document.memo["record rules"] = list(dict.fromkeys(found))
     rules: list[Records] = document.memo["record rules"]
     return rules
@@ -70,6 +73,15 @@ def _json_rules(document: Document) -> list[Records]:
         if isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict)
     )
     return [Records(kind="json", path=path) for path in dict.fromkeys(lists)][:20]
+
+
+def _option_rules(document: Document) -> Iterator[Records]:
+    """A drop-down list may hold a product's variants."""
+    for select in document.select("select")[:MAX_SELECTS]:
+        name = select.attributes.get("name") or ""
+        own = f'select[name="{name}"]' if re.fullmatch(r"[\w.-]+", name) else step(select, ids=True)
+        if select.css_first("option + option") and any(map(str.isdigit, select.text())):
+            yield Records(kind="block", css=f'{own} option:not([value=""])')
 
 
 def _inside(nodes: list[Node]) -> set[int]:

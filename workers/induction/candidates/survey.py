@@ -11,6 +11,7 @@ from workers.extract.labels import labels_in
 from workers.extract.places import read_place
 from workers.extract.records import Record, whole_page
 from workers.induction.candidates.field import Field, Survey
+from workers.induction.candidates.marks import marks_in
 from workers.induction.candidates.markup import extent, traits_of
 from workers.induction.candidates.places import Proposal, places_around, places_in
 
@@ -30,15 +31,20 @@ def spread(items: Sequence[T], count: int) -> list[T]:
 
 
 def survey(
-    rule: Records, records: Sequence[Record], first: Sequence[Record] = (), more: Sequence[Record] = ()
+    rule: Records,
+    records: Sequence[Record],
+    first: Sequence[Record] = (),
+    more: Sequence[Record] = (),
+    with_marks: bool = False,
 ) -> Survey:
     """The `first` records open the sample. Even places that only they have count."""
     others = [record for record in dict.fromkeys([*spread(records, SAMPLE), *more]) if record not in first]
     sample = [*first, *others]
+    fields = fields_of(sample, records, len(first))
     on_first_page = [record for record in records[:MAX_EXTENTS] if record.document is records[0].document]
     return Survey(
         rule,
-        fields_of(sample, records, len(first)),
+        [*fields, *_marks(sample, fields)] if with_marks else fields,
         len(sample),
         len(records),
         len({record.document.url for record in records}),
@@ -92,6 +98,28 @@ def fields_of(sample: Sequence[Record], all_records: Sequence[Record] = (), firs
         field.traits["in_title"] = sum(len(v) > 1 and v in r.document.title for v, r in titles) / len(sample)
     # The first of many on a page belongs to the first record, not to them all.
     return [f for f in fields.values() if f.place.scope != "page" or f.traits["look_alikes"] < math.log(3)]
+
+
+def _marks(sample: Sequence[Record], fields: Sequence[Field]) -> list[Field]:
+    """Those that some of the records have. Marks that the same records have are one field."""
+    proposed = {proposal.place: (proposal, record) for record in sample for proposal in marks_in(record)}
+    found: dict[tuple[bool, ...], Field] = {}
+    for place, (proposal, record) in proposed.items():
+        values = _texts(sample, place)
+        is_name = bool(proposal.names.shown) and "contains" in place.css and sum(map(bool, values)) < 2
+        if all(values) or not any(values) or (is_name and _is_a_value(values, fields)):
+            continue
+        field = found.setdefault(tuple(map(bool, values)), Field(place, values, is_mark=True))
+        field.traits |= {"rank": proposal.rank, "look_alikes": 0.0, "copies": 1}
+        field.names = field.names.merged(proposal.names)
+        _add_traits(field, proposal, record)
+    return list(found.values())
+
+
+def _is_a_value(values: tuple[str, ...], fields: Sequence[Field]) -> bool:
+    """One record's name is no badge."""
+    at = next(at for at, value in enumerate(values) if value)
+    return any(f.values[at] == values[at] and len(set(f.filled)) > 0.7 * len(values) for f in fields)
 
 
 def _texts(sample: Sequence[Record], place: Place) -> tuple[str, ...]:

@@ -89,13 +89,15 @@ _FIRST_WORDS = re.compile(r"\W{0,2}([^\W\d_]+²?)")
 
 def can_hold(field: Field, column_type: str) -> bool:
     is_address = field.place.attribute in ("href", "src", "data-src") or field.place.kind == "address"
+    if field.is_mark:
+        return column_type == "boolean"
     if column_type == "url":
         return is_address or any("://" in value[:12] for value in field.filled)
     if column_type == "boolean":
         return len(set(field.values)) < 6 and field.place.scope != "page"
     if column_type == "text":
         return bool(field.filled) and field.place.attribute not in ("src", "data-src", "href")
-    return any(re.search(r"\d", value) for value in field.filled) and not (
+    return any(re.search(r"[\d★⭐]", value) for value in field.filled) and not (
         is_address and column_type != "date"
     )
 
@@ -232,6 +234,7 @@ class FieldFeatures:
             "narrowed": bool(place.inner),
             "whole_record": place.kind == "element" and not place.css,
             "path_length": place.name.count("/") if place.kind == "json" else 0,
+            "is_mark": field.is_mark,
             "has_shown_name": bool(field.names.shown),
             "filled": len(filled) / len(field.values),
             "distinct": len(set(filled)) / max(len(filled), 1),

@@ -12,7 +12,7 @@ from benchmarks.reader.generated.sites import write_corpus
 from benchmarks.reader.training import REPORTS, STAGES, Training
 from workers.induction.scorer import FILE
 
-GENERATED_SITES = 400
+GENERATED_SITES = 450
 
 
 def main():
@@ -25,7 +25,7 @@ def main():
     parser.add_argument(
         "--stages",
         nargs="+",
-        choices=dict.fromkeys(STAGES + REPORTS),
+        choices=STAGES + REPORTS,
         help="repeat only these, from what --work holds",
     )
     parser.add_argument("--generated", type=int, default=GENERATED_SITES, help="how many sites to make up")
@@ -33,8 +33,10 @@ def main():
     if not (tasks := [task for corpus in options.corpus for task in tasks_in(corpus, "train")]):
         parser.error("there is no training task in tasks/")
     if not options.stages:
-        for made in ("generated", "glances", "sources", "searches"):
+        for made in ("generated", "searches", "routes"):
             shutil.rmtree(options.work / made, ignore_errors=True)
+        for file in options.work.glob("*.npz"):
+            file.unlink()
     generated = options.work / "generated"
     if not generated.exists():
         write_corpus(generated, range(options.generated))

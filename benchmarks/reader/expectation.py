@@ -23,6 +23,7 @@ from workers.induction.features.expectation import (
     weightings,
 )
 from workers.induction.features.forms import TRAITS, traits
+from workers.induction.features.lexicon import in_english
 from workers.llm.encoder import DIMENSIONS, Encoder
 
 HIDDEN = 160
@@ -38,16 +39,19 @@ def load(encoder):
     def with_bias(rows):
         return np.c_[rows, np.ones(len(rows))].astype(np.float32)
 
+    def embed(texts):
+        return encoder.embed(list(map(in_english, texts)))
+
     def vectors(field):
         values = [str(value) for value in field["values"] if value != ""]
         forms = np.zeros((len(values), TRAITS))
         for row, value in zip(forms, values, strict=True):
             row[list(traits(value))] = 1
         return {
-            "asked": encoder.embed([asked.replace("_", " ") for asked in field["asked"]]),
-            "label": with_bias(encoder.embed(field["labels"])),
+            "asked": embed([asked.replace("_", " ") for asked in field["asked"]]),
+            "label": with_bias(embed(field["labels"])),
             "text": with_bias(
-                encoder.embed([as_shown(values), as_shown(values[::-1]), as_shown(values[1:2] or values)])
+                embed([as_shown(values), as_shown(values[::-1]), as_shown(values[1:2] or values)])
             ),
             "form": with_bias(forms),
         }

@@ -13,7 +13,7 @@ from benchmarks.reader.misses import RIGHT, describe_misses
 from skills.profile import Matching
 from workboard.job import Column
 from workers.induction.assignment import assign
-from workers.induction.candidates.field import Field, Names
+from workers.induction.candidates.field import Names
 from workers.induction.choosing import FieldChooser
 from workers.induction.columns import Question
 from workers.induction.features import tables
@@ -141,9 +141,7 @@ def _without_classes(survey):
 
     def blank(field):
         keeps = field.place.kind == "json" or field.traits.get("has_property")
-        return Field(
-            field.place, field.values, field.names if keeps else Names(field.names.shown), field.traits
-        )
+        return replace(field, names=field.names if keeps else Names(field.names.shown), variants={})
 
     return replace(survey, fields=list(map(blank, survey.fields)))
 

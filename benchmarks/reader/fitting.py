@@ -5,9 +5,13 @@ import zlib
 import lightgbm
 import numpy as np
 
-from workers.induction.scorer import Trees
+from workers.induction.scorer import START, Trees
 
 FOLDS = 3
+
+
+def fold_of(site):
+    return zlib.crc32(site.encode()) % FOLDS
 
 
 class Cases:
@@ -43,7 +47,7 @@ class Cases:
         return np.split(values, np.cumsum(list(map(len, self.labels)))[:-1])
 
     def folds(self):
-        return self.spread([zlib.crc32(site.encode()) % FOLDS for site in self.sites])
+        return self.spread(list(map(fold_of, self.sites)))
 
     def thinned(self, most):
         """The rows to fit on, and their weights: every good candidate, and about `most` others of a group."""
@@ -62,7 +66,7 @@ class Cases:
 
 
 def fit(cases, rounds, leaves, most=60, smallest=30, rising=(), falling=(), without=()):
-    """The trees, and for each group the scores of a fit that saw nothing of its site."""
+    """The trees, those of each fold, and for each group the scores of a fit that saw nothing of its site."""
     names, matrix = cases.matrix(without)
     labels, folds = np.concatenate(cases.labels), cases.folds()
     chosen, weights = cases.thinned(most)
@@ -85,12 +89,24 @@ def fit(cases, rounds, leaves, most=60, smallest=30, rising=(), falling=(), with
         "deterministic": True,
         "verbose": -1,
     }
-    everything = lightgbm.Dataset(matrix[chosen], labels[chosen], weight=weights[chosen], params=settings)
-    unseen = np.zeros(len(labels))
+    start = matrix[:, names.index(START)] if START in names else None
+    everything = lightgbm.Dataset(
+        matrix[chosen],
+        labels[chosen],
+        weight=weights[chosen],
+        init_score=None if start is None else start[chosen],
+        params=settings,
+    )
+    unseen, by_fold = np.zeros(len(labels)), []
     for fold in range(FOLDS):
         model = lightgbm.train(settings, everything.subset(np.flatnonzero(folds[chosen] != fold)), rounds)
         unseen[folds == fold] = model.predict(matrix[folds == fold], raw_score=True, num_threads=2)
-    return _as_arrays(lightgbm.train(settings, everything, rounds), names), unseen
+        by_fold.append(_as_arrays(model, names))
+    return (
+        _as_arrays(lightgbm.train(settings, everything, rounds), names),
+        by_fold,
+        unseen + (0 if start is None else start),
+    )
 
 
 def _as_arrays(model, names):
@@ -102,7 +118,8 @@ def _as_arrays(model, names):
             node = nodes[len(children)]
             children.append(len(nodes) if "left_child" in node else len(children))
             nodes += [node["left_child"], node["right_child"]] if "left_child" in node else []
-    used = sorted({node["split_feature"] for node in nodes if "split_feature" in node}) or [0]
+    used = {node["split_feature"] for node in nodes if "split_feature" in node}
+    used = sorted(used | {at for at, name in enumerate(names) if name == START}) or [0]
     return Trees(
         tuple(names[index] for index in used),
         np.array(roots, np.int32),

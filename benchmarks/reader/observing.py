@@ -43,7 +43,6 @@ class Observed:
     links: list = field(default_factory=list)  # features and label
     routes: list = field(default_factory=list)  # features and label
     lists: list = field(default_factory=list)  # title, facets, and the numbers of the records that are gold
-    found: float = 0.0  # the label of the route that the search chose
     reached: float = 0.0  # the largest share of the gold rows that a proposed route gives
 
 
@@ -53,8 +52,8 @@ def glance_at(reader, sample, gold):
     return sets, Seen(rows, [each.features for each in sets], labels)
 
 
-async def observe_sources(observed, pages, scorer, meanings):
-    """Until the scorer can rank record sets, they only get a glance."""
+async def observe_pages(observed, pages, scorer, meanings):
+    """The sources, and the pages that a search meets if those lack some of the gold rows."""
     reader = Reader(observed.job, scorer, meanings)
     for url in observed.job.sources[:SOURCES]:
         try:
@@ -63,13 +62,18 @@ async def observe_sources(observed, pages, scorer, meanings):
             continue
         sets, seen = glance_at(reader, sample, observed.gold)
         seen.is_source = True
-        if "records" in scorer.trees:
-            chosen = {each.rule: each for each in reader.shortlist(sample)}
-            best = sorted(zip(seen.labels, sets, strict=True), key=lambda pair: -pair[0])
-            have = max((label for label, each in best if each.rule in chosen), default=0)
-            chosen |= {each.rule: each for label, each in best[:1] if label > have + 0.05}
-            seen.surveys = [reader.survey(each) for each in chosen.values()]
+        chosen = {each.rule: each for each in reader.shortlist(sample)}
+        best = sorted(zip(seen.labels, sets, strict=True), key=lambda pair: -pair[0])
+        have = max((label for label, each in best if each.rule in chosen), default=0)
+        chosen |= {each.rule: each for label, each in best[:1] if label > have + 0.05}
+        seen.surveys = [reader.survey(each) for each in chosen.values()]
         observed.seen.append(seen)
+    first = observed.seen[0]
+    if first.rows > 0.9 * len(observed.gold) > 2 and max(first.labels) > 0.9:
+        observed.reached = 1.0
+    else:
+        readers = await observe_routes(observed, pages, scorer, meanings)
+        _keep_looks(observed, [look for each in readers for look in each.looks], readers[0])
 
 
 class _Watching(Reader):
@@ -97,7 +101,7 @@ class _NoTrace:
         pass
 
 
-async def observe_search(observed, pages, scorer, meanings):
+async def observe_routes(observed, pages, scorer, meanings):
     """A search as a user's would go. If it misses the gold rows, another is led by a few of them."""
     job, gold = observed.job, Gold(observed.gold, Question.of(observed.job))
     is_part = observed.task.about.get("kind") in ("filter", "search")
@@ -112,10 +116,7 @@ async def observe_search(observed, pages, scorer, meanings):
         ]
         if not examples:
             observed.routes = [(each.features, label) for each, label, *_ in routes]
-            observed.found = next((label for each, label, *_ in routes if each is search.best), 0.0)
-        if max((label for _, label, *_ in routes), default=0) > 0.5 or (
-            observed.seen[0].rows > 0.9 * len(observed.gold) > 0 and not _has_other_pages(search)
-        ):
+        if max((label for _, label, *_ in routes), default=0) > 0.5 or not _has_other_pages(search):
             break
     best, label, urls, _ = max(routes, key=lambda route: route[1], default=(None, 0, set(), 0))
     observed.reached = max((reached for *_, reached in routes), default=0.0)
@@ -123,7 +124,7 @@ async def observe_search(observed, pages, scorer, meanings):
         reader = searches[0][1]
         observed.links = [pair for search, _ in searches for pair in _label_links(search, best.group, urls)]
         observed.lists = list(_lists(best.group, gold, reader))
-    _keep_looks(observed, [look for _, reader in searches for look in reader.looks], searches[0][1])
+    return [reader for _, reader in searches]
 
 
 def _has_other_pages(search):

@@ -25,7 +25,7 @@ def compare_models(choice, cases):
     labels, folds = np.concatenate(cases.labels), cases.folds()
     chosen, weights = cases.thinned(SETTINGS[choice].get("most", 60))
     matrix = StandardScaler(copy=False).fit_transform(cases.matrix()[1])
-    results = {"trees": fit(cases, **SETTINGS[choice])[1]}
+    results = {"trees": fit(cases, **SETTINGS[choice])[-1]}
     for name, make in MODELS.items():
         results[name] = np.zeros(len(labels))
         for fold in range(FOLDS):

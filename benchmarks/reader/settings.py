@@ -1,25 +1,5 @@
 """How each kind of choice is fitted. These were chosen by cross-validation over the training sites."""
 
-from typing import NamedTuple
-
-import numpy as np
-
-
-class Linear(NamedTuple):
-    weights: dict
-    bias: float
-
-    def score(self, features):
-        count = len(next(iter(features.values()), ()))
-        return sum((features.get(n, 0) * w for n, w in self.weights.items()), np.full(count, self.bias))
-
-
-# These steer only the first searches of a training, from which the real ones are fitted.
-FIRST_GUESS = {
-    "link": Linear({"meaning": 3, "rare_words": 1.5, "words_in_query": 2, "list_length": 0.3, "overview": 1.5,
-                    "below_source": 1, "depth": -0.3}, -3.0),
-    "route": Linear({"table": 5, "rows": 0.15, "titles_meaning": 0.75, "hub_meaning": 0.75}, -3.3),
-}  # fmt: skip
 _FIELDS_FIT = ("key_chance", "mean_chance", "least_chance", "expected_cells", "examples_explained")
 # More of these never makes a field less likely. Telling the trees so makes up for the few cases of each.
 _FOR_A_FIELD = (

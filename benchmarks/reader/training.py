@@ -1,4 +1,4 @@
-"""The stages of training. Each scorer gathers the candidates on which a better one is fitted."""
+"""The stages of training. The shipped scorer gathers the candidates on which the next one is fitted."""
 
 import asyncio
 import multiprocessing
@@ -12,16 +12,15 @@ import numpy as np
 from benchmarks.reader import fit_fields, misses, reports
 from benchmarks.reader.corpus import opened
 from benchmarks.reader.fit_routes import listed_cases, subset_cases
-from benchmarks.reader.fitting import Cases, fit
-from benchmarks.reader.observing import Observed, observe_search, observe_sources
+from benchmarks.reader.fitting import Cases, fit, fold_of
+from benchmarks.reader.observing import Observed, observe_pages, observe_routes
 from benchmarks.reader.pages import pages_of
-from benchmarks.reader.settings import FIRST_GUESS, SETTINGS
+from benchmarks.reader.settings import SETTINGS
 from workers.induction.features.meaning import Meanings
-from workers.induction.scorer import Scorer
+from workers.induction.scorer import FILE, Scorer
 from workers.llm.encoder import Encoder
 
-ROUND = ("fit_pages", "fit_routes")
-STAGES = ("glance", "sources", "fit_sources", "search", *ROUND, "search_again", *ROUND)
+STAGES = ("search", "fit_pages", "search_again", "fit_routes")
 REPORTS = ("ceiling", "compare", "shortcuts")
 PROCESSES = os.cpu_count() or 1
 # LightGBM's threads do not survive a fork.
@@ -34,39 +33,22 @@ class Training:
     def __init__(self, tasks, work):
         self._tasks, self._work = tasks, work
         self._file = work / "weights.npz"
-        stored = Scorer.load(self._file).trees if self._file.exists() else {}
+        stored = Scorer.load(self._file if self._file.exists() else FILE).trees
         self.scorer = Scorer(dict(stored), Meanings(Encoder(), {}).vectors_to_store())
         self.scorer.save(self._file)
 
-    def glance(self):
-        """With no scorer yet, record sets are labelled by their text alone."""
-        self.scorer.trees.clear()
-        self.scorer.save(self._file)
-        self._observe("glances", self._tasks[::5])
-        self._fit("records", _open(self._work, self._files("glances")))
-
-    def sources(self):
-        self._observe("sources", self._tasks)
-
-    def fit_sources(self):
-        self._fit_pages(self._files("sources"))
-
     def search(self):
-        self._observe("searches", self._tasks)
-
-    def search_again(self):
-        """The better scorer reaches other pages, and routes must be fitted to its scores."""
-        for task in self._tasks:
-            file = self._work / "searches" / task.name
-            if file.exists() and ((observed := _load(file)).links or observed.found < 0.5):
-                file.unlink()
-        self.search()
+        self._observe("searches")
 
     def fit_pages(self):
         self._fit_pages(self._files("searches"))
 
+    def search_again(self):
+        """Routes are fitted to the scores that pages get from a scorer which has not seen their site."""
+        self._observe("routes")
+
     def fit_routes(self):
-        observations = list(map(_load, self._files("searches")))
+        observations = list(map(_load, self._files("routes")))
         self._fit("link", listed_cases(observations, "links"))
         self._fit("route", listed_cases(observations, "routes"))
         self._fit("subset", subset_cases(observations, _meanings(self._work)))
@@ -87,10 +69,10 @@ class Training:
     def _files(self, kind):
         return sorted((self._work / kind).iterdir())
 
-    def _observe(self, kind, tasks):
+    def _observe(self, kind):
         """Tasks that were observed before are not repeated, so an interrupted stage goes on."""
         (self._work / kind).mkdir(exist_ok=True)
-        waiting = [task for task in tasks if not (self._work / kind / task.name).exists()]
+        waiting = [task for task in self._tasks if not (self._work / kind / task.name).exists()]
         with ProcessPoolExecutor(PROCESSES, _FRESH) as pool:
             list(pool.map(partial(_observe, self._work, kind), waiting))
 
@@ -114,7 +96,11 @@ class Training:
             pool.shutdown()
 
     def _fit(self, choice, cases):
-        self.scorer.trees[choice], unseen = fit(cases, **SETTINGS[choice])
+        self.scorer.trees[choice], by_fold, unseen = fit(cases, **SETTINGS[choice])
+        for fold, trees in enumerate(by_fold):
+            file = self._work / f"fold-{fold}.npz"
+            own = Scorer.load(file if file.exists() else self._file).trees
+            Scorer({**own, choice: trees}, self.scorer.vectors).save(file)
         self.scorer.save(self._file)
         (self._work / f"{choice}.cases").write_bytes(pickle.dumps(cases))
         chosen, best = cases.first_places(unseen)
@@ -147,13 +133,12 @@ def _keep_vectors(work):
 
 
 def _meanings(work):
-    return Meanings(_encoder(work), _scorer(work).vectors)
+    return Meanings(_encoder(work), _scorer(work / "weights.npz").vectors)
 
 
 @cache
-def _scorer(work):
-    stored = Scorer.load(work / "weights.npz")
-    return Scorer({**FIRST_GUESS, **stored.trees}, stored.vectors)
+def _scorer(file):
+    return Scorer.load(file)
 
 
 def _observe(work, kind, task):
@@ -161,9 +146,10 @@ def _observe(work, kind, task):
         async with opened(task) as (job, gold, pages):
             observed = Observed(task, job, gold)
             if kind == "searches":
-                observed.seen = _load(work / "sources" / task.name).seen
-            how = observe_search if kind == "searches" else observe_sources
-            await how(observed, pages, _scorer(work), _meanings(work))
+                await observe_pages(observed, pages, _scorer(work / "weights.npz"), _meanings(work))
+            else:
+                unseen = _scorer(work / f"fold-{fold_of(task.site)}.npz")
+                await observe_routes(observed, pages, unseen, _meanings(work))
             return observed
 
     (work / kind / task.name).write_bytes(pickle.dumps(asyncio.run(observe())))

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from orchestrator.discovery.groups import PageGroup, only_note, spots_to_probe
-from orchestrator.discovery.likeness import Likeness, named_beside
+from orchestrator.discovery.likeness import IN_PART, Likeness, named_beside, naming
 from orchestrator.discovery.link_index import LinkIndex, LinkList
 from skills.recipe import Hop
 from workers.extract.document import Document
@@ -86,6 +86,7 @@ class Coverage:
             # One stray link counts only if its markup is nearly the list's own.
             if (
                 new
+                and not self._names_only(listed, other)
                 and alike == len(new)
                 and (len(new) > 1 or other.css.split(" > ")[-1] == listed.css.split(" > ")[-1])
             ):
@@ -94,6 +95,11 @@ class Coverage:
                     selectors.append(other.css)
                     known.update(other.urls)
         return replace(group, route=(Hop(links=", ".join(selectors)),))
+
+    def _names_only(self, listed: LinkList, other: LinkList) -> bool:
+        """Whether the query asks for what heads the one list, and not for what heads the other."""
+        own, theirs = naming(self._query, [listed.heading, other.heading], listed.hub.title)
+        return own >= IN_PART and not theirs
 
     async def _within_its_folders(self, group: PageGroup, likeness: Likeness) -> PageGroup:
         """Leave out a list's strays, if they lie in other folders and none that is tried has such rows."""
@@ -123,7 +129,7 @@ class Coverage:
             fruitful = [
                 await self._leads_to_rows(p.document, group.route, known, likeness) for p in probes if p
             ]
-            if named := named_beside(self._query, listed, listed.links[index]):
+            if named := named_beside(self._query, listed, listed.links[index], IN_PART):
                 note = only_note(named, listed) if any(fruitful) else group.note
                 return replace(group, start=tuple(link.url for link in named), note=note), None
             if 2 * sum(fruitful) > len(fruitful):

@@ -1,11 +1,13 @@
 """From a source and a job to a recipe."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from orchestrator.discovery.groups import PageGroup
 from orchestrator.discovery.likeness import Likeness
+from orchestrator.discovery.link_index import LinkIndex
 from orchestrator.discovery.search import Search
 from skills.library import Library
 from skills.profile import Exploration, Profile
@@ -18,6 +20,7 @@ from workers.extract.links import links
 from workers.extract.selectors import same_template
 from workers.fetch.browser.signs import can_draw
 from workers.fetch.pages import Pages
+from workers.induction.candidates.survey import spread
 from workers.induction.draft import Sample
 from workers.induction.examples import Example
 from workers.induction.features.meaning import Meanings
@@ -27,6 +30,7 @@ from workers.induction.scorer import shipped
 from workers.llm.encoder import Encoder
 
 PLAIN_IS_ENOUGH = 0.3
+VOTERS = 5
 
 
 class Discovery:
@@ -40,6 +44,8 @@ class Discovery:
         self._profile = profile
         self._library = library
         self._trace = trace
+        self._page_each: dict[tuple[str, ...], bool] = {}
+        self._voting = asyncio.Lock()
 
     @cached_property
     def meanings(self) -> Meanings:
@@ -75,7 +81,23 @@ class Discovery:
             may_hold = len(job.sources) <= 3 or reader.on_page(Sample(await pages.open(source)))
             if may_hold and (group := await Search(pages, reader, exploration, self._trace, source).run()):
                 return group
-        return await Search(pages, self.reader(job), exploration, self._trace, source).run()
+        reader = self.reader(job)
+        reader.page_each = await self._is_page_each(job)
+        return await Search(pages, reader, exploration, self._trace, source).run()
+
+    async def _is_page_each(self, job: Job) -> bool:
+        """Whether most of the sources are one record each. Then the lists on the others are only extras."""
+        if len(job.sources) <= 3 or not job.columns:
+            return False
+        key = (*job.sources, *(column.name for column in job.columns))
+        async with self._voting:
+            if key not in self._page_each:
+                index, reader = LinkIndex(self._pages), self.reader(job)
+                documents = [await index.open(source) for source in spread(job.sources, VOTERS)]
+                firsts = [each[0] for d in documents if d and (each := reader.drafts(Sample(d)))]
+                pages = sum(draft.layout.records.kind == "page" for draft in firsts)
+                self._page_each[key] = 2 * pages > len(firsts)
+        return self._page_each[key]
 
 
 def lend(group: PageGroup, own: Document, other: Document) -> Recipe | None:

@@ -97,7 +97,7 @@ class ExamplePages:
 
     def records_among(self, records: Sequence[Record], group: PageGroup) -> list[Record]:
         """Those that are the examples, or the entries of the examples' pages."""
-        if group.draft.layout.records.kind != "page":
+        if group.draft.layout.records.kind != "page" or not records or records[0].is_page:
             return [
                 record for share, record in holders(records, self._reader.examples).values() if share > 0.7
             ]

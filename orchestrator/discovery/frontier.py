@@ -11,8 +11,11 @@ from orchestrator.discovery.link_index import LinkList
 from workers.extract.document import Document
 from workers.extract.links import is_readable
 from workers.extract.words import share_in, stems
+from workers.induction.candidates.markup import containers
 from workers.induction.columns import Question
+from workers.induction.features.lexicon import in_english
 from workers.induction.features.meaning import Meanings
+from workers.induction.features.shapes import likeness
 from workers.induction.scorer import Scorer, by_name
 
 DESCRIBED_PER_PAGE = 50  # links; encoding is the costly part
@@ -20,6 +23,8 @@ DESCRIBED_ON_SOURCE = 200
 FROM_EACH_LIST = 2
 TRIED_BEFORE = 0.5  # what each earlier try of its list takes from a link's log odds
 _OVERVIEWS = "documentation contents index reference catalogue products all sitemap api"
+_MARGINS = ("menu", "edge")
+_SENTENCE_END = re.compile(r"[.?!;:。] ")
 _NUMBERING = re.compile(r"^\W*[\dIVX]+(?:\.\d+)*\.\s+|\s\d{1,3}$")
 
 
@@ -50,31 +55,38 @@ class Frontier:
         self._scorer = scorer
         self._meanings = meanings
         self._home = source[: source.rfind("/") + 1]
-        self._asked = question.stems
-        self._columns = stems(" ".join(spec.name for spec in question.columns))
+        self._asked = _stems(question.query)
+        self._opening = _SENTENCE_END.split(question.query)[0]
+        self._seen: Counter[str] = Counter()  # the words of all links
+        self._columns = _stems(" ".join(spec.name for spec in question.columns))
         self._done: set[str] = set()
         self._tried: Counter[tuple[str, str]] = Counter()
 
     def add_page(self, document: Document, lists: list[LinkList], depth: int) -> None:
         if not depth:
             # The site's name is in the query and all over the site, and so tells no page from another.
-            own = stems(" ".join(document.title.split()[:2]))
+            own = _stems(" ".join(document.title.split()[:2]))
             self._asked = self._asked - own if len(self._asked - own) > 1 else self._asked
         self._done.add(document.url)
         found = [
-            CandidateLink(link.url, depth + 1, listed, index, link.text[:100] or _address_words(link.url))
+            CandidateLink(link.url, depth + 1, listed, index, link.text[:100] or address_words(link.url))
             for listed in lists
             for index, link in enumerate(listed.links)
         ]
         self._add(found)
 
     def add_addresses(self, urls: list[str]) -> None:
-        self._add([CandidateLink(url, 1, None, at, _address_words(url)) for at, url in enumerate(urls)])
+        self._add([CandidateLink(url, 1, None, at, address_words(url)) for at, url in enumerate(urls)])
 
     def meaning(self, text: str) -> float:
         return float(
             self._meanings.sentence(_NUMBERING.sub("", text)) @ self._meanings.sentence(self._question.query)
         )
+
+    def telling(self, text: str) -> float:
+        """The share that it has of those words of the query that tell the site's links apart."""
+        weights = {stem: count**-0.5 for stem, count in self._seen.items()}
+        return sum(weights.get(stem, 0) for stem in _stems(text)) / (sum(weights.values()) or 1)
 
     def peek(self) -> CandidateLink | None:
         waiting = (link for url, link in self.links.items() if url not in self._done)
@@ -99,14 +111,16 @@ class Frontier:
             link.names_example = not self._known.isdisjoint(
                 [link.text.casefold(), *link.text.casefold().split()]
             )
-        counts = Counter(stem for link in found for stem in stems(link.text) & self._asked)
+        counts = Counter(stem for link in found for stem in _stems(link.text) & self._asked)
+        self._seen.update(s for k in found if k.url not in self.links for s in _stems(k.text) & self._asked)
 
         def named(link: CandidateLink) -> float:
-            return sum(1 / math.sqrt(counts[stem]) for stem in stems(link.text) & self._asked)
+            return sum(1 / math.sqrt(counts[stem]) for stem in _stems(link.text) & self._asked)
 
         found.sort(
             key=lambda link: (
                 not link.names_example,
+                not (link.text.startswith(self._question.codes) or link.text in self._question.key_literals),
                 link.index >= FROM_EACH_LIST and not named(link),
                 link.index,
             )
@@ -129,16 +143,28 @@ class Frontier:
         keys = self._meanings.sentence(" ".join(spec.meaning for spec in self._question.keys))
         return {
             "meaning": self.meaning(text),
+            "opening_meaning": float(vector @ self._meanings.sentence(self._opening)),
             "key_meaning": float(vector @ keys),
             "overview": max(float(vector @ self._meanings.by_words(word)) for word in _OVERVIEWS.split()),
         }
 
     def _of_link(self, link: CandidateLink) -> dict[str, float]:
-        said = stems(link.text)
+        said, listed = _stems(link.text), link.listed
+        literals = self._question.key_literals
         return {
+            "words_in_opening": share_in(said, _stems(self._opening) & self._asked),
+            "words_in_closing": share_in(said, self._asked - _stems(self._opening)),
+            "opens_with_code": float(link.text.startswith(self._question.codes)),
+            "like_key_literal": likeness(literals, link.text),
+            "in_margin": max(
+                containers(listed.hub, listed.links[link.index].node)[f"in_{k}"] for k in _MARGINS
+            )
+            if listed
+            else 0.0,
+            "hub_named": self.telling(listed.hub.title) if listed and link.depth > 1 else 0.0,
             "words_in_query": share_in(said, self._asked),
             "query_in_words": share_in(self._asked, said),
-            "query_in_address": share_in(self._asked, stems(_address_words(link.url))),
+            "query_in_address": share_in(self._asked, _stems(address_words(link.url))),
             "words_in_columns": share_in(said, self._columns),
             "is_key_literal": float(any(each in link.text for each in self._question.key_literals)),
             "depth": link.depth,
@@ -148,6 +174,10 @@ class Frontier:
         }
 
 
-def _address_words(url: str) -> str:
+def _stems(text: str) -> frozenset[str]:
+    return stems(in_english(text))
+
+
+def address_words(url: str) -> str:
     path = re.sub(r"\.\w{2,5}$", "", unquote(urlsplit(url).path))
     return " ".join(re.findall(r"[^\W_]+", " ".join(path.strip("/").split("/")[-2:])))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.discovery.likeness import Likeness, is_named_by_title, named_beside
+from orchestrator.discovery.likeness import IN_PART, Likeness, is_named_by_title, named_beside, naming
 from orchestrator.discovery.link_index import LinkIndex, LinkList
 from skills.recipe import Hop, Recipe
 from workers.addresses import origin
@@ -31,6 +31,8 @@ class PageGroup:
     rendered: bool = False
     partners: tuple[Recipe, ...] = ()  # for columns that other pages hold
     has_alike_pages: bool = False  # that it leaves out
+    naming: float = 0.0  # how fully the query names its pages, if they are only some of a list
+    has_named_part: bool = False  # the query seems to name only some of its pages
     located: tuple[Sample, ...] = ()  # the pages that hold the examples
     decisions: tuple[Decision, ...] = ()
 
@@ -91,7 +93,7 @@ class GroupFinder:
             return [whole]
         part = self._as_named(whole, whole.listed) if whole and whole.listed else None
         if whole and part:
-            return [whole, part]
+            return [replace(whole, has_named_part=True), part]
         alone = await self._alone(draft, seed, likeness, is_source)
         return [whole, replace(alone, has_alike_pages=True)] if whole else [alone]
 
@@ -173,7 +175,7 @@ class GroupFinder:
     def _as_named(self, group: PageGroup, listed: LinkList) -> PageGroup | None:
         own = group.samples[0]
         link = listed.links[self._index.index_in(listed, own.document)]
-        named = named_beside(self._query, listed, link)
+        named = named_beside(self._query, listed, link) or named_beside(self._query, listed, link, IN_PART)
         if not named and is_named_by_title(
             self._query, own.document, [s.document for s in group.samples[1:]]
         ):
@@ -194,6 +196,9 @@ class GroupFinder:
             pages=len(named),
             listed=None,
             note=only_note(named, listed),
+            naming=min(
+                naming(self._query, [k.text for k in listed.links])[listed.links.index(k)] for k in named
+            ),
             has_alike_pages=True,
         )
 

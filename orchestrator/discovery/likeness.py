@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from orchestrator.discovery.link_index import LinkList
 from skills.recipe import Layout
@@ -11,8 +12,13 @@ from workers.extract.links import Link
 from workers.extract.replay import read_layout
 from workers.extract.selectors import same_template
 from workers.extract.words import stems
+from workers.induction.columns import codes_in
 from workers.induction.draft import Sample
+from workers.induction.features.lexicon import in_english
 from workers.induction.features.shapes import likeness
+
+IN_FULL = 0.99
+IN_PART = 0.45
 
 
 class Likeness:
@@ -60,23 +66,27 @@ def _values(rows: list[list[Claim]], column: str) -> list[str]:
     return [claim.text for row in rows for claim in row if claim.column == column]
 
 
-def named_beside(query: str, listed: LinkList, own: Link) -> list[Link]:
-    """The links that the query picks out from their list, if it picks out `own`; otherwise none.
-
-    A link is picked out if the query has every word that sets it apart.
-    """
-    links = listed.links
-    said = [{w for w in stems(link.text) if len(w) > 3 or (len(w) > 1 and w.isalpha())} for link in links]
+def naming(query: str, texts: Sequence[str], by_chance: str = "") -> list[float]:
+    """For each text, how much the query has of the words that set it apart from the others."""
+    said = [{w for w in stems(in_english(t)) if len(w) > 3 or (len(w) > 1 and w.isalpha())} for t in texts]
     counts = Counter(word for each in said for word in each)
-    apart = [{word for word in each if counts[word] <= max(len(links) / 2, 1)} for each in said]
-    asked = stems(query)
-    by_chance = stems(listed.hub.title)  # the site's name says nothing about any one of its pages
-    named = [
-        link
-        for link, words in zip(links, apart, strict=True)
-        if words and words <= asked and (link == own or not words <= by_chance)
-    ]
-    return named if own in named and len(named) < len(links) else []
+    asked = stems(in_english(query)) - stems(in_english(by_chance))
+    apart = [{w: 1 / counts[w] for w in each if counts[w] <= max(len(texts) / 2, 1)} for each in said]
+    return [sum(own[w] for w in own.keys() & asked) / (sum(own.values()) or 1) for own in apart]
+
+
+def named_beside(query: str, listed: LinkList, own: Link, least: float = IN_FULL) -> list[Link]:
+    """The links that the query picks out from their list, if it picks out `own`; otherwise none."""
+    texts = [link.text for link in listed.links]
+    coded = [link for link in listed.links if link.text.startswith(codes_in(query))]
+    if own in coded and 2 * len(coded) < len(texts):
+        return coded
+    if naming(query, texts)[listed.links.index(own)] < least:
+        return []
+    # The site's name says nothing about any one of its pages.
+    shares = zip(listed.links, naming(query, texts, listed.hub.title), strict=True)
+    named = [link for link, share in shares if share >= least or link == own]
+    return named if len(named) < len(texts) else []
 
 
 def is_named_by_title(query: str, own: Document, sisters: list[Document]) -> bool:

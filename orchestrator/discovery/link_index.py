@@ -5,13 +5,17 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import urljoin
 
+from skills.recipe import Place
 from workers.extract.document import Document
 from workers.extract.links import Link, entries, link_lists, links
 from workers.extract.paging import next_pages
+from workers.extract.places import read_place
+from workers.extract.records import Record
 from workers.fetch.pages import Pages
 from workers.induction.draft import Sample
 from workers.page import FetchFailed
 
+_HEADING = Place(kind="heading", css="h2, h3, h4, caption")
 _UPWARD = (
     'a[rel~="up"], link[rel~="up"], a[accesskey="u" i], '
     '[class*="breadcrumb" i] a, [aria-label*="breadcrumb" i] a'
@@ -28,6 +32,11 @@ class LinkList(NamedTuple):
     @property
     def urls(self) -> list[str]:
         return [link.url for link in self.links]
+
+    @property
+    def heading(self) -> str:
+        middle = Record(self.hub, [self.links[len(self.links) // 2].node])
+        return found.text[:150] if (found := read_place(middle, _HEADING)) else ""
 
 
 class LinkIndex:

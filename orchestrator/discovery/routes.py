@@ -1,20 +1,24 @@
 """Features of a route: how likely a group of pages is to hold the table that the job means."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from orchestrator.discovery.frontier import Frontier, address_words
 from orchestrator.discovery.groups import PageGroup
 from skills.recipe import Place
+from workers.extract.document import Document
 from workers.extract.paging import next_pages
 from workers.extract.places import read_place
 from workers.extract.records import Record
 from workers.extract.replay import read_layout
 from workers.extract.words import share_in, stems
 from workers.induction.candidates.markup import containers
+from workers.induction.candidates.survey import spread
 from workers.induction.columns import Question
 from workers.induction.draft import records_of
 from workers.induction.features.meaning import Meanings
+from workers.induction.features.shapes import mean_of
 from workers.induction.scorer import chance
 
 _OF_TABLE = (
@@ -24,7 +28,15 @@ _OF_TABLE = (
     "own_fields",
     "picky_selector",
     "gives_key_literal",
+    "literals_given",
+    "mean_chance",
+    "mean_name",
+    "mean_fill",
+    "key_is_own",
+    "record_in_menu",
+    "share_of_page",
 )
+OTHER_PAGES = 6
 FAIR = 0.4  # a table's score
 CLOSE = 0.7  # in log odds
 
@@ -54,7 +66,12 @@ def keys_of(group: PageGroup, question: Question) -> tuple[tuple[str, ...], ...]
 
 
 def route_features(
-    group: PageGroup, keys: Sequence[tuple[str, ...]], question: Question, meanings: Meanings, source: str
+    group: PageGroup,
+    keys: Sequence[tuple[str, ...]],
+    question: Question,
+    meanings: Meanings,
+    source: str,
+    frontier: Frontier,
 ) -> dict[str, float]:
     draft, listed, seed = group.draft, group.listed, group.samples[0].document
     query = meanings.sentence(question.query)
@@ -64,15 +81,32 @@ def route_features(
         "headings": _headings(group) or [""],
         "keys": [", ".join(key[0][:40] for key in keys[:: max(len(keys) // 4, 1)][:4] if key)],
     }
+    link = frontier.links.get(group.start[0])
+    texts["link"] = [link.text if link else "", address_words(group.start[0])]
     features = {name: draft.features.get(name, 0.0) for name in _OF_TABLE}
     for name, said in texts.items():
         features[f"{name}_meaning"] = max(float(meanings.sentence(text[:150]) @ query) for text in said)
         features[f"{name}_words"] = max(share_in(question.stems, stems(text[:150])) for text in said)
+    around = " ".join(text[:150] for name, said in texts.items() if name != "keys" for text in said[:2])
+    asked = meanings.sentence(" ".join(spec.meaning for spec in question.keys))
+    features |= {
+        "telling_words": frontier.telling(around),
+        "key_meaning_around": max(
+            float(meanings.sentence(t[:150]) @ asked) for t in (*texts["hub"], *texts["headings"])
+        ),
+        "depth": link.depth if link else 0,
+        "naming": group.naming,
+        "has_named_part": float(group.has_named_part),
+    }
     literals = question.key_literals
     links = listed.links if listed else []
     is_listed = any(literal in link.text.split() for link in links for literal in literals)
     return features | {
         "table": draft.score,
+        "odds_before": math.log((draft.score + 0.01) / (1.01 - draft.score)),
+        "keys_with_code": mean_of([any(part.startswith(question.codes) for part in key) for key in keys]),
+        "links_with_code": mean_of([each.text.startswith(question.codes) for each in links]),
+        "has_codes": float(bool(question.codes)),
         "rows": math.log(max(group.rows, 1)),
         "pages": math.log(max(group.pages, 1)),
         "page_each": float(draft.layout.records.kind == "page"),
@@ -89,6 +123,19 @@ def route_features(
         "key_literal_listed": float(is_listed),
         "lacks_key_literal": float(bool(literals) and not (is_listed or features["gives_key_literal"])),
     }
+
+
+def on_other_pages(
+    group: PageGroup, keys: Sequence[tuple[str, ...]], opened: Iterable[Document | None]
+) -> float:
+    """How much of the keys the site's other pages show too, as they do its menus and standing headings."""
+    own = {group.samples[0].document.url, group.listed.hub.url if group.listed else ""}
+    others = [each for each in opened if each and each.url not in own][-OTHER_PAGES:]
+    names = {key[0] for key in spread(keys, 12) if key}
+    for each in others:
+        if "lines" not in each.memo:
+            each.memo["lines"] = frozenset(each.visible_text.split("\n"))
+    return mean_of([len(names & each.memo["lines"]) / len(names) for each in others]) if names else 0.0
 
 
 def fullest(best: ScoredGroup, others: Sequence[ScoredGroup]) -> ScoredGroup:

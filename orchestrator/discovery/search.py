@@ -8,8 +8,16 @@ from orchestrator.discovery.example_pages import ExamplePages
 from orchestrator.discovery.frontier import CandidateLink, Frontier
 from orchestrator.discovery.groups import GroupFinder, PageGroup
 from orchestrator.discovery.link_index import LinkIndex
-from orchestrator.discovery.routes import ScoredGroup, close_rival, fullest, keys_of, route_features
+from orchestrator.discovery.routes import (
+    ScoredGroup,
+    close_rival,
+    fullest,
+    keys_of,
+    on_other_pages,
+    route_features,
+)
 from skills.profile import Exploration
+from skills.recipe import Test
 from workboard.trace import Trace
 from workers.extract.links import entries
 from workers.fetch.pages import Pages
@@ -125,11 +133,12 @@ class Search:
 
     def _is_settled_by(self, drafts: list[Draft], depth: int) -> bool:
         """Whether the source is one of many that are a record each, so that its links are of no use."""
-        return not depth and self._reader.question.sources > 3 and bool(drafts) and drafts[0].score > 0.25
+        is_fair = bool(drafts) and (drafts[0].score > 0.25 or self._reader.page_each)
+        return not depth and self._reader.question.sources > 3 and is_fair
 
     def _promising(self, drafts: list[Draft], sample: Sample) -> list[Draft]:
         best = self.best
-        floor = best.group.draft.score - FAR_BEHIND if best and not self._reader.examples else 0.0
+        floor = min(best.group.draft.score, best.chance + 0.1) - FAR_BEHIND if best else 0.0
         explained = max((draft.explained * draft.examples for draft in drafts), default=0.0)
         good = [d for d in drafts if d.score >= max(floor, WORTH_RUNNING / 2) or self._reader.examples]
         good = [draft for draft in good if draft.explained * draft.examples >= 0.95 * explained]
@@ -153,7 +162,10 @@ class Search:
     def _score(self, group: PageGroup) -> None:
         reader = self._reader
         keys = keys_of(group, reader.question)
-        features = route_features(group, keys, reader.question, reader.meanings, self._source_page)
+        features = route_features(
+            group, keys, reader.question, reader.meanings, self._source_page, self.frontier
+        )
+        features["keys_on_other_pages"] = on_other_pages(group, keys, self.index.opened.values())
         score = float(reader.scorer.score("route", by_name([features]))[0])
         given = group.draft.explained * group.draft.examples / max(len(reader.examples), 1)
         self.found.append(ScoredGroup(group, score, features, keys, given))
@@ -210,14 +222,17 @@ class Search:
 
     def _with_subset(self, group: PageGroup) -> PageGroup:
         layout, listed = group.draft.layout, group.listed
-        if layout.records.kind != "page":
-            records = records_of(layout.records, group.samples)
-        elif listed and len(group.route) == 1:
-            records = entries(listed.hub, listed.links)
-        else:
-            return group
-        known = self._examples.records_among(records, group)
-        tests, decision = best_subset(records, layout, known, self._reader)
+        lists = [records_of(layout.records, group.samples)]
+        if layout.records.kind == "page" and listed and len(group.route) == 1:
+            lists.insert(0, entries(listed.hub, listed.links))  # a condition on those saves requests
+        tests: tuple[Test, ...] = ()
+        decision = None
+        for records in lists:
+            own, weighed = best_subset(
+                records, layout, self._examples.records_among(records, group), self._reader
+            )
+            if not tests and (own or not decision):
+                tests, decision = own, weighed
         draft = replace(group.draft, layout=layout.model_copy(update={"only": tests}))
         return replace(group, draft=draft, decisions=group.decisions + ((decision,) if decision else ()))
 

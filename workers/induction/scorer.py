@@ -17,6 +17,7 @@ VERSION = 1  # of the file's layout
 Scores = NDArray[np.float64]  # log odds, one for each candidate
 Features = dict[str, NDArray[np.float64]]  # by name, one value for each candidate
 Choice = Literal["records", "place", "field", "table", "subset", "link", "route"]
+START = "odds_before"  # the feature, if any, to which the trees only add a correction
 _AT_A_TIME = 2000
 
 
@@ -57,7 +58,8 @@ class Trees:
         """Its columns are the `names`. With the first so many `trees`, or all."""
         parts = (matrix[at : at + _AT_A_TIME] for at in range(0, len(matrix), _AT_A_TIME))
         sums = [self.value[self._leaves(part, trees)].sum(axis=1, dtype=np.float64) for part in parts]
-        return np.concatenate(sums) if sums else np.zeros(0)
+        start = matrix[:, self.names.index(START)] if START in self.names else 0.0
+        return (np.concatenate(sums) if sums else np.zeros(0)) + start
 
     def _matrix(self, features: Features) -> NDArray[np.float32]:
         count = len(next(iter(features.values()), ()))

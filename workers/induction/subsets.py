@@ -40,6 +40,7 @@ def best_subset(
     scores = reader.scorer.score("subset", by_name(features)).tolist()
     ranked = sorted(range(len(found)), key=lambda at: -scores[at])
     is_sample = len({row.document.url for row in rows}) > 1
+    is_sample = is_sample and not found[ranked[0]].tests[0].compare
     least = LIKELY_WITH_EXAMPLES if len(sure) > 2 else LIKELY_FROM_SAMPLE if is_sample else LIKELY
     chosen: list[Condition] = []
     for each in (found[at] for at in ranked if chance(scores[at]) >= least):
@@ -67,7 +68,7 @@ def facets_of(rows: Sequence[Record], layout: Layout, reader: Reader) -> list[Fa
     """The columns, the headings, and the other short things that the records show."""
     if len(rows) < 3:
         return []
-    of_entries = layout.records.kind == "page"
+    of_entries = layout.records.kind == "page" and not rows[0].is_page
     specs = {spec.column.name: spec for spec in reader.question.columns}
     found: dict[tuple[str, ...], Facet] = {}
 
@@ -87,6 +88,8 @@ def facets_of(rows: Sequence[Record], layout: Layout, reader: Reader) -> list[Fa
             found[values] = Facet(
                 reading.place, values, names, reading.cut, spec.column.type, True, spec.is_key
             )
+    if rows[0].is_page:  # a whole page shows too much that the query could mention by chance
+        return list(found.values())
     fields = [field for field in fields_of(spread(rows, SAMPLE), rows) if _may_be_a_facet(field)]
     for field in sorted(fields, key=lambda field: field.place.kind not in ("heading", "group", "cell"))[
         :MAX_FACETS

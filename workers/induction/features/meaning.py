@@ -9,6 +9,7 @@ from workers.extract.words import share_in, stems, words
 from workers.induction.columns import ColumnSpec
 from workers.induction.features.concepts import CONCEPTS, RELATIONS
 from workers.induction.features.expectation import Expectation, as_asked
+from workers.induction.features.lexicon import in_english
 from workers.llm.encoder import DIMENSIONS, Encoder, Vectors
 
 # What `Meanings.of_name` gives, in order.
@@ -38,13 +39,13 @@ class Meanings:
         self._columns: dict[ColumnSpec, tuple[Vectors, Vectors, Vectors, Expectation]] = {}
 
     def sentence(self, text: str) -> Vectors:
-        vector: Vectors = self._encoder.embed([text])[0]
+        vector: Vectors = self._encoder.embed([in_english(text)])[0]
         return vector
 
     def by_words(self, text: str) -> Vectors:
         """The mean of its words' vectors. Pages repeat their words, so this costs less than `sentence`."""
         if (vector := self._vectors.get(text)) is None:
-            said = [word for word in words(text[:200]) if word.isalpha() and len(word) > 1]
+            said = [word for word in words(in_english(text[:200])) if word.isalpha() and len(word) > 1]
             known = [word for word in said if word[0] <= _KNOWN_SCRIPTS][:WORDS_EMBEDDED]
             vector = np.zeros(DIMENSIONS, np.float32)
             if known:
@@ -89,7 +90,7 @@ class Meanings:
             side: [phrase for listed in phrases for phrase in listed] for side, phrases in _PHRASES.items()
         }
         return {"concepts": concepts} | {
-            side: self._encoder.embed(phrases) for side, phrases in sides.items()
+            side: np.array(list(map(self.sentence, phrases))) for side, phrases in sides.items()
         }
 
     def column_concepts(self, spec: ColumnSpec) -> Vectors:
@@ -102,8 +103,9 @@ class Meanings:
         if (found := self._names.get((spec, name))) is None:
             own, described, concepts, expectation = self._column(spec)
             vector, its_concepts = self.by_words(name), self.concepts(name)
-            ours, theirs = stems(spec.name), stems(name)
-            recall, precision = share_in(ours, theirs), share_in(theirs, ours)
+            spellings = ((stems(spell(spec.name)), stems(spell(name))) for spell in (str, in_english))
+            recall, precision = max((share_in(a, b), share_in(b, a)) for a, b in spellings)
+            theirs = stems(name)
             # Narrow tables head a column with its initials.
             if name.isupper() and name.replace(".", "") == "".join(w[0] for w in spec.name.upper().split()):
                 recall = precision = 1.0
@@ -129,7 +131,7 @@ class Meanings:
         if not (phrases and spec.clauses):
             return 0.0
         if (spec, phrases) not in self._asked:
-            close = self._encoder.embed(phrases) @ self._encoder.embed(spec.clauses[:5]).T
+            close = self._encoder.embed(phrases) @ np.array([self.sentence(c) for c in spec.clauses[:5]]).T
             self._asked[spec, phrases] = float(close.max())
         return self._asked[spec, phrases]
 

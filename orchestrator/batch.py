@@ -52,6 +52,7 @@ class Result:
     seconds: float = 0.0
     detail: str = ""
     earlier: bool = False  # an earlier batch finished it
+    verdict: str = ""  # empty if there is no table
 
 
 def find_jobs(path: Path) -> tuple[list[NamedJob | Unreadable], list[str]]:
@@ -185,7 +186,8 @@ def _settled(entry: NamedJob | Unreadable, folder: Path, settings: Settings) -> 
         if summary["stop_reason"] != "finished" or not all((folder / name).exists() for name in files):
             return None
         with Board.open(folder, entry.job):  # refuses the run of another job
-            return Result(entry.name, "finished", summary["rows"], earlier=True)
+            detail = next((problem["message"] for problem in summary["problems"]), "")
+            return Result(entry.name, "finished", summary["rows"], 0, 0.0, detail, True, summary["verdict"])
     except (OSError, ValueError, LookupError, TypeError, RowcallError):
         return None  # running it mends the folder, or says what is wrong with it
 
@@ -202,12 +204,8 @@ async def _run(entry: NamedJob, folder: Path, settings: Settings, shared: Shared
             rewrite(folder / "error.txt", traceback.format_exc().encode(errors="replace"))
         detail = f"A fault in rowcall: {error!r}. The run's error.txt has the details."
         return Result(entry.name, "failed", detail=detail)
-    lost = (f"Lost {failure.url}: {failure.reason}" for failure in outcome.failures)
-    remarks = list(dict.fromkeys([*outcome.edits, *lost, *outcome.notes]))
-    if outcome.merged.doubtful:
-        remarks.append(f"{outcome.merged.doubtful} cells are doubtful.")
-    if outcome.merged.rejected.height:
-        remarks.append(f"{outcome.merged.rejected.height} values were rejected.")
+    remarks = [*outcome.edits, *(problem.message for problem in outcome.problems), *outcome.notes]
+    remarks = list(dict.fromkeys(remarks))
     more = f" ({len(remarks) - 1} more in {SUMMARY})" if len(remarks) > 1 else ""
     return Result(
         entry.name,
@@ -216,6 +214,7 @@ async def _run(entry: NamedJob, folder: Path, settings: Settings, shared: Shared
         outcome.stats.pages_fetched,
         round(outcome.seconds, 2),
         remarks[0] + more if remarks else "",
+        verdict=outcome.verdict,
     )
 
 

@@ -1,19 +1,31 @@
 """The end of every run: the table is built and written, with all that a person must know to trust it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
+
+import polars as pl
 
 from orchestrator.tasks.examples import none_met, unmet
 from orchestrator.tasks.kinds import CrawlTask
 from orchestrator.tasks.recipes import ChosenRecipe, last_recipe
-from orchestrator.verdict import Interruption, Results, StopReason, stated_total, stop_reason, task_notes
+from orchestrator.verdict.gaps import gaps_of
+from orchestrator.verdict.problems import problems_of, verdict_of
+from orchestrator.verdict.stopping import (
+    Interruption,
+    Results,
+    StopReason,
+    stated_total,
+    stop_reason,
+    task_notes,
+)
 from orchestrator.verify.audit import find_doubts, short_page_notes
 from orchestrator.verify.digests import record_digests
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.job.conditions import Shaping
 from workboard.merge.cells import MergedTable, merge
+from workboard.problems import FOLDER, Problem, Verdict
 from workboard.state import Failure
 from workboard.trace import Trace
 from workboard.transform.result import Doubts, build_table, shaping_of
@@ -46,6 +58,8 @@ class ModelUse:
 class Outcome:
     merged: MergedTable
     stop_reason: StopReason
+    problems: list[Problem]  # the worst first
+    gaps: pl.DataFrame  # row, column, reason
     remarks: list[str]
     failures: list[Failure]
     stats: Stats
@@ -64,6 +78,17 @@ class Outcome:
         return self.stop_reason == "finished"
 
     @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.stop_reason, self.problems)
+
+    def kept_in(self, folder: str) -> "Outcome":
+        """With the folder in its fixes, as a command would name it."""
+        problems = [
+            each.model_copy(update={"fix": each.fix.replace(FOLDER, folder)}) for each in self.problems
+        ]
+        return replace(self, problems=problems)
+
+    @property
     def notes(self) -> list[str]:
         return list(dict.fromkeys([*self.edits, *self.remarks, *self.merged.notes]))
 
@@ -71,6 +96,8 @@ class Outcome:
         merged = self.merged
         return {
             "rows": merged.table.height,
+            "verdict": self.verdict,
+            "problems": [problem.model_dump() for problem in self.problems],
             "stop_reason": self.stop_reason,
             "pages_fetched": self.stats.pages_fetched,
             "pages_failed": len(self.failures),
@@ -117,15 +144,18 @@ def conclude(
         board.put(Doubts(doubts=doubts))
         trace.step("checker", "check", doubts=len(doubts))
         notes += short_page_notes(board)
-    read, shaped, final = build_table(board, merged)
-    if interruption is None:
-        notes += unmet(examples, read.table)
+    read, shaped, final = stages = build_table(board, merged)
+    missed = list(unmet(examples, read.table)) if interruption is None else []
     record_digests(board, pages.web.store)
+    reason = interruption or stop_reason(
+        board, results, pages, shaped.table.height, none_met(examples, read.table)
+    )
     return Outcome(
         merged=final,
-        stop_reason=interruption
-        or stop_reason(board, results, pages, shaped.table.height, none_met(examples, read.table)),
-        remarks=notes,
+        stop_reason=reason,
+        problems=problems_of(board, results, stages, reason, missed),
+        gaps=gaps_of(board, merged, final),
+        remarks=[*notes, *missed],
         failures=board.failures(),
         stats=pages.web.stats,
         shaping=shaping_of(board),
@@ -137,7 +167,7 @@ def conclude(
 
 
 def write_outcome(outcome: Outcome, board: Board, trace: Trace, formats: Sequence[str] = ()) -> None:
-    export(outcome.merged, board.folder, formats)
+    export(outcome.merged, board.folder, formats, outcome.gaps)
     write_summary(board.folder, outcome.summary())
     write_markdown(board, outcome.merged)
     trace.step("orchestrator", "stop", reason=outcome.stop_reason, rows=outcome.merged.table.height)

@@ -20,9 +20,10 @@ from orchestrator.settings import Settings, SharedResources, sharing
 from orchestrator.tasks.collect import lose_page
 from orchestrator.tasks.examples import load_examples
 from orchestrator.tasks.keep import EarlierRun
-from orchestrator.verdict import Interruption
+from orchestrator.verdict.stopping import Interruption
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
+from workboard.files import quoted
 from workboard.io.usertable import read_user_table
 from workboard.job import Column, Job
 from workboard.records import Record
@@ -115,7 +116,7 @@ async def run_job(
             edits=keep_edits(folder, board, given_rows(board)),
             model=pipeline.model_use(),
             seconds=time.monotonic() - started,
-        )
+        ).kept_in("DIR" if settings.is_passing else quoted(earlier.board.folder if earlier else folder))
         write_outcome(outcome, board, trace, settings.formats)
     return outcome
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from workboard.board import Board
+from workboard.problems import Problem
 from workboard.records import Task
 
 T = TypeVar("T", bound=Task)
@@ -19,6 +20,7 @@ Plan = AsyncGenerator[Sequence[Task], None]
 class TaskResult:
     finished: bool = True  # False if there is reason to think that its rows are missing or wrong
     notes: tuple[str, ...] = ()  # for the user
+    problems: tuple[Problem, ...] = ()  # that keep the table from being trusted
 
 
 class Scheduler:

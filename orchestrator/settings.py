@@ -39,6 +39,7 @@ class Settings:
     examples: Path | None = None
     rows: Path | None = None
     preview: bool = False
+    is_passing: bool = False  # the run folder is deleted afterwards
     mcp_config: Path | None = None
     formats: tuple[str, ...] = ()
     cluster: str | None = None  # a Dask scheduler's address

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 
 from workboard.errors import BadInput, RowcallError
 
-__all__ = ["BadInput", "Progress", "Result", "RowcallError", "arun", "run"]
+__all__ = ["BadInput", "Problem", "Progress", "Result", "RowcallError", "arun", "run"]
 
 if TYPE_CHECKING:
     from rowcall.api import Progress, Result, arun, run
+    from workboard.problems import Problem
 else:
 
     def __getattr__(name: str) -> object:

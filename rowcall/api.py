@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Unpack
@@ -19,6 +19,7 @@ from rowcall.arguments import Columns, job_of, settings_of
 from rowcall.background import Background
 from rowcall.options import Options, PathLike
 from workboard.job import Job
+from workboard.problems import Problem, Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,12 +33,15 @@ class Progress:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Result:
     table: pl.DataFrame
-    complete: bool  # False where the command line would exit with 3
+    verdict: Verdict
+    problems: list[Problem]  # the worst first
+    complete: bool  # False where the command line would exit with 3: the table is not trusted
     stop_reason: str
     notes: list[str]
     folder: Path | None
     evidence: pl.DataFrame = field(repr=False)
     rejected: pl.DataFrame = field(repr=False)
+    gaps: pl.DataFrame = field(repr=False)
     summary: dict[str, Any] = field(repr=False)
 
 
@@ -53,7 +57,8 @@ def run(
 ) -> Result:
     """Make a table from a query, a job file, or a job file's fields. Works in a notebook too.
 
-    With `out`, the run folder is kept and the same call resumes. A partial table comes with a warning.
+    With `out`, the run folder is kept and the same call resumes. A table that is not trusted comes with a
+    warning.
     Raises BadInput or RowcallError.
     """
     asked, settings = job_of(job, sources, columns, key), settings_of(options)
@@ -109,27 +114,31 @@ async def _result(
     kept = None if out is None else Path(out).expanduser()
     with ExitStack() as stack:
         folder = kept or Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        outcome = await running.run_job(job, folder, settings, on_progress)
+        outcome = await running.run_job(job, folder, replace(settings, is_passing=not kept), on_progress)
     on_progress(
         running.Progress("Done", outcome.stats.pages_fetched, outcome.rows_read, len(outcome.failures))
     )
     return Result(
         table=outcome.merged.table,
-        complete=outcome.is_complete,
+        verdict=outcome.verdict,
+        problems=outcome.problems,
+        complete=outcome.verdict == "trusted",
         stop_reason=outcome.stop_reason,
         notes=outcome.notes,
         folder=kept,
         evidence=outcome.merged.evidence,
         rejected=outcome.merged.rejected,
+        gaps=outcome.gaps,
         summary=outcome.summary(),
     )
 
 
 def _with_warning(result: Result) -> Result:
-    """A script has no exit status to trip over, and must not take a partial table for a whole one."""
+    """A script has no exit status to trip over, and must not take a doubtful table for a sound one."""
     if not result.complete:
+        how = "needs review" if result.verdict == "review" else f"is partial ({result.stop_reason})"
         warnings.warn(
-            f"The table is partial ({result.stop_reason}). See the result's notes and summary.",
+            f"The table {how}. {result.problems[0].message} See the result's problems.",
             RuntimeWarning,
             stacklevel=3,
         )

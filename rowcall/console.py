@@ -1,7 +1,7 @@
 """What a run prints: progress while it goes, and at the end the table with all that speaks against it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -13,23 +13,16 @@ from rich.text import Text
 
 from orchestrator.outcome import Outcome, SourceRecipes
 from orchestrator.run import Progress
-from rowcall.wording import counted, printable
+from rowcall.wording import printable
+from workboard.files import quoted
+from workboard.problems import ACCEPT, FOLDER, Problem
+from workboard.wording import counted
 from workers.induction.candidates.field import field_name
 
 FIRST_ROWS = 8
 LINE_SECONDS = 5.0
-_WHY = {
-    "finished": "Finished.",
-    "nothing_found": "No rows were found.",
-    "pages_lost": "PARTIAL: pages that should hold rows were lost. The same command tries them again.",
-    "rows_missing": "PARTIAL: the site states more rows than were found.",
-    "unfinished": "PARTIAL: rows may be missing or wrong; see above.",
-    "login_expired": "PARTIAL: the login expired. The same command with a fresh one reads those pages again.",
-    "model_budget": "PARTIAL: the model budget is spent. The same command goes on from here.",
-    "page_budget": "PARTIAL: the page budget is spent. The same command goes on from here.",
-    "time_budget": "PARTIAL: the time budget is spent. The same command goes on from here.",
-    "interrupted": "PARTIAL: interrupted. The same command goes on from here.",
-}
+PROBLEMS_SHOWN = 3
+_VERDICTS = {"trusted": "Trusted.", "review": "REVIEW.", "partial": "PARTIAL."}
 
 
 def plain(value: object, limit: int | None = None, style: str = "") -> Text:
@@ -78,8 +71,9 @@ def print_outcome(outcome: Outcome, folder: Path | None) -> None:
         out.print(grid(table.columns, table.head(FIRST_ROWS).rows()))
     for line in _conditions(outcome):
         out.print(plain(line), soft_wrap=True)
-    for line in _warnings(outcome):
-        out.print(plain(line, style="yellow"), soft_wrap=True)
+    for line in _notes(outcome):
+        out.print(plain(line), soft_wrap=True)
+    print_problems(outcome.problems[:PROBLEMS_SHOWN])
     if folder is None:
         out.print(
             "This is a preview; nothing was saved. If a column is wrong, describe it better, "
@@ -90,9 +84,22 @@ def print_outcome(outcome: Outcome, folder: Path | None) -> None:
     stated = f" (the site states {total:,})" if total else ""
     fetched = f"{counted(outcome.stats.pages_fetched, 'page')} fetched in {outcome.seconds:.1f} s"
     counts = f"{counted(table.height, 'row')}{stated}, {fetched}"
-    style = "" if outcome.is_complete else "bold yellow"
-    why = "Already complete." if outcome.was_complete else _WHY[outcome.stop_reason]
+    if (more := len(outcome.problems) - PROBLEMS_SHOWN) > 0:
+        out.print(
+            plain(f"For {counted(more, 'more problem')}: rowcall review {quoted(folder)}"), soft_wrap=True
+        )
+    if outcome.verdict == "review":
+        out.print(plain(f"If the table is right: {ACCEPT.replace(FOLDER, quoted(folder))}"), soft_wrap=True)
+    style = "" if outcome.verdict == "trusted" else "bold yellow"
+    why = "Already complete. " * outcome.was_complete + _VERDICTS[outcome.verdict]
     out.print(plain(f"{why} {counts}: {folder / 'table.csv'}", style=style), soft_wrap=True)
+
+
+def print_problems(problems: Sequence[Problem]) -> None:
+    out = console()
+    for problem in problems:
+        out.print(plain(problem.message, style="yellow"), soft_wrap=True)
+        out.print(plain(f"  {problem.fix}"), soft_wrap=True)
 
 
 def grid(header: list[str], rows: list[tuple[object, ...]], limit: int | None = 60) -> Table:
@@ -130,15 +137,6 @@ def _mapping(read: SourceRecipes, outcome: Outcome) -> Table:
 def _conditions(outcome: Outcome) -> Iterator[str]:
     model = outcome.model
     yield from (f"Applied: {line}" for line in outcome.shaping.describe())
-    if not model.interpreted:
-        layouts = (each for source in outcome.sources for recipe in source.recipes for each in recipe.layouts)
-        if outcome.rows_read and not any(layout.only for layout in layouts):
-            yield (
-                "No condition was found in the query's wording, so any that it has were not applied. "
-                "State them under 'where' in a job file, or use --model."
-            )
-    elif not outcome.shaping.describe():
-        yield "No conditions were applied to the rows."
     if (usage := model.usage).calls:
         cost = "" if usage.cost is None else f", ${usage.cost:.4f}"
         yield f"{usage.calls} model calls, {usage.input_tokens + usage.output_tokens:,} tokens{cost}."
@@ -153,27 +151,17 @@ def _conditions(outcome: Outcome) -> Iterator[str]:
         yield f"{model.dropped_values} values from the model were dropped: no page bears them out."
 
 
-def _warnings(outcome: Outcome) -> Iterator[str]:
-    merged = outcome.merged
-    yield from outcome.notes
-    for failure in outcome.failures[:5]:
-        yield f"Lost {failure.url}: {failure.reason}"
-    if len(outcome.failures) > 5:
-        yield f"{len(outcome.failures) - 5} more lost pages are listed in summary.json."
-    if merged.rejected.height:
-        first = merged.rejected.row(0, named=True)
-        yield (
-            f"{merged.rejected.height} values were rejected (rejected.csv), "
-            f"such as {first['text'][:60]!r} for {first['column']}: {first['reason']}"
-        )
-    if merged.keyless_rows:
-        yield f"{merged.keyless_rows} rows have no key and are not in the table (rejected.csv)."
-    if merged.key_clashes:
-        yield (
-            f"{merged.key_clashes} rows were merged with another of the same key. "
-            "Add a column to the key if they differ."
-        )
-    if merged.conflicts:
-        yield f"{merged.conflicts} cells have claims that disagree (evidence.parquet, status 'conflict')."
-    if merged.doubtful:
-        yield f"{merged.doubtful} cells are doubtful (evidence.parquet, column 'doubt')."
+def _notes(outcome: Outcome) -> Iterator[str]:
+    """What was done and left out, unless a problem says so."""
+    merged, said = outcome.merged, [problem.message[:60] for problem in outcome.problems]
+    yield from (note for note in outcome.notes if note[:60] not in said)
+    counts = {
+        f"{counted(merged.rejected.height, 'value')} rejected (rejected.csv)": merged.rejected.height,
+        f"{counted(merged.keyless_rows, 'record')} with no key": merged.keyless_rows,
+        f"{counted(merged.key_clashes, 'row')} merged with another of the same key": merged.key_clashes,
+        f"{counted(merged.conflicts, 'cell')} disputed": merged.conflicts,
+        f"{counted(merged.doubtful, 'cell')} doubtful": merged.doubtful,
+        f"{counted(outcome.gaps.height, 'cell')} empty (gaps.csv)": outcome.gaps.height,
+    }
+    if some := [words for words, count in counts.items() if count]:
+        yield f"{', '.join(some)}."

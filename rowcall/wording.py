@@ -7,7 +7,3 @@ _BUT_LAYOUT = {code: space for code, space in _CONTROLS.items() if chr(code) not
 def printable(text: str, *, keep_lines: bool = False) -> str:
     """Text from a site or a stranger's skill must not reach the terminal as escape codes."""
     return text.translate(_BUT_LAYOUT if keep_lines else _CONTROLS).encode(errors="replace").decode()
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -8,7 +8,10 @@ from typing import Literal
 
 import regex
 from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic.json_schema import SkipJsonSchema
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+from workboard.problems import Problem
 
 Comparison = Literal["<", "<=", ">", ">=", "="]
 _EMPTY_PAGE = LexborHTMLParser("")
@@ -168,10 +171,25 @@ class Recipe(_Part):
         True, description="Follow 'next' and page-number links while they bring something new."
     )
 
+    # No chat model is told of these two.
+    cautions: SkipJsonSchema[tuple[Problem, ...]] = ()  # what its author was not sure of
+    accepted: SkipJsonSchema[tuple[str, ...]] = ()  # the problems that a person has looked at, by name
+
     @property
     def digest(self) -> str:
         """Names the recipe in the evidence."""
-        return hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:8]
+        reading = self.model_dump_json(exclude_defaults=True, exclude={"cautions", "accepted"})
+        return hashlib.sha256(reading.encode()).hexdigest()[:8]
+
+    def vouched_for(self) -> "Recipe":
+        """As it is once a person or a chat model has seen its rows and found them right."""
+        layouts = (
+            each.model_copy(
+                update={"readings": tuple(r.model_copy(update={"doubt": ""}) for r in each.readings)}
+            )
+            for each in self.layouts
+        )
+        return self.model_copy(update={"layouts": tuple(layouts), "cautions": (), "accepted": ()})
 
     @property
     def columns(self) -> list[str]:

@@ -15,11 +15,12 @@ TRACE = "trace.jsonl"
 SUMMARY = "summary.json"
 EVIDENCE = "evidence.parquet"
 REJECTED = "rejected.csv"
+GAPS = "gaps.csv"
 REPORT = "report.html"
 DIFF = "diff.json"
 WRITTEN = ".written.json"
 TABLES = {kind: f"table.{kind}" for kind in ("parquet", "csv", "xlsx", "jsonl", "md")}
-OUTPUTS = (MARKDOWN, TRACE, SUMMARY, EVIDENCE, REJECTED, *TABLES.values())
+OUTPUTS = (MARKDOWN, TRACE, SUMMARY, EVIDENCE, REJECTED, GAPS, *TABLES.values())
 
 
 def quoted(path: Path) -> str:

@@ -1,12 +1,14 @@
 """From one page that holds rows to the groups of pages that it may belong to."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from orchestrator.discovery.likeness import IN_PART, Likeness, is_named_by_title, named_beside, naming
 from orchestrator.discovery.link_index import LinkIndex, LinkList
 from skills.recipe import Hop, Recipe
+from workboard.problems import Problem
 from workers.addresses import origin
 from workers.extract.links import Link
 from workers.extract.selectors import landmark, same_template
@@ -35,6 +37,9 @@ class PageGroup:
     has_named_part: bool = False  # the query seems to name only some of its pages
     located: tuple[Sample, ...] = ()  # the pages that hold the examples
     decisions: tuple[Decision, ...] = ()
+    cautions: tuple[Problem, ...] = ()
+    is_junk: bool = False  # too unlikely to be saved for later runs
+    confidence: Mapping[str, float] = field(default_factory=dict)  # the features behind the cautions
 
     @property
     def name(self) -> str:
@@ -66,7 +71,11 @@ class PageGroup:
     @property
     def recipe(self) -> Recipe:
         return Recipe(
-            start=self.start, route=self.route, layouts=(self.draft.layout,), rendered=self.rendered
+            start=self.start,
+            route=self.route,
+            layouts=(self.draft.layout,),
+            rendered=self.rendered,
+            cautions=self.cautions,
         )
 
 

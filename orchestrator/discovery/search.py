@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 
+from orchestrator.discovery.confidence import judged
 from orchestrator.discovery.coverage import Coverage
 from orchestrator.discovery.example_pages import ExamplePages
 from orchestrator.discovery.frontier import CandidateLink, Frontier
@@ -27,7 +28,6 @@ from workers.induction.reader import Reader
 from workers.induction.scorer import by_name
 from workers.induction.subsets import best_subset
 
-OTHER_ROWS = "other records match the job about as well"
 SITEMAP_AFTER = 6  # pages
 SWEEP_AFTER = 12
 WORTH_RUNNING = 0.08  # the share of right cells to expect, at least
@@ -89,9 +89,11 @@ class Search:
             group = await self._examples.covering(group, self._coverage)
         decisions = [*self._route_decisions(chosen), *group.draft.decisions()]
         group = self._with_subset(replace(group, decisions=tuple(decisions)))
-        if rival := close_rival(chosen, self.found):
-            group = _in_doubt(group, rival.group)
-        return await self._with_partner(group) if self._exploration.kind == "combine" else group
+        if self._exploration.kind == "combine":
+            group = await self._with_partner(group)
+        group = judged(group, chosen, close_rival(chosen, self.found), self._reader.question)
+        self._trace.step("scout", "judge recipe", url=self._source, **group.confidence)
+        return group
 
     async def _next_link(self, tried: int) -> CandidateLink | None:
         link = self.frontier.next()
@@ -249,12 +251,3 @@ class Search:
                 narrowed = layout.model_copy(update={"readings": tuple(sure)})
                 return replace(best, partners=(recipe.model_copy(update={"layouts": (narrowed,)}),))
         return best
-
-
-def _in_doubt(group: PageGroup, rival: PageGroup) -> PageGroup:
-    """Every cell is doubtful where the rows themselves may be the wrong ones."""
-    layout = group.draft.layout
-    readings = tuple(r.model_copy(update={"doubt": r.doubt or OTHER_ROWS}) for r in layout.readings)
-    note = f"Other records, such as those on {rival.samples[0].document.url}, match the job about as well."
-    draft = replace(group.draft, layout=layout.model_copy(update={"readings": readings}))
-    return replace(group, draft=draft, note=f"{group.note} {note}".strip())

@@ -8,7 +8,7 @@ from orchestrator.planner.prompts import make_plan, review
 from orchestrator.planner.replies import Plan, PlannedSubtask, SavedPlan, SavedReview
 from orchestrator.tasks.explore import ending_of
 from orchestrator.tasks.kinds import CrawlTask, ExploreTask
-from orchestrator.verdict import stated_total
+from orchestrator.verdict.stopping import stated_total
 from skills.library import Library
 from skills.profile import Profile
 from workboard.board import Board

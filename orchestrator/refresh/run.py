@@ -19,7 +19,8 @@ from orchestrator.run import Progress, SavedScope, run_job
 from orchestrator.settings import Settings
 from orchestrator.tasks.keep import NOT_CHECKED, EarlierRun
 from orchestrator.tasks.recipes import ChosenRecipe
-from orchestrator.verdict import Interruption
+from orchestrator.verdict.problems import Accepted
+from orchestrator.verdict.stopping import Interruption
 from orchestrator.verify.digests import PageDigests
 from orchestrator.verify.saved import open_store
 from workboard.board import Board
@@ -56,7 +57,9 @@ async def refresh(
         given = read_corrections(corrections, board.job) if corrections else None
         before = build_table(board).final.table
         draft = swap.new_draft(folder)
-        job = board.fork(draft, without=(PageDigests, Doubts, ChosenRecipe, ExpiredLogins, LastCommand))
+        job = board.fork(
+            draft, without=(PageDigests, Doubts, ChosenRecipe, ExpiredLogins, LastCommand, Accepted)
+        )
         if given is not None:
             Board.read(draft).put(Corrections(corrections=given))
         with open_store(folder) as store:

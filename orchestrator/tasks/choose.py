@@ -100,7 +100,7 @@ class RecipeChooser:
             recipe=group.recipe.digest, scorer=shipped().digest, decisions=group.decisions
         )
         self._board.put(choices, task.id)
-        return self._keep(task, group.recipe, "discovery", group.note, group.partners)
+        return self._keep(task, group.recipe, "discovery", group)
 
     async def _borrow_or_discover(self, task: CrawlTask) -> ChosenRecipe | None:
         board, order, group = self._board, self._order, None
@@ -121,9 +121,10 @@ class RecipeChooser:
         return self.adopt(task, group) if group else None
 
     def _keep(
-        self, task: CrawlTask, recipe: Recipe, origin: Origin, note: str = "", partners: Sequence[Recipe] = ()
+        self, task: CrawlTask, recipe: Recipe, origin: Origin, group: PageGroup | None = None
     ) -> ChosenRecipe:
         board = self._board
+        note, partners = (group.note, group.partners) if group else ("", ())
         earlier = board.get(ChosenRecipe, task.id)
         for other in board.tasks(CrawlTask) if earlier else ():
             if other.partner_of == task.id:
@@ -141,6 +142,7 @@ class RecipeChooser:
             origin=origin,
             examples=self._taught,
             notes=(note,) if note else (),
+            is_junk=bool(group and group.is_junk),
             partner_columns=tuple(column for partner in partners for column in partner.columns),
         )
         board.put(chosen, task.id)

@@ -11,6 +11,7 @@ from orchestrator.tasks.repair import Repair, Repairer
 from orchestrator.tasks.replay import Replayer, ReplayResult
 from skills.library import Baseline, Library, site_skill_name
 from workboard.board import Board
+from workboard.problems import GIVE_EXAMPLES, Problem
 
 CRAWLS_AT_ONCE = 24
 
@@ -57,8 +58,16 @@ class Crawler:
         if task.source and self._earlier is None:
             self._save(task, chosen, checked)
         self._drop_kept_rows(task, checked.done, rows_before)
-        notes = (*checked.chosen.notes, *checked.done.notes, *checked.notes, *self._unmet_pins(task, checked))
-        return CrawlResult(finished=checked.fits, notes=notes, replayed=checked.done)
+        notes = (
+            *checked.chosen.notes,
+            *checked.done.notes,
+            *checked.notes,
+            *checked.warnings,
+            *self._unmet_pins(task, checked),
+        )
+        drift = (Problem(kind="drift", message=note, fix=GIVE_EXAMPLES) for note in checked.warnings)
+        problems = (*drift, *checked.done.problems)
+        return CrawlResult(finished=checked.fits, notes=notes, problems=problems, replayed=checked.done)
 
     def _suits(self, borrowed: ChosenRecipe, done: ReplayResult) -> bool:
         """Two sites can have the same front page and nothing else in common."""
@@ -84,11 +93,15 @@ class Crawler:
         elif chosen.origin == "library" and task.source:
             before = self._library.baseline_for(job_for(self._board, task), task.source)
         else:
-            return Repair(done, chosen, fits=not chosen.drift, notes=(chosen.drift,) if chosen.drift else ())
+            return Repair(
+                done, chosen, fits=not chosen.drift, warnings=(chosen.drift,) if chosen.drift else ()
+            )
         checked = await self._repairer.check(task, chosen, done, before)
         if self._earlier and not checked.fits:
             # Resuming the refreshed folder has no earlier run to compare with, and must not call it finished.
-            self._board.put(chosen.model_copy(update={"drift": checked.notes[0]}), task.id)
+            self._board.put(
+                chosen.model_copy(update={"drift": " ".join([*checked.notes, *checked.warnings])}), task.id
+            )
         return checked
 
     def _save(self, task: CrawlTask, first: ChosenRecipe, checked: Repair) -> None:
@@ -97,6 +110,8 @@ class Crawler:
             library.record_use(site_skill_name(job, task.source), checked.fits and not checked.cause)
         if not done.rows or done.is_sample or not checked.fits or checked.chosen.partner_columns:
             return
+        if checked.chosen.is_junk or 2 * len(done.recipe.columns) < len(job.columns):
+            return  # a later run may do better, and must not be handed this
         reason = "taught by examples" if self._chooser.examples else "written by the embedded reader"
         library.save_recipe(
             job, task.source, done.recipe, f"repaired: {checked.cause}" if checked.cause else reason

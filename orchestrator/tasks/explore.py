@@ -12,6 +12,7 @@ from skills.library import Library
 from skills.profile import Profile
 from workboard.board import Board
 from workboard.job import Job
+from workboard.problems import Problem
 from workboard.trace import Trace
 from workboard.transform.result import shaping_of
 from workers.agent.loop import Agent
@@ -86,7 +87,10 @@ class Explorer:
             notes = [f"The subtask {task.goal!r} was not finished: {words}."]
             if not self.board.row_count(task.id) and await self._fall_back(agent, workspace, task, job):
                 notes.append("Its rows come from a recipe that the model did not confirm.")
-            return ExploreResult(finished=False, notes=tuple(notes), goal=task.goal, words=words)
+            problem = Problem(kind="subtask_unfinished", message=notes[0], fix="Run the same command again.")
+            return ExploreResult(
+                finished=False, notes=tuple(notes), problems=(problem,), goal=task.goal, words=words
+            )
         self.board.put(FinalWords(words=words), task.id)
         if len(applied := workspace.applied()) == 1 and task.source and self.saves_recipes:
             self.library.save_recipe(job, task.source, applied[0][1], "written with a chat model")
@@ -136,7 +140,7 @@ class Explorer:
             group = await self._discovered(task, job, sources[0])
             recipe = group.recipe if group else None
         if recipe:
-            await workspace.apply(recipe)
+            await workspace.apply(recipe, is_confirmed=False)
         return recipe is not None
 
     async def _discovered(self, task: ExploreTask, job: Job, source: str) -> PageGroup | None:

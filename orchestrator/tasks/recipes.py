@@ -20,6 +20,7 @@ class ChosenRecipe(Record):
     examples: tuple[str, ...] = ()  # those that the user had given; other ones call for a new choice
     notes: tuple[str, ...] = ()
     partner_columns: tuple[str, ...] = ()  # those that partner crawls read from other pages
+    is_junk: bool = False  # too unlikely to be saved for later runs
     drift: str = ""  # a refresh's note that it no longer fits, and that no better one was found
 
     @property

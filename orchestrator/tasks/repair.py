@@ -23,6 +23,7 @@ class Repair(NamedTuple):
     fits: bool = True  # False if rows are likely missing or wrong
     cause: str = ""  # of a new recipe, for the skill's history
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # notes that keep the table from being trusted
 
 
 class Repairer:
@@ -52,15 +53,14 @@ class Repairer:
                 note = f"The recipe for {source} no longer fits: {drift.words}. It was rewritten."
                 if not self._is_refresh:
                     note += " The old one is in `rowcall skills history`."
-                notes = (note, f"Even so, {still.words}.") if still else (note,)
+                warnings = (f"Even so, {still.words}.",) if still else ()
                 fits = still is None or still.may_be_news
-                return Repair(repaired, self._chooser.adopt(task, group), fits, drift.words, notes)
+                return Repair(
+                    repaired, self._chooser.adopt(task, group), fits, drift.words, (note,), warnings
+                )
             done = await self._replay(task, chosen.recipe)
-        note = (
-            f"The recipe for {source} may no longer fit: {drift.words}. No better one was found. "
-            "Check the table; if it is wrong, run the job with a few right rows in --examples."
-        )
-        return Repair(done, chosen, fits=drift.may_be_news, notes=(note,))
+        note = f"The recipe for {source} may no longer fit: {drift.words}. No better one was found."
+        return Repair(done, chosen, fits=drift.may_be_news, warnings=(note,))
 
     def _drift(self, done: ReplayResult, before: Baseline | None) -> Drift | None:
         drift = find_drift(self._board, done, before)

@@ -1,5 +1,6 @@
 """One recipe from start to end: read its pages, follow up on what it left, and say what is missing."""
 
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from orchestrator.tasks.kinds import CrawlTask, ReplayTask
 from orchestrator.tasks.recipes import UsedRecipe
 from skills.recipe import Recipe
 from workboard.board import Board
+from workboard.problems import Problem
 from workboard.trace import Trace
 from workers.fetch.pages import Pages
 from workers.induction.candidates.field import tests_name
@@ -31,6 +33,7 @@ class ReplayResult:
     lost_pages: bool  # some could not be fetched
     site_down: bool  # some could not be had or read, and not because they are gone
     notes: tuple[str, ...]
+    problems: tuple[Problem, ...]
 
 
 class Replayer:
@@ -87,7 +90,8 @@ class Replayer:
         carried = len({each.column for each in recipe.layouts[0].readings if each.place.scope == "entry"})
         is_own = _is_one_record_each(recipe) and carried < len(recipe.columns)
         empty = sorted(page for page in misfits if board.cells_read(*page) <= carried * is_own)
-        notes = list(_what_was_left_out(read, recipe))
+        tests, unread = recipe.layouts[0].only, tuple(_unread(read))
+        notes = [f"Only records whose {tests_name(tests)} were kept."] if tests else []
         if _is_one_record_each(recipe):
             for batch, url in empty:
                 read.collected.lose("orchestrator", batch, url, NO_ROW)
@@ -112,7 +116,8 @@ class Replayer:
             is_sample=self._preview,
             lost_pages=bool(kinds),
             site_down=bool(kinds - {"missing"}) or any(map(why_too_costly, lost)),
-            notes=tuple(notes),
+            notes=(*notes, *(problem.message for problem in unread)),
+            problems=unread,
         )
 
     def _stated_and_found(self, read: Dispatcher, recipe: Recipe) -> tuple[int | None, int]:
@@ -132,11 +137,16 @@ def _is_one_record_each(recipe: Recipe) -> bool:
     return recipe.layouts[0].records.kind == "page"
 
 
-def _what_was_left_out(read: Dispatcher, recipe: Recipe) -> Iterator[str]:
-    if tests := recipe.layouts[0].only:
-        yield f"Only records whose {tests_name(tests)} were kept."
+def _unread(read: Dispatcher) -> Iterator[Problem]:
     if read.collected.near_misses:
         url, headers = min(read.collected.near_misses)
-        yield f"Tables with most but not all of the headers were not read, such as '{headers}' on {url}."
+        message = f"Tables with most but not all of the headers were not read, such as '{headers}' on {url}."
+        yield Problem(
+            kind="records_not_read",
+            message=message,
+            fix="If they belong, give a row of each with --examples.",
+        )
     if outside := read.lister.out_of_scope:
-        yield f"{len(outside)} listed links lead out of scope and were not read, such as {min(outside)}."
+        message = f"{len(outside)} listed links lead out of scope and were not read, such as {min(outside)}."
+        fix = f"If they belong, add: --from {shlex.quote(min(outside))}"
+        yield Problem(kind="records_not_read", message=message, fix=fix)

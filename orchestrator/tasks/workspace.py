@@ -41,7 +41,7 @@ class BoardWorkspace:
             (crawl, chosen.recipe) for crawl in crawls if (chosen := self._board.get(ChosenRecipe, crawl.id))
         ]
 
-    async def apply(self, recipe: Recipe) -> Result:
+    async def apply(self, recipe: Recipe, is_confirmed: bool = True) -> Result:
         """A recipe for the same pages and records replaces the earlier one; any other adds to it."""
         board, task, applied = self._board, self._task, self.applied()
         number = len(applied) + 1
@@ -54,6 +54,9 @@ class BoardWorkspace:
         crawl = next((crawl for crawl, other in applied if _reach(other) == _reach(recipe)), new)
         saved = self.saved_recipe
         is_saved = saved is not None and saved.layouts[0].readings == recipe.layouts[0].readings
+        if is_confirmed:
+            accepted = saved.accepted if saved and is_saved else ()
+            recipe = recipe.vouched_for().model_copy(update={"accepted": accepted})
         board.put(ChosenRecipe(recipe=recipe, origin="library" if is_saved else "model"), crawl.id)
         result = await self._scheduler.run_now(crawl)
         assert isinstance(result, CrawlResult) and result.replayed, (

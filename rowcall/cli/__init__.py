@@ -15,6 +15,7 @@ from rowcall.cli.learn import learn
 from rowcall.cli.mcp import mcp
 from rowcall.cli.refresh import refresh
 from rowcall.cli.report import report
+from rowcall.cli.review import review
 from rowcall.cli.run import run
 from rowcall.cli.score import score
 from rowcall.cli.skills import skills
@@ -33,6 +34,7 @@ def commands() -> None:
 
 commands.add_command(run)
 commands.add_command(batch)
+commands.add_command(review)
 commands.add_command(report)
 commands.add_command(verify)
 commands.add_command(explain)

@@ -39,7 +39,7 @@ def batch(tasks: Path, out: Path, jobs: int | None, json_logs: bool | None, **op
       rowcall batch tasks --out results --max-pages 20000
 
     Limits and budgets hold for all jobs together.
-    Exit status: 0 every job finished, 3 some fell short, 2 bad input, 1 all failed.
+    Exit status: 0 every table is trusted, 3 some are not, 2 bad input, 1 all failed.
     """
     from orchestrator.batch import NamedJob, find_jobs, run_batch
     from orchestrator.settings import sharing
@@ -75,9 +75,10 @@ def batch(tasks: Path, out: Path, jobs: int | None, json_logs: bool | None, **op
     for note in take_notes(out):
         log("edit_kept", note, note=note)
     finished = sum(result.status == "finished" for result in results)
-    log("batch_ended", "", jobs=len(results), finished=finished)
+    trusted = sum(result.verdict == "trusted" for result in results)
+    log("batch_ended", "", jobs=len(results), finished=finished, trusted=trusted)
     _print_outcomes(results, finished, out)
-    if finished < len(results):
+    if trusted < len(results):
         sys.exit(1 if all(result.status == "failed" for result in results) else PARTIAL)
 
 
@@ -86,10 +87,17 @@ def _print_outcomes(results: "list[Result]", finished: int, folder: Path) -> Non
 
     out = console()
     rows: list[tuple[object, ...]] = [
-        (r.name, r.status + " earlier" * r.earlier, f"{r.rows:,}", f"{r.pages:,}", f"{r.seconds:.1f}")
+        (
+            r.name,
+            r.status + " earlier" * r.earlier,
+            r.verdict,
+            f"{r.rows:,}",
+            f"{r.pages:,}",
+            f"{r.seconds:.1f}",
+        )
         for r in results
     ]
-    out.print(grid(["job", "outcome", "rows", "pages", "seconds"], rows, limit=None))
+    out.print(grid(["job", "outcome", "verdict", "rows", "pages", "seconds"], rows, limit=None))
     for result in results:
         if result.detail:
             out.print(plain(f"{result.name}: {result.detail}", style="yellow"), soft_wrap=True)
@@ -102,6 +110,8 @@ def _print_outcomes(results: "list[Result]", finished: int, folder: Path) -> Non
     line = f"{finished} of {len(results)} jobs finished: {folder}"
     if finished < len(results):
         line = f"PARTIAL: {line}. The same command goes on with the others."
+    elif doubted := sum(result.verdict == "review" for result in results):
+        line = f"REVIEW: {line}. Check {doubted} of them, each with `rowcall review DIR`."
     out.print(plain(line), soft_wrap=True)
 
 

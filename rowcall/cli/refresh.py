@@ -35,7 +35,7 @@ def refresh(folder: Path, corrections: Path | None, **options: Any) -> None:
       rowcall refresh results --corrections fixes.csv
 
     The changes go to DIR/diff.json, and the earlier run to DIR/earlier/N.
-    Exit status: 0 finished, 3 stopped or partial, 2 bad input, 1 failure.
+    Exit status: 0 a trusted table, 3 one that is partial or needs review, 2 bad input, 1 failure.
     """
     from orchestrator.credentials.redacting import job_with_tokens, redact_folder
     from orchestrator.credentials.use import take_tokens
@@ -61,7 +61,7 @@ def refresh(folder: Path, corrections: Path | None, **options: Any) -> None:
     for line in _lines(diff):
         out.print(plain(line, 300), soft_wrap=True)
     out.print(plain(f"The diff is in {folder / 'diff.json'}, the earlier run in {earlier}."), soft_wrap=True)
-    sys.exit(0 if outcome.is_complete else PARTIAL)
+    sys.exit(0 if outcome.verdict == "trusted" else PARTIAL)
 
 
 def _lines(diff: "Diff") -> Iterator[str]:

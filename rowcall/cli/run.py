@@ -66,7 +66,7 @@ def run(
       rowcall run job.yaml --out results
       rowcall run "Every plant on sale" --from shop.example --column name --column price:number --out results
 
-    Exit status: 0 finished, 3 a partial table, 2 bad input, 1 failure.
+    Exit status: 0 a trusted table, 3 one that is partial or needs review, 2 bad input, 1 failure.
     """
     from dataclasses import replace
 
@@ -78,13 +78,15 @@ def run(
     if not sources and not options["model"]:
         _refuse_place_as_query(job_or_query)
     job = _job(job_or_query, sources, columns, key)
-    settings = replace(settings_from(options), preview=preview, examples=examples, rows=rows)
+    settings = replace(
+        settings_from(options), preview=preview, is_passing=preview, examples=examples, rows=rows
+    )
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) if preview or out is None else out
         with live_progress() as show:
             outcome = until_stopped(run_job(job, folder, settings, show))
     print_outcome(outcome, None if preview else folder)
-    sys.exit(0 if outcome.is_complete else PARTIAL)
+    sys.exit(0 if outcome.verdict == "trusted" else PARTIAL)
 
 
 def until_stopped(work: Coroutine[Any, Any, T]) -> T:

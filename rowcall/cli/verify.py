@@ -9,7 +9,8 @@ import click
 
 from rowcall.cli.options import tokens_option, web_options
 from rowcall.settings import web_settings
-from rowcall.wording import counted, printable
+from rowcall.wording import printable
+from workboard.wording import counted
 
 if TYPE_CHECKING:
     from orchestrator.verify.run import Problem, Verification

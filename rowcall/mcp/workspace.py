@@ -86,7 +86,11 @@ class Workspace:
             summary = json.loads(self._file(name, SUMMARY).read_bytes())
         except (OSError, ValueError) as error:
             raise RowcallError(f"The summary of {name!r} cannot be read. Start the job again.") from error
-        summary |= {part: summary[part][:MAX_LISTED] for part in ("failed_pages", "notes")}
+        summary |= {
+            part: summary[part][:MAX_LISTED]
+            for part in ("failed_pages", "notes", "problems")
+            if part in summary
+        }
         state = "finished" if summary["stop_reason"] == "finished" else "partial"
         return {"name": name, "state": state, **summary}
 

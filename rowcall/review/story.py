@@ -21,7 +21,8 @@ LANES = 16
 TICKS = 90
 _MARKS = {"escalate": "escalation", "lose page": "loss"}
 _OF_SUBTASK = ("id", "title", "state", "pages", "rows", "failures")
-_CODES = ("stop_reason", "ticks")  # the script branches on these
+_WITHHELD = "A column that is not shown has a problem."
+_CODES = ("stop_reason", "verdict", "ticks")  # the script branches on these
 
 
 def story_of(
@@ -29,9 +30,18 @@ def story_of(
 ) -> dict[str, Any]:
     subtasks = [subtask for subtask in board.subtasks() if subtask.state != "withdrawn"]
     recipes = disclosure.evidence["recipe"].unique().sort()
+    # A fix names the run's folder, and a problem may name a hidden column.
+    problems = [
+        {
+            "message": _WITHHELD
+            if disclosure.withholds and each["column"] not in ("", *disclosure.columns)
+            else each["message"]
+        }
+        for each in summary.get("problems", ())
+    ]
     story = {
         "sources": board.job.sources,
-        "summary": summary | {"failed_pages": summary.get("failed_pages", [])[:LISTED]},
+        "summary": summary | {"failed_pages": summary.get("failed_pages", [])[:LISTED], "problems": problems},
         "check": {
             "cells": verification.cells,
             "count": len(verification.problems),

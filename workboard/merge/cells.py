@@ -1,7 +1,7 @@
 """From the board's claims to one table, with every claim kept as evidence or as rejected."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -19,6 +19,7 @@ _CHOSEN, _AGREES, _CONFLICT = (pl.lit(number, pl.UInt8) for number in range(3))
 _CLAIM = {"address": pl.UInt32, "page": pl.UInt32, "quote": pl.String, "text": pl.String}
 _EVIDENCE = {"row": pl.UInt32, **_CLAIM, "doubt": pl.String, "status": pl.UInt8, "place": pl.String}
 _REJECTED = {"line": pl.UInt32, **_CLAIM, "reason": pl.String}
+_REJECTION = {"row": pl.UInt32, "column": pl.String, "reason": pl.String}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class MergedTable:
     key_clashes: int  # rows merged into a different row of their own page: the key is too coarse
     notes: tuple[str, ...] = ()  # what was left out or removed, and why
     disputed: tuple[tuple[Key, str, str, str, str], ...] = ()  # key, column, text, quote, url
+    rejections: pl.DataFrame = field(
+        default_factory=lambda: pl.DataFrame(schema=_REJECTION)
+    )  # by the row as merged
 
     @property
     def fill_rate(self) -> dict[str, float]:
@@ -76,6 +80,12 @@ def merge(board: Board, prefer: Sequence[str] = ()) -> MergedTable:
     rejected.extend(frames.leftovers())
 
     rows = assign_rows(frames, claims, job)
+    placed_rejects = (
+        part.select(row=rows.gather(part["line"]), column=pl.lit(name), reason="reason")
+        for name, part in rejected
+        if part.height
+    )
+    rejections = pl.concat([pl.DataFrame(schema=_REJECTION), *placed_rejects]).drop_nulls("row")
     key_clashes = count_key_clashes(frames, claims, rows) if job.key else 0
     all_rows = pl.DataFrame({"row": rows.drop_nulls().unique().sort()})
     cells: dict[str, pl.Series] = {}
@@ -119,6 +129,7 @@ def merge(board: Board, prefer: Sequence[str] = ()) -> MergedTable:
         key_clashes=key_clashes,
         notes=tuple(notes),
         disputed=tuple(disputed),
+        rejections=rejections,
     )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from workboard.errors import RowcallError
-from workboard.files import EVIDENCE, REJECTED, SUMMARY, TABLES
+from workboard.files import EVIDENCE, GAPS, REJECTED, SUMMARY, TABLES
 from workboard.merge.cells import MergedTable
 from workboard.views.markdown import table_lines
 from workboard.views.written import passed_on, remove, rewrite, rewriting
@@ -22,13 +22,17 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 Writer = Callable[[pl.DataFrame, Path], None]
 
 
-def export(merged: MergedTable, folder: Path | str, also: Sequence[str] = ()) -> None:
+def export(
+    merged: MergedTable, folder: Path | str, also: Sequence[str] = (), gaps: pl.DataFrame | None = None
+) -> None:
     folder = Path(folder)
     files: list[tuple[str, pl.DataFrame, Writer]] = [
         (TABLES["parquet"], merged.table, _write_parquet),
         (TABLES["csv"], merged.table, _write_csv),
         (EVIDENCE, merged.evidence, _write_parquet),
     ]
+    if gaps is not None:
+        files.append((GAPS, gaps, _write_csv))
     if not merged.rejected.is_empty():
         files.append((REJECTED, merged.rejected, _write_csv))
     _write_together(folder, files)

@@ -14,6 +14,9 @@ const ENDINGS = {
 };
 const FIRST_ITEMS = 5;
 const isFinished = summary.stop_reason === "finished";
+// A table that an earlier rowcall made has no verdict.
+const verdict = summary.verdict ?? (isFinished ? "finished" : "partial");
+const problems = summary.problems ?? [];
 const ending = ENDINGS[summary.stop_reason] ?? `The run stopped: ${summary.stop_reason}.`;
 const dollars = (value) => (value === null ? "price unknown" : `$${value.toFixed(value && value < 1 ? 4 : 2)}`);
 const duration = (seconds) => (seconds < 120 ? `${seconds.toFixed(1)} s` : `${(seconds / 60).toFixed(1)} min`);
@@ -29,13 +32,14 @@ function showHeading() {
   ]));
   const verified = check.count ? "Not verified" : `${counted(check.cells, "cell")} verified`;
   byId("badges").append(...present([
-    el("span", { class: `badge ${isFinished ? "good" : "doubtful"}` }, isFinished ? "Finished" : "Partial"),
+    el("span", { class: `badge ${problems.length || !isFinished ? "doubtful" : "good"}` }, verdict[0].toUpperCase() + verdict.slice(1)),
     check.cells + check.count > 0 && el("span", { class: `badge ${check.count ? "failed" : "good"}` }, verified),
   ]));
   const mismatch = `These files do not match their evidence: ${counted(check.count, "problem")}.`;
   byId("warnings").append(...present([
     check.count > 0 && el("p", { class: "note failed" }, el("b", {}, "Not verified. "), mismatch),
     !isFinished && el("p", { class: "note doubtful" }, el("b", {}, "This table is partial. "), ending),
+    verdict === "review" && el("p", { class: "note doubtful" }, el("b", {}, "This table needs review. "), problems[0].message),
   ]));
 }
 
@@ -55,9 +59,6 @@ function completeness() {
   const some = (value) => (value ? number(value) : null);
   const rejected = run.rejected.map((each) => [`${each.column}: ${each.text ?? ""}`, remark(each.reason, " · ", link(each.url))]);
   const notes = [...summary.notes, ...run.check.notes];
-  if (summary.query_interpreted === false) {
-    notes.push("No chat model read the question. Only the conditions that are listed here were applied.");
-  }
   return section("Completeness",
     el("p", {}, ending),
     facts([
@@ -68,6 +69,7 @@ function completeness() {
       ["Rows with no key", some(summary.rows_without_key)],
       ["Key clashes", some(summary.key_clashes)],
     ]),
+    titled("Problems", listed(problems.map(({ message }) => message))),
     titled("Lost pages", listed(summary.failed_pages.map(({ url, reason }) => [link(url), remark(reason)]), summary.pages_failed)),
     titled("Rejected values", rejected.length > 0 && listed(rejected, summary.rejected_values)),
     titled("Notes", listed(notes)),
@@ -76,8 +78,8 @@ function completeness() {
 
 function failedChecks() {
   const place = ({ where, row, column }) => present([where, row !== null && `row ${row}`, column]).join(", ");
-  const problems = run.check.problems.map((problem) => [place(problem), remark(problem.message)]);
-  return run.check.count > 0 && section("Failed checks", listed(problems, run.check.count));
+  const failed = run.check.problems.map((problem) => [place(problem), remark(problem.message)]);
+  return run.check.count > 0 && section("Failed checks", listed(failed, run.check.count));
 }
 
 function fillRates() {

@@ -13,7 +13,21 @@ from workers.induction.features.concepts import RELATIONS
 from workers.induction.features.meaning import Meanings
 
 _CLAUSE_END = re.compile(r"[.;!?。](?:\s|$)|[(),，]")
+_TOO_COMMON = ("no", "non", "just", "marked", "pas", "sin", "sem", "solo")
 _ORDERINGS = ("<", "<=", ">", ">=", "between")
+
+
+def restricting_words(query: str) -> str:
+    """The first stretch of the query that compares a number, or leaves something out; "" if there is none."""
+
+    def phrases(side: int, *relations: str) -> str:
+        listed = (each.strip() for name in relations for each in RELATIONS[name][side].split(","))
+        return "|".join(re.escape(each) for each in listed if each not in _TOO_COMMON)
+
+    number, order = r"\D{0,2}\d[\d.,]*", _ORDERINGS
+    forms = rf"(?:{phrases(0, *order)}) {number}|\d[\d.,]*\D{{0,12}}? (?:{phrases(1, *order[:-1])})\b"
+    found = re.search(rf"(?i)(?<![\w-])(?:{forms}|(?:{phrases(0, 'not', 'only')}) [^.,;:?)]+)", query)
+    return found[0].rstrip(".,")[:60] if found else ""
 
 
 def features_of(

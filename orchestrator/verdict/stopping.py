@@ -1,4 +1,4 @@
-"""Whether a run's table is complete. This is the only place that decides it."""
+"""Why a run stopped, and so whether its table is complete."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

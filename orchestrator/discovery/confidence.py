@@ -1,0 +1,141 @@
+"""How likely a new recipe is to give the right table, and what a person should check if that is in doubt.
+
+The scorer's odds know nothing of a candidate that was never proposed. So a small model of its own, which
+benchmarks/verdict.py fits to whole runs on unseen sites, turns them into a chance.
+"""
+
+import json
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from orchestrator.discovery.groups import PageGroup
+from orchestrator.discovery.routes import ScoredGroup
+from workboard.problems import GIVE_EXAMPLES, Problem
+from workers.induction.candidates.field import records_name
+from workers.induction.columns import Question
+from workers.induction.decisions import Decision
+from workers.induction.features.conditions import restricting_words
+from workers.induction.scorer import chance
+
+FILE = Path(__file__).with_name("confidence.json")
+OTHER_ROWS = "the rows may not be those that the query means"
+LIKELY_WRONG = 0.4  # a route's chance, which is about the share of its cells that are right
+JUNK = 0.2
+MAYBE_MEANT = 0.2  # a condition's chance
+SURE_KEY = 0.7
+_MOST_ODDS = 4.0
+
+
+@cache
+def _model() -> Mapping[str, float]:
+    model: dict[str, float] = json.loads(FILE.read_bytes())
+    return model
+
+
+def confidence_features(group: PageGroup, chosen: ScoredGroup, question: Question) -> dict[str, float]:
+    """More of each speaks for the table."""
+    table, fields = group.draft.features, _of_fields(group)
+    scores = [min(each.chosen.score, _MOST_ODDS) if each.chosen else -2.0 for each in fields] or [_MOST_ODDS]
+    route = next(each for each in group.decisions if each.choice == "route")
+    return {
+        "route_odds": min(chosen.score, _MOST_ODDS),
+        "route_lead": min(chosen.score - route.runner_up.score, 2.0) if route.runner_up else 2.0,
+        "table": group.draft.score,
+        "weakest_field": min(scores),
+        "all_fields": math.prod(map(chance, scores)),
+        "least_fill": table.get("least_fill", 1.0),
+        "with_key": table.get("with_key", 1.0),
+        "mean_name": table.get("mean_name", 1.0),
+        "examples_given": float(chosen.examples_given > 0.99),
+        "one_source": -math.log(max(question.sources, 1)),
+        "is_source": chosen.features["is_source"],
+    }
+
+
+def judged(group: PageGroup, chosen: ScoredGroup, rival: ScoredGroup | None, question: Question) -> PageGroup:
+    """The group with its cautions. Where its rows are likely the wrong ones, every cell is doubtful."""
+    features, model = confidence_features(group, chosen, question), _model()
+    right = chance(model["bias"] + sum(model.get(name, 0.0) * value for name, value in features.items()))
+    is_plain = _is_plain(group, chosen, question) and not rival
+    is_vouched = is_plain or chosen.examples_given > 0.99
+    cautions = [*_of_conditions(group, question), *_of_columns(group)]
+    if chosen.chance < LIKELY_WRONG and not is_vouched:
+        layout = group.draft.layout
+        readings = tuple(r.model_copy(update={"doubt": r.doubt or OTHER_ROWS}) for r in layout.readings)
+        group = replace(
+            group, draft=replace(group.draft, layout=layout.model_copy(update={"readings": readings}))
+        )
+        cautions.append(_of_rows(group, rival))
+    elif rival and not is_vouched:
+        cautions.append(_of_rows(group, rival))
+    elif right < model["trusted_from"] and not (is_plain or cautions):
+        weakest = list(_of_columns(group, weakest=True)) if features["weakest_field"] < chosen.score else []
+        cautions += weakest or [_of_rows(group, None)]
+    is_junk = chosen.chance < JUNK and not is_vouched
+    return replace(
+        group, cautions=tuple(cautions), is_junk=is_junk, confidence=features | {"plain": is_plain}
+    )
+
+
+def _of_fields(group: PageGroup) -> list[Decision]:
+    return [each for each in group.decisions if each.choice == "field"]
+
+
+def _is_plain(group: PageGroup, chosen: ScoredGroup, question: Question) -> bool:
+    """The page that the user named, or those that it lists, call each value by its column's own name."""
+
+    def is_named(decision: Decision) -> bool:
+        own = decision.chosen.features if decision.chosen else {}
+        is_key = any(spec.column.name == decision.column for spec in question.keys)
+        is_whole = not own.get("is_cut") or not own.get("wants_text")
+        if (
+            own.get("shown_name_words", 0) > 0.99
+            and is_whole
+            and (own.get("place_cell") or own.get("place_label"))
+        ):
+            return True
+        return is_key and decision.chosen is not None and chance(decision.chosen.score) > SURE_KEY
+
+    fields = _of_fields(group)
+    is_direct = chosen.features["starts_at_source"] and len(group.route) < 2
+    if not question.columns:
+        return bool(is_direct) and group.draft.layout.records.kind == "table"
+    return bool(is_direct) and len(fields) > 1 and all(map(is_named, fields))
+
+
+def _of_rows(group: PageGroup, rival: ScoredGroup | None) -> Problem:
+    other = f", and {rival.group.name} match about as well" if rival else ""
+    where = "the pages listed on " * bool(group.route) + group.start[0]
+    message = f"The rows may not be those that you mean: they are {records_name(group.draft.layout.records)}"
+    return Problem(kind="unsure_rows", message=f"{message} on {where}{other}.", fix=GIVE_EXAMPLES)
+
+
+def _of_columns(group: PageGroup, weakest: bool = False) -> Iterator[Problem]:
+    """Those that are doubtful, or else the `weakest`."""
+    fields = [each for each in _of_fields(group) if each.chosen]
+    doubted = {reading.column for reading in group.draft.layout.readings if reading.doubt}
+    fields.sort(key=lambda each: each.chosen.score if each.chosen else 0)
+    for each in fields[:1] if weakest else (each for each in fields if each.column in doubted):
+        assert each.chosen is not None
+        message, fix = f"{each.column} is read from {each.chosen.name}, which may be the wrong field.", ""
+        if each.runner_up and chance(each.runner_up.score) > chance(each.chosen.score) / 4:
+            pin = json.dumps(each.runner_up.name, ensure_ascii=False)
+            fix = f"For the runner-up, give the column this line in a job file: field: {pin}"
+        yield Problem(kind="unsure_column", message=message, fix=fix or GIVE_EXAMPLES, column=each.column)
+
+
+def _of_conditions(group: PageGroup, question: Question) -> Iterator[Problem]:
+    """A condition that was not applied shows in the query's words, or in a subset that came close."""
+    if group.draft.layout.only or group.note:
+        return
+    subset = next((each.runner_up for each in group.decisions if each.choice == "subset"), None)
+    fix = "State it in a job file, as in: where: COLUMN < 20"
+    if subset and chance(subset.score) >= MAYBE_MEANT:
+        message = f"All rows were kept, though the query may ask only for those whose {subset.name}."
+        yield Problem(kind="condition_not_applied", message=message, fix=fix)
+    elif words := restricting_words(question.query):
+        message = f"All rows were kept, though the query seems to have a condition: {words!r}."
+        yield Problem(kind="condition_not_applied", message=message, fix=fix)

@@ -1,0 +1,1 @@
+"""Whether a table can be trusted, and what speaks against it."""

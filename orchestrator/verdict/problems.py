@@ -1,0 +1,163 @@
+"""What is known to speak against a table, the worst first."""
+
+import json
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+
+import polars as pl
+from workboard.stand_ins import is_placeholder
+
+from orchestrator.tasks.kinds import CrawlTask
+from orchestrator.tasks.recipes import last_recipe
+from orchestrator.verdict.stopping import Results, StopReason
+from workboard.board import Board
+from workboard.merge.cells import FILLING, NO_KEY, MergedTable
+from workboard.problems import FOLDER, GIVE_EXAMPLES, Problem, Verdict
+from workboard.records import Record
+from workboard.transform.result import Stages, shaping_of
+from workboard.wording import counted
+
+UNSURE = ("unsure_rows", "unsure_column")
+FEW = 0.02  # up to this share of a column, odd cells are only marked
+_AGAIN = "Run the same command again."
+_CHECK_EXAMPLE = "Compare that example with the site. If it is right, give two more beside it."
+_STOPS = {
+    "nothing_found": ("No rows were found.", GIVE_EXAMPLES),
+    "pages_lost": ("Pages that should hold rows were lost or only partly read.", _AGAIN),
+    "rows_missing": (
+        "The site states more rows than were found.",
+        f"Read the notes in {FOLDER}/summary.json.",
+    ),
+    "unfinished": ("A part of the work was not finished.", _AGAIN),
+    "login_expired": ("The login expired during the run.", "Run the same command with a fresh login."),
+    "model_budget": ("The model budget is spent.", _AGAIN),
+    "page_budget": ("The page budget is spent.", _AGAIN),
+    "time_budget": ("The time budget is spent.", _AGAIN),
+    "interrupted": ("The run was interrupted.", _AGAIN),
+}
+_WORST_FIRST = (
+    *(reason for reason in _STOPS if reason != "unfinished"),
+    *("drift", "subtask_unfinished", "example_missed", "unfinished", "unsure_rows", "condition_not_applied"),
+    *("empty_column", "unsure_column", "placeholder", "records_not_read", "rows_merged", "rows_without_key"),
+    *("values_rejected", "conflicts", "doubtful_cells"),
+)
+# These belong to one run, so accepting a table says nothing about the next time that they come up.
+PASSING = ("drift", "example_missed")
+
+
+class Accepted(Record):
+    """The problems that a person has accepted in this very table. A refresh does not carry them over."""
+
+    kind = "accepted"
+    names: tuple[str, ...]
+    rows: int  # that had been read by then
+
+
+def verdict_of(stop_reason: StopReason, problems: Sequence[Problem]) -> Verdict:
+    return "partial" if stop_reason != "finished" else "review" if problems else "trusted"
+
+
+def problems_of(
+    board: Board, results: Results, stages: Stages, stop_reason: StopReason, missed_examples: Sequence[str]
+) -> list[Problem]:
+    """Without those that a person has accepted in all of the table's recipes."""
+    recipes = [recipe for task in board.tasks(CrawlTask) if (recipe := last_recipe(board, task))]
+    current = {task.id for task in board.subtasks() if task.state != "withdrawn"}
+    found = [
+        *_of_stop(board, stop_reason),
+        *(each for id, result in results.items() if id in current for each in result.problems),
+        *(Problem(kind="example_missed", message=said, fix=_CHECK_EXAMPLE) for said in missed_examples),
+        *(each for recipe in recipes for each in recipe.cautions),
+    ]
+    if shaping_of(board).where:
+        found = [each for each in found if each.kind != "condition_not_applied"]
+    if stages.read.table.height:
+        found += _of_table(board, stages.read, stages.shaped, found)
+    if recipes and not any(each.kind == "drift" for each in found):
+        found = [each for each in found if not all(each.name in recipe.accepted for recipe in recipes)]
+    if (accepted := board.get(Accepted)) and accepted.rows == board.row_count() and stop_reason == "finished":
+        found = [each for each in found if each.name not in accepted.names]
+    return sorted(_one_of_each(found), key=lambda each: _WORST_FIRST.index(each.kind))
+
+
+def _one_of_each(problems: Iterable[Problem]) -> Iterator[Problem]:
+    by_name: dict[str, list[Problem]] = {}
+    for each in dict.fromkeys(problems):
+        by_name.setdefault(each.name, []).append(each)
+    for first, *others in by_name.values():
+        more = f"{first.message.removesuffix('.')} (and {len(others)} more like it)."
+        yield first.model_copy(update={"message": more}) if others else first
+
+
+def _of_stop(board: Board, reason: StopReason) -> Iterator[Problem]:
+    if reason == "finished":
+        return
+    message, fix = _STOPS[reason]
+    if (lost := board.failures()) and reason in ("pages_lost", "nothing_found"):
+        first = f"{lost[0].url} ({lost[0].reason.rstrip('.')})"
+        some = first if len(lost) == 1 else f"{len(lost):,} pages, such as {first}"
+        message = f"Nothing was read from {some}."
+    yield Problem(kind=reason, message=message, fix=fix)
+
+
+def _of_table(
+    board: Board, read: MergedTable, shaped: MergedTable, known: Sequence[Problem]
+) -> list[Problem]:
+    """Conditions hide rows, and with them the cells that were misread, so most is judged before those."""
+    job, rows = board.job, read.table.height
+    computed = {each.name for each in shaping_of(board).compute}
+    unsure = {each.column for each in known if each.kind in UNSURE}
+    found = []
+    for column in (each for each in job.columns if each.name not in computed):
+        if problem := _of_column(column.name, read, shaped, is_explained=bool(unsure & {"", column.name})):
+            found.append(problem)
+    if read.key_clashes > FEW * rows:
+        spare = next((each.name for each in job.columns if each.name not in job.key), "COLUMN")
+        found.append(
+            Problem(
+                kind="rows_merged",
+                message=f"The key does not tell the rows apart: {read.key_clashes:,} were merged with another.",
+                fix=f"Add a column to the key, as in: key: {json.dumps([*job.key, spare], ensure_ascii=False)}",
+            )
+        )
+    elif shaped.conflicts > FEW * rows and not shaping_of(board).prefer:
+        message = f"The pages disagree on {counted(shaped.conflicts, 'cell')}."
+        fix = f"See them in the report, and name the better source under 'prefer': rowcall report {FOLDER}"
+        found.append(Problem(kind="conflicts", message=message, fix=fix))
+    if read.keyless_rows > FEW * rows:
+        message = f"{counted(read.keyless_rows, 'record')} had no {' or '.join(job.key)}, and so gave no row."
+        found.append(Problem(kind="rows_without_key", message=message, fix=f"See {FOLDER}/rejected.csv."))
+    return found
+
+
+def _of_column(name: str, read: MergedTable, shaped: MergedTable, is_explained: bool) -> Problem | None:
+    """Its worst problem. The doubts of a column that `is_explained` have been reported with their cause."""
+    rows = read.table.height
+    rejected = read.rejected.filter(pl.col("column") == name, pl.col("reason") != NO_KEY)
+    filled = read.table[name].count()
+
+    def problem(kind: str, message: str, fix: str) -> Problem:
+        return Problem(kind=kind, message=message, fix=fix, column=name)
+
+    if min(rejected.height, rows - filled) > FEW * rows:
+        text, reason = rejected.select("text", "reason").row(0)
+        message = f"{name} is empty where {counted(rejected.height, 'value')} did not fit, such as "
+        fix = f"See {FOLDER}/rejected.csv. To keep them as the site spells them: --column {_typed(name)}"
+        return problem("values_rejected", f"{message}{text[:60]!r}: {reason}.", fix)
+    if not filled:
+        return problem("empty_column", f"{name} is empty in every row.", GIVE_EXAMPLES)
+    cells = shaped.evidence.lazy().filter(pl.col("column") == name, pl.col("status").is_in(FILLING))
+    short = cells.filter(pl.col("text").str.len_chars() < 30).select(pl.col("text").unique()).collect()
+    if stand_in := next(filter(is_placeholder, short["text"]), ""):
+        message = f"{name} holds the placeholder {stand_in!r}, which a script replaces."
+        return problem("placeholder", message, "Run again, into another folder, with: --browser always")
+    doubts = cells.filter(pl.col("doubt") != "").unique("row", maintain_order=True).select("doubt").collect()
+    if doubts.height > FEW * shaped.table.height and not is_explained:
+        usual = doubts["doubt"].mode().sort()[0]
+        message = f"{name} has {counted(doubts.height, 'doubtful cell')}: {usual.rstrip('.')}."
+        return problem("doubtful_cells", message, f"See them marked in the report: rowcall report {FOLDER}")
+    return None
+
+
+def _typed(name: str) -> str:
+    return shlex.quote(f"{name}:text")

@@ -8,6 +8,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser
 
+from workers.extract.json_rows import with_named_rows
 from workers.limits.sizes import MAX_JSON_VALUES, TooLarge
 
 _MAX_DEPTH = 12
@@ -15,11 +16,13 @@ _ESCAPE = re.compile(r"&#?\w+;")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, *, in_script: bool = False) -> Any:
     """Numbers stay as they were written, so that they can be quoted. Raises TooLarge."""
     if may_be_too_large(text) and _values_in(_STRING.sub("", text)) > MAX_JSON_VALUES:
         raise TooLarge(f"its JSON has over {MAX_JSON_VALUES:,} values")
-    return json.loads(text, strict=False, parse_float=str, parse_int=str)
+    data = json.loads(text, strict=False, parse_float=str, parse_int=str)
+    # A page's scripts are full of arrays that are no tables.
+    return with_named_rows(data, guess=not in_script)
 
 
 def may_be_too_large(text: str) -> bool:
@@ -36,7 +39,7 @@ def embedded_data(tree: LexborHTMLParser) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {}
     for script in tree.css('script[type*="json"]'):
         try:
-            content = parse_json(script.text())
+            content = parse_json(script.text(), in_script=True)
         except (ValueError, RecursionError):
             continue  # a browser ignores it too, so it is nothing that a reader sees
         if isinstance(content, dict) and "@graph" in content:

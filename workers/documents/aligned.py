@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 
 from workers.documents.lines import Line, Rule, Word, overlap
 from workers.documents.markup import Cell, Cells, Grid, Span, is_amount, is_figure
+from workers.documents.side_by_side import split_lines
 
 _MAX_HEADER_LINES = 6
 _MAX_LONE_LINES = 4
@@ -26,6 +27,10 @@ def find_aligned(lines: list[Line], rules: list[Rule], at: str) -> Iterator[Line
         if _is_prose(run):
             yield from lines[done:index]
             yield from _column_by_column(run)
+        elif sides := split_lines(run, _columns(run), rules):
+            yield from lines[done:index]
+            for side in sides:
+                yield from find_aligned(side, rules, at)
         else:
             start = index
             while start > done and _is_upper_header(lines[start - 1], lines[start], run, rules):

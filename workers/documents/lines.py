@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from workers.documents.markup import LOWER, RAISE, Span, is_figure
+from workers.documents.right_to_left import in_reading_order
 
 _JOINS_NEXT = re.compile(r"[•◦▪■●‣·$€£¥]|\(cid:\d+\)")
 _DIGIT_GROUP = re.compile(r"\d{3}(?:[.,]\d+)?\W?")
@@ -20,6 +21,7 @@ class Word(NamedTuple):
     bottom: float
     bold: bool = False
     fixed_pitch: bool = False
+    mirrored: bool = False  # on a page that reads from the right, distances are from its right edge
 
     @property
     def size(self) -> float:
@@ -84,8 +86,14 @@ def _phrases(words: list[Word]) -> list[Word]:
             continue
         last = phrases[-1]
         space = " " if word.left - before.right > 0.12 * word.size and word.text[0] != RAISE else ""
-        phrases[-1] = last._replace(text=last.text + space + word.text, right=word.right)
-    return phrases
+        text = word.text + space + last.text if word.mirrored else last.text + space + word.text
+        phrases[-1] = last._replace(text=text, right=word.right)
+    return [
+        phrase
+        if phrase.text.isascii()
+        else phrase._replace(text=in_reading_order(phrase.text, from_right=phrase.mirrored))
+        for phrase in phrases
+    ]
 
 
 def _are_apart(before: Word, word: Word) -> bool:

@@ -36,6 +36,7 @@ class Cell:
     at: str = ""
     bold: bool = False
     indent: int = 0
+    href: str = ""
 
 
 Cells = list[Cell]
@@ -68,13 +69,15 @@ def is_amount(text: str) -> bool:
     return is_figure(text) and not _YEAR.fullmatch(_RAISED.sub("", text))
 
 
-def html_of(blocks: list[Block], language: str = "") -> str:
+def html_of(blocks: list[Block], language: str = "", next_page: str = "") -> str:
     parts = [f'<!doctype html><html lang="{language}"><body>']
     for block in blocks:
         if isinstance(block, Text):
             parts.append(f"<{block.tag}{_at(block.at)}>{_inline(block.text)}</{block.tag}>")
         else:
             parts.extend(_table(block))
+    if next_page:
+        parts.append(f'<nav><a rel="next" href="{escape(next_page)}">Next</a></nav>')
     return "\n".join(parts)
 
 
@@ -106,6 +109,7 @@ def _rows(rows: list[Cells], tag: str) -> Iterator[str]:
                 + (_at(cell.at) if cell.at != row[0].at else "")
             )
             text = _inline(cell.text)
+            text = f'<a href="{escape(cell.href)}">{text}</a>' if cell.href else text
             text = f"<b>{text}</b>" if cell.bold and tag == "td" else text
             parts.append(f"<{tag}{attributes}>{text}</{tag}>")
         yield "".join(parts) + "</tr>"

@@ -19,14 +19,18 @@ from pdfplumber.utils.text import extract_words
 from workers.documents.aligned import find_aligned
 from workers.documents.flow import Sheet, flow
 from workers.documents.lines import Line, Rule, Word, lines_of
-from workers.documents.markup import Converted, Grid, Unreadable, html_of
+from workers.documents.markup import Converted, Grid, Span, Unreadable, html_of
+from workers.documents.right_to_left import RIGHT_TO_LEFT, is_mostly_right_to_left
 from workers.documents.ruled import ruled_grid
+from workers.documents.side_by_side import unfolded
 
 MAX_PAGES = 2000
 MAX_UNPACKED_MB = 256
 MAX_CONTENT_MB = 50  # text and drawings, which take about 10 s a megabyte
 MAX_PAGE_MB = 8
 _MAX_EDGES = 20_000  # more than this is a drawing
+_MAX_SHIFT = 2  # points between the copies of an overprinted letter
+_SQUARE = 8  # points; letters are looked up by the square that they lie in
 _LEADER = re.compile(r"(?:[.·] ?){4,}|(?:… ?){2,}")
 _BOLD = re.compile(r"bold|black|heavy|demi|[-,]bd|cmbx|sfbx|-medi", re.IGNORECASE)
 _FIXED_PITCH = re.compile(r"mono|courier|consol|cmtt|sftt|nimbusmon", re.IGNORECASE)
@@ -43,11 +47,12 @@ class _Page(NamedTuple):
     rules: list[Rule]
     boxed: list[tuple[float, Grid]]
     unreadable: bool
+    mirrored: bool = False
 
 
 def read_pdf(content: bytes) -> Converted:
     _check_unpacked_size(content)
-    pages = []
+    pages: list[_Page] = []
     try:
         with pdfplumber.open(io.BytesIO(content)) as pdf:
             if next(islice(PDFPage.create_pages(pdf.doc), MAX_PAGES, None), None):
@@ -61,7 +66,7 @@ def read_pdf(content: bytes) -> Converted:
                 if page.page_number in large:
                     pages.append(_Page(f"page={page.page_number}", page.height, [], [], [], False))
                 else:
-                    pages.append(_read_page(page))
+                    pages.append(_read_page(page, after_mirrored=bool(pages) and pages[-1].mirrored))
                 page.close()
     except _DAMAGE as error:
         if isinstance(error.__context__, MemoryError):  # pdfplumber wraps every error
@@ -79,7 +84,7 @@ def read_pdf(content: bytes) -> Converted:
         if large:
             raise Unreadable(warnings[-1], "too_large")
         raise Unreadable("it is a scanned PDF, with no text to read. Run OCR on it first, as with ocrmypdf")
-    return Converted(html_of(flow(_sheets(pages))), tuple(warnings))
+    return Converted(html_of(unfolded(flow(_sheets(pages)))), tuple(warnings))
 
 
 def _listed(numbers: list[int]) -> str:
@@ -110,13 +115,24 @@ def _check_unpacked_size(content: bytes) -> None:
             continue
 
 
-def _read_page(page: Any) -> _Page:
+def _read_page(page: Any, after_mirrored: bool) -> _Page:
     at = f"page={page.page_number}"
     chars = page.chars
     sideways = 2 * sum(not char["upright"] for char in chars) > len(chars)
     if sideways:
         chars = [_turned(char, page) for char in chars]
     words = _words(chars)
+    text = "".join(word.text for word in words)
+    # In a mirror, a table that reads from the right has its first column and its indents where others do.
+    mirrored = bool(RIGHT_TO_LEFT.search(text)) and (after_mirrored or is_mostly_right_to_left(text))
+
+    def across(left: float, right: float) -> Span:
+        return (page.width - right, page.width - left) if mirrored else (left, right)
+
+    if mirrored:
+        words = [
+            w._replace(left=page.width - w.right, right=page.width - w.left, mirrored=True) for w in words
+        ]
     boxed, rules = [], []
     drawn = page.filter(_is_line)
     if not sideways and len(drawn.edges) <= _MAX_EDGES:
@@ -124,12 +140,16 @@ def _read_page(page: Any) -> _Page:
         rules = [Rule(edge["x0"], edge["x1"], edge["top"]) for edge in edges if edge["width"] > 5]
         uprights = merge_edges(drawn.vertical_edges, 2, 2, 3, 3)
         settings = _open_sides(uprights, rules)
+        rules = [Rule(*across(rule.left, rule.right), rule.y) for rule in rules]
         for table in drawn.find_tables(settings) if uprights else ():
             left, top, right, bottom = table.bbox
+            left, right = across(left, right)
+            spans = [across(box[0], box[2]) for box in table.cells]
+            boxes = [(x0, box[1], x1, box[3]) for (x0, x1), box in zip(spans, table.cells, strict=True)]
             inside = {
                 w for w in words if left < sum(w.span) / 2 < right and top < w.top + w.size / 2 < bottom
             }
-            if grid := ruled_grid(table.cells, [word for word in words if word in inside], at):
+            if grid := ruled_grid(boxes, [word for word in words if word in inside], at):
                 boxed.append((top, grid))
                 words = [word for word in words if word not in inside]
     pictured = sum(image["width"] * image["height"] for image in page.images) / (page.width * page.height)
@@ -138,7 +158,7 @@ def _read_page(page: Any) -> _Page:
         not chars and (pictured > 0 or len(page.curves) > 100)
     )
     unmapped = 2 * sum(char["text"].startswith("(cid:") for char in chars) > len(chars)
-    return _Page(at, page.height, lines_of(words), rules, boxed, scanned or unmapped)
+    return _Page(at, page.height, lines_of(words), rules, boxed, scanned or unmapped, mirrored)
 
 
 def _open_sides(uprights: list[dict[str, Any]], rules: list[Rule]) -> dict[str, Any]:
@@ -177,15 +197,15 @@ def _turned(char: dict[str, Any], page: Any) -> dict[str, Any]:
 
 
 def _words(chars: list[dict[str, Any]]) -> list[Word]:
+    chars = _printed_once(chars)
     text = "".join(char["text"][:1] or " " for char in chars)
     leaders = {index for match in _LEADER.finditer(text) for index in range(*match.span())}
-    # Some programs make bold type by printing a letter twice.
-    kept = {
-        (char["text"], round(char["x0"]), round(char["top"])): char | {"size": round(char["size"])}
+    kept = [
+        char | {"size": round(char["size"]), "text": _as_drawn(char["text"])}
         for index, char in enumerate(chars)
         if index not in leaders
-    }
-    found = extract_words(list(kept.values()), x_tolerance_ratio=0.15, extra_attrs=["size", "fontname"])
+    ]
+    found = extract_words(kept, x_tolerance_ratio=0.15, extra_attrs=["size", "fontname"])
     return [
         Word(
             word["text"],
@@ -199,6 +219,33 @@ def _words(chars: list[dict[str, Any]]) -> list[Word]:
         )
         for word in found
     ]
+
+
+def _printed_once(chars: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Some programs make bold type by printing a letter again, a little to the side."""
+    kept: list[dict[str, Any]] = []
+    near: dict[tuple[str, int, int], list[int]] = {}
+    for char in chars:
+        # Under half a letter's width, so that the two in "ll" stay two.
+        reach = min(0.45 * (char["x1"] - char["x0"]), 0.15 * char["size"], _MAX_SHIFT) + 0.01
+        drop = min(0.12 * char["size"], _MAX_SHIFT)
+        xs = {int((char["x0"] + shift) // _SQUARE) for shift in (-reach, reach)}
+        ys = {int((char["top"] + shift) // _SQUARE) for shift in (-drop, drop)}
+        for index in (index for x in xs for y in ys for index in near.get((char["text"], x, y), ())):
+            first = kept[index]
+            if abs(first["x0"] - char["x0"]) <= reach and abs(first["top"] - char["top"]) <= drop:
+                kept[index] = first | {"fontname": f"{char['fontname']}-Bold"}
+                break
+        else:
+            square = char["text"], int(char["x0"] // _SQUARE), int(char["top"] // _SQUARE)
+            near.setdefault(square, []).append(len(kept))
+            kept.append(char)
+    return kept
+
+
+def _as_drawn(text: str) -> str:
+    """The letters of a ligature come in reading order, unlike those around it."""
+    return text[::-1] if len(text) > 1 and RIGHT_TO_LEFT.match(text) else text
 
 
 def _sheets(pages: list[_Page]) -> list[Sheet]:

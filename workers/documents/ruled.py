@@ -38,9 +38,21 @@ def ruled_grid(boxes: list[Box], words: list[Word], at: str) -> Grid | None:
         rows = _unstack(rows[0], lines, alone=True)
     height = header_height(rows)
     body = [each for row in rows[height:] for each in _unstack(row, lines, len(rows) - height == 1)]
+    _mark_indents(body, lines)
     columns = list(pairwise(xs))
     marked = height > 1 or (height == 1 and all(cell.bold for cell in rows[0] if cell.text))
     return Grid(rows[:height], body, "", [columns[x] for x in used], marked)
+
+
+def _mark_indents(body: list[Cells], lines: dict[Cell, list[Line]]) -> None:
+    starts = {row[0]: lines[row[0]][0] for row in body if lines.get(row[0]) and not is_figure(row[0].text)}
+    margins = sorted({round(line.left / 3) for line in starts.values()})
+    middles = {round((line.left + line.right) / 6) for line in starts.values()}
+    ends = {round(line.right / 3) for line in starts.values()}
+    # The margins of centred or right-aligned text mean nothing.
+    if len(margins) <= min(5, len(middles), len(ends)):
+        for cell, line in starts.items():
+            cell.indent = margins.index(round(line.left / 3))
 
 
 def _unstack(row: Cells, lines: dict[Cell, list[Line]], alone: bool) -> list[Cells]:
@@ -59,5 +71,6 @@ def _unstack(row: Cells, lines: dict[Cell, list[Line]], alone: bool) -> list[Cel
     for x, stack in enumerate(stacks):
         for line in stack:
             cell = rows[max(bisect_right(tops, line.middle) - 1, 0)][x]
-            cell.text = f"{cell.text} {line.text}".strip()
+            cell.text, cell.bold = f"{cell.text} {line.text}".strip(), line.bold
+            lines.setdefault(cell, []).append(line)
     return rows

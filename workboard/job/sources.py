@@ -10,7 +10,9 @@ _BARE_HOST = re.compile(
     r"(?::\d+)?(?:[/?#]\S*)?"
 )
 # "prices.csv" is a file that is not there, rather than a host.
-_FILE_ENDINGS = re.compile(r"x?html?|pdf|[ct]sv|xlsx?|jsonl?|xml|txt|md|ya?ml|parquet|docx?", re.IGNORECASE)
+_FILE_ENDINGS = re.compile(
+    r"x?html?|pdf|[ct]sv|xlsx?|jsonl?|xml|rss|atom|ics|txt|md|ya?ml|parquet|docx?", re.IGNORECASE
+)
 
 
 def bare_host_url(text: str) -> str | None:

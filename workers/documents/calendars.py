@@ -1,5 +1,6 @@
 """iCalendar: a table of events, with a row for each time that one takes place."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
@@ -13,9 +14,9 @@ from workers.documents.fields import Fields, as_words, joined, table_of, without
 from workers.documents.markup import Block, Converted, Text, Unreadable, html_of
 
 MAX_REPEATS = 1000
-_KINDS = {"VEVENT": "Events", "VTODO": "Tasks", "VJOURNAL": "Journal entries"}
-_ALWAYS = ("Title", "Start", "End", "Location", "Description")
-_NAMES = {"SUMMARY": "Title", "URL": "URL", "UID": "ID", "GEO": "Coordinates", "ATTENDEE": "Attendees"}
+_KINDS = {"VEVENT": "Event", "VTODO": "Task", "VJOURNAL": "Entry"}  # each heads the column of titles
+_ALWAYS = ("Start", "End", "Location", "Description")
+_NAMES = {"URL": "URL", "UID": "ID", "GEO": "Coordinates", "ATTENDEE": "Attendees"}
 # Times are read apart, and the rest is bookkeeping for calendar programs.
 _LEFT_OUT = frozenset(
     "DTSTART DTEND DURATION RRULE RDATE EXDATE EXRULE RECURRENCE-ID DTSTAMP SEQUENCE TRANSP".split()  # noqa: SIM905
@@ -23,8 +24,9 @@ _LEFT_OUT = frozenset(
 
 
 def read_calendar(text: str) -> Converted:
+    lines = (line.rstrip() for line in re.split(r"[\r\n]+", text.strip()))
     try:
-        calendars: list[Any] = Calendar.from_ical(text.strip().encode(), multiple=True)
+        calendars: list[Any] = Calendar.from_ical("\r\n".join(lines).encode(), multiple=True)
     except ValueError as error:
         raise Unreadable(f"it is not valid iCalendar: {error}") from None
     if not calendars:
@@ -34,11 +36,11 @@ def read_calendar(text: str) -> Converted:
     for calendar in calendars:
         if name := calendar.get("X-WR-CALNAME") or calendar.get("NAME"):
             blocks.append(Text(str(name), "", "h1"))
-        for kind, caption in _KINDS.items():
+        for kind, noun in _KINDS.items():
             records = [
                 each for series in _series(calendar, kind) for each in _records(series, kind, problems)
             ]
-            blocks += table_of(records, caption, _ALWAYS)
+            blocks += table_of(records, always=(noun, *_ALWAYS))
     warnings = (f"{problem}: {joined(titles[:5])}" for problem, titles in problems.items())
     return Converted(html_of(blocks), tuple(warnings))
 
@@ -82,7 +84,7 @@ def _records(series: Any, kind: str, problems: defaultdict[str, list[str]]) -> I
             events = events[:limit]
     repeats = joined(rule.to_ical().decode() for rule in rules)
     for event in events:
-        values = _when(event, has_end) | _fields(event) | {"Repeats": repeats}
+        values = _when(event, has_end) | _fields(event, kind) | {"Repeats": repeats}
         yield Fields(f"uid={event['UID']}" if "UID" in event else "", values)
 
 
@@ -117,10 +119,11 @@ def _shown(time: date) -> str:
     return f"{time:%Y-%m-%d %H:%M}" if isinstance(time, datetime) else time.isoformat()
 
 
-def _fields(event: Any) -> dict[str, str]:
+def _fields(event: Any, kind: str) -> dict[str, str]:
+    names = _NAMES | {"SUMMARY": _KINDS[kind]}
     left_out = _LEFT_OUT.union(dict(event.errors))
     return {
-        _NAMES.get(name) or as_words(name.removeprefix("X-")).capitalize(): joined(map(_text, _each(value)))
+        names.get(name) or as_words(name.removeprefix("X-")).capitalize(): joined(map(_text, _each(value)))
         for name, value in event.items()
         if name not in left_out
     }

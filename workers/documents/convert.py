@@ -1,6 +1,7 @@
 """Telling a document's format, and converting it once."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import PurePosixPath
@@ -82,6 +83,9 @@ def convert(page: Page, kind: str) -> Converted:
     """Raises Unreadable."""
     if kind == "pdf" and not (find_spec("pdfplumber") and find_spec("bidi")):
         raise Unreadable("reading a PDF needs rowcall installed with the extra 'pdf' or 'all'")
+    if kind == "ics":
+        # A line may be folded in the middle of a character, so it is unfolded before it is decoded.
+        page = replace(page, body=re.sub(rb"(?:\r\n?|\n)[ \t]", b"", page.body))
     result = _convert_once(page.body if kind in ("pdf", "xlsx") else page.text, kind)
     if isinstance(result, Unreadable):
         raise Unreadable(str(result), result.kind)

@@ -47,7 +47,7 @@ def _fields(entry: Any) -> dict[str, str]:
     stated = dict(entry)  # without feedparser's stand-ins for missing keys
     content = _text(next(iter(stated.get("content", ())), None))
     summary = _text(stated.get("summary_detail")) or content
-    enclosure = next(iter(entry.get("enclosures", ())), {})
+    enclosure: dict[str, str] = next(iter(entry.get("enclosures", ())), {})
     authors = (author.get("name") or author.get("email") for author in stated.get("authors", ()))
     link = stated.get("link", "")
     return {

@@ -17,8 +17,10 @@ Path = tuple[str, ...]
 
 _MAX_JOINED = 30  # a longer run of like children is a list of its own, and no field of their parent
 _MAX_NAMES = 200
+_MAX_SINGLES = 20
 _NAMING = ("name", "key", "k", "label", "type", "lang", "rel", "role", "kind")
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}"
+_LETTER = re.compile(r"\s*[^\W\d]")
 _NEXT = re.compile(r"next ?(?:page)? ?(?:url|uri|link|href)?", re.IGNORECASE)
 
 
@@ -32,21 +34,26 @@ def read_xml(text: str) -> Converted:
     listed = {element for elements in lists for element in elements}
     if not lists:
         # The last page of a list may hold one record.
-        lists = [[max(root.iter(etree.Element), key=lambda element: len(element) + len(element.attrib))]]
+        lists = [each for each in by_path.values() if len(each[0]) + len(each[0].attrib) > 1][:_MAX_SINGLES]
     blocks: list[Block] = [Text(_name(root), "", "h1")]
     if facts := fields_of(root, skip=listed):
         blocks.append(Grid([], [[Cell(name), cell_of(value)] for name, value in facts.items()]))
     inherited: dict[Element, dict[str, str]] = {}
     for elements in lists:
         records = []
+        kind = _name(elements[0])
+        # The words in <boat crew="3">Puffin</boat> are the boat's name.
+        is_named = all(each.attrib and not len(each) and _LETTER.match(each.text or "a") for each in elements)
         for element in elements:
             values = fields_of(element)
+            if is_named and kind in values and "name" not in values:
+                values = {f"{kind} name": values.pop(kind)} | values
             for group in (above for above in element.iterancestors() if above in repeated):
                 if group not in inherited:
                     inherited[group] = _prefixed(_name(group), fields_of(group, skip=listed))
                 values |= {name: value for name, value in inherited[group].items() if name not in values}
             records.append(Fields(f"line={element.sourceline}", values))
-        blocks += table_of(records, _name(elements[0]))
+        blocks += table_of(records, kind)
     return Converted(html_of(blocks, next_page=_next_page(root, repeated)))
 
 
@@ -107,7 +114,7 @@ def _values(element: Element, path: Path, skip: set[Element], naming: str = "") 
 def _naming_attribute(children: list[Element]) -> str:
     """The attribute that tells like children apart, as in <field name="city">."""
     for attribute in children[0].attrib if len(children) <= _MAX_NAMES else ():
-        if _local(attribute) in _NAMING and len(children) > 1:
+        if _local(attribute) in (_NAMING if len(children) > 1 else ("k", "lang")):
             names = {child.get(attribute) for child in children}
             simple = all(len(child) <= 1 and len(child.attrib) <= 3 for child in children)
             has_values = any(len(child) or child.text or len(child.attrib) > 1 for child in children)

@@ -56,14 +56,15 @@ class Pages:
         if from_tool or format_of(page) != "html":
             document = await self._read_aside(page)
             self._unread += (f"{page.url}: {warning}" for warning in document.warnings)
-            return self._redacted(page, document) if format_of(page) == "pdf" else document
+            is_encoded = format_of(page) in ("pdf", "ics")
+            return self._redacted(page, document) if is_encoded else document
         if self._always:
             return await self._choice.drawn(page)
         plain = document_of(page) if len(page.body) <= LARGE else await self._read_aside(page)
         return await self._choice.better(page, plain)
 
     def _redacted(self, page: Page, document: Document) -> Document:
-        """A PDF's text shows only once it is converted. Quotes are then from a copy without the secrets."""
+        """Secrets in a PDF or in folded lines show only once converted. Quotes are from a clean copy."""
         hide = self.web.redactor
         if not hide or hide.text(document.visible_text) == document.visible_text:
             return document

@@ -16,3 +16,9 @@ def contents(document):
         ]
         for table in tables(document)
     ]
+
+
+def records(document, nth=-1):
+    """The rows of one table, each as its filled cells by header."""
+    headers, *rows = contents(document)[nth]
+    return [{header: text for header, text in zip(headers, row, strict=True) if text} for row in rows]

@@ -31,7 +31,7 @@ def flow(sheets: list[Sheet], keep_lines: bool = False) -> list[Block]:
         for index, block in enumerate(page):
             if isinstance(block, Grid):
                 above = page[index - 1] if index else None
-                if isinstance(above, Text) and len(above.text) < 250:
+                if isinstance(above, Text) and len(above.text) < 250 and not block.caption:
                     block.caption = above.text
                 if unfinished and index <= 2 and _join(unfinished, block):
                     last, trailing, unfinished = unfinished, 0, None

@@ -22,7 +22,7 @@ from workers.documents.lines import Line, Rule, Word, lines_of
 from workers.documents.markup import Converted, Grid, Span, Unreadable, html_of
 from workers.documents.right_to_left import RIGHT_TO_LEFT, is_mostly_right_to_left
 from workers.documents.ruled import ruled_grid
-from workers.documents.side_by_side import unfolded
+from workers.documents.side_by_side import take_titles, unfolded
 
 MAX_PAGES = 2000
 MAX_UNPACKED_MB = 256
@@ -158,7 +158,9 @@ def _read_page(page: Any, after_mirrored: bool) -> _Page:
         not chars and (pictured > 0 or len(page.curves) > 100)
     )
     unmapped = 2 * sum(char["text"].startswith("(cid:") for char in chars) > len(chars)
-    return _Page(at, page.height, lines_of(words), rules, boxed, scanned or unmapped, mirrored)
+    return _Page(
+        at, page.height, take_titles(boxed, lines_of(words)), rules, boxed, scanned or unmapped, mirrored
+    )
 
 
 def _open_sides(uprights: list[dict[str, Any]], rules: list[Rule]) -> dict[str, Any]:

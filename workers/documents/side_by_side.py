@@ -51,7 +51,7 @@ def _have_own_titles(left: list[Line], right: list[Line], is_wide: bool) -> bool
     """Headers over groups of columns look the same, but are no larger, and have no gutter between them."""
     return all(
         len(title.phrases) == 1 < len(head.phrases)
-        and (title.size > 1.1 * head.size or (is_wide and abs(title.left - head.left) < 2))
+        and (title.size > 1.1 * head.size or (is_wide and title.left < head.left + 2))
         for title, head in (left[:2], right[:2])
     ) and any(len(line.phrases) > 1 for line in left[2:])
 
@@ -81,6 +81,23 @@ def _are_out_of_step(
         and (is_wide or side is rights)
         for side in (lefts, rights)
     )
+
+
+def take_titles(boxed: list[tuple[float, Grid]], lines: list[Line]) -> list[Line]:
+    """Gives boxed tables that start level their titles, which share one line. Returns the other lines."""
+    for top, _ in boxed:
+        level = sorted((grid for y, grid in boxed if abs(y - top) < 5), key=lambda grid: grid.columns[0])
+        above = max(
+            (line for line in lines if line.bottom < top + 1), key=lambda line: line.top, default=None
+        )
+        if above and len(above.phrases) == len(level) > 1 and top - above.bottom < 3 * above.size:
+            pairs = list(zip(above.phrases, level, strict=True))
+            spans = [(title.span, (grid.columns[0][0], grid.columns[-1][1])) for title, grid in pairs]
+            if not level[0].caption and all(overlap(*pair) > 0 for pair in spans):
+                for title, grid in pairs:
+                    grid.caption = title.text
+                lines = [line for line in lines if line is not above]
+    return lines
 
 
 def unfolded(blocks: list[Block]) -> list[Block]:

@@ -54,6 +54,19 @@ def test_tables_side_by_side_are_two(sign):
     assert contents(read(draw)) == [left, right]
 
 
+def test_boxed_tables_side_by_side_keep_their_titles():
+    def draw(canvas):
+        for x, title, rows in ((72, "Fleet", PORTS), (330, "Landings", FISH)):
+            canvas.drawString(x, 700, title)
+            table = Table(rows, style=STYLES["boxed"])
+            table.drawOn(canvas, x, 690 - table.wrapOn(canvas, 200, 200)[1])
+
+    document = read(draw)
+
+    assert contents(document) == [PORTS, FISH]
+    assert [node.text() for node in document.select("caption")] == ["Fleet", "Landings"]
+
+
 @pytest.mark.parametrize("style", ["boxed", "unruled"])
 def test_a_list_in_two_strips_is_one_table(style):
     rows = [PORTS[0] * 2, PORTS[1] + PORTS[3], PORTS[2] + PORTS[4], ["Leith", "5", "", ""]]

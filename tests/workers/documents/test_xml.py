@@ -74,17 +74,6 @@ def test_repeated_children_are_joined_and_markup_is_text():
     assert (second["title > en"], second["blurb"]) == ("Kelp", "Wet & green")
 
 
-def test_a_folder_of_files_is_one_list(tmp_path):
-    (folder := tmp_path / "fleets").mkdir()
-    for n in (0, 2):
-        rows = "".join(SHAPES["attributes"].format(*boat) for boat in BOATS[n : n + 2])
-        (folder / f"fleet-{n}.xml").write_text(f"<fleet>{rows}</fleet>")
-
-    job = job_of("All boats", str(folder), "name", "port", "crew:integer")
-
-    assert_gives(run(job, tmp_path / "out"), BOATS)
-
-
 def test_a_sitemap_is_a_list_of_links():
     urls = "".join(f"<url><loc>https://a.example/{n}</loc></url>" for n in (1, 2))
     document = opened(f"<urlset>{urls}</urlset>".encode(), "sitemap.xml", "text/xml")

@@ -55,10 +55,13 @@ def confidence_features(group: PageGroup, chosen: ScoredGroup, question: Questio
     }
 
 
+def chance_right(features: Mapping[str, float], model: Mapping[str, float]) -> float:
+    return chance(model["bias"] + sum(model.get(name, 0.0) * value for name, value in features.items()))
+
+
 def judged(group: PageGroup, chosen: ScoredGroup, rival: ScoredGroup | None, question: Question) -> PageGroup:
     """The group with its cautions. Where its rows are likely the wrong ones, every cell is doubtful."""
     features, model = confidence_features(group, chosen, question), _model()
-    right = chance(model["bias"] + sum(model.get(name, 0.0) * value for name, value in features.items()))
     is_plain = _is_plain(group, chosen, question) and not rival
     is_vouched = is_plain or chosen.examples_given > 0.99
     cautions = [*_of_conditions(group, question), *_of_columns(group)]
@@ -71,13 +74,12 @@ def judged(group: PageGroup, chosen: ScoredGroup, rival: ScoredGroup | None, que
         cautions.append(_of_rows(group, rival))
     elif rival and not is_vouched:
         cautions.append(_of_rows(group, rival))
-    elif right < model["trusted_from"] and not (is_plain or cautions):
+    features |= {"plain": is_plain, "no_cautions": not cautions}
+    if not (is_plain or cautions) and chance_right(features, model) < model["trusted_from"]:
         weakest = list(_of_columns(group, weakest=True)) if features["weakest_field"] < chosen.score else []
         cautions += weakest or [_of_rows(group, None)]
     is_junk = chosen.chance < JUNK and not is_vouched
-    return replace(
-        group, cautions=tuple(cautions), is_junk=is_junk, confidence=features | {"plain": is_plain}
-    )
+    return replace(group, cautions=tuple(cautions), is_junk=is_junk, confidence=features)
 
 
 def _of_fields(group: PageGroup) -> list[Decision]:

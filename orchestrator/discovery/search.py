@@ -92,7 +92,7 @@ class Search:
         if self._exploration.kind == "combine":
             group = await self._with_partner(group)
         group = judged(group, chosen, close_rival(chosen, self.found), self._reader.question)
-        self._trace.step("scout", "judge recipe", url=self._source, **group.confidence)
+        self._trace.step("scout", "judge recipe", url=self._source, features=group.confidence)
         return group
 
     async def _next_link(self, tried: int) -> CandidateLink | None:

@@ -116,8 +116,8 @@ def _of_table(
         found.append(
             Problem(
                 kind="rows_merged",
-                message=f"The key does not tell the rows apart: {read.key_clashes:,} were merged with another.",
-                fix=f"Add a column to the key, as in: key: {json.dumps([*job.key, spare], ensure_ascii=False)}",
+                message=f"{counted(read.key_clashes, 'row')} had the key of another, and merged with it.",
+                fix=f"Add a column, as in: key: {json.dumps([*job.key, spare], ensure_ascii=False)}",
             )
         )
     elif shaped.conflicts > FEW * rows and not shaping_of(board).prefer:

@@ -1,4 +1,4 @@
-"""A recipe: where a site keeps its rows, as typed data. It holds ways to find values, never values or code.
+"""A recipe: where a site keeps its rows, as typed data. It holds ways to find values, and never code.
 
 The field descriptions are what a chat model is told about the format.
 """
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 Comparison = Literal["<", "<=", ">", ">=", "="]
+PlaceKind = Literal["element", "cell", "label", "heading", "group", "parent", "json", "address", "constant"]
 _EMPTY_PAGE = LexborHTMLParser("")
 
 
@@ -64,13 +65,13 @@ class Records(_Part):
 class Place(_Part):
     """Where a piece of text is."""
 
-    kind: Literal["element", "cell", "label", "heading", "group", "parent", "json", "address"] = Field(
+    kind: PlaceKind = Field(
         description=(
             "element: the `nth` match of `css` (no css: the record itself). cell: under the header `name`. "
             "label: what follows the label `name`, found in elements matching `css`. heading: the nearest "
             "match of `css` above the record. group: the table's nearest group row. parent: the first line "
             "of the nearest enclosing match of `css`. json: the value at the path `name`. address: the "
-            "page's address."
+            "page's address. constant: `name` itself, marked as not from the page."
         )
     )
     scope: Literal["record", "page", "entry"] = Field(
@@ -87,6 +88,11 @@ class Place(_Part):
     attribute: str = ""
 
 
+class Replacement(_Part):
+    old: str = Field(min_length=1)
+    new: str = ""
+
+
 class Cut(_Part):
     """How a value is cut out of a place's text. The parts apply in this order."""
 
@@ -94,11 +100,14 @@ class Cut(_Part):
     line_with: str = Field("", description="Keep the first line that holds this.")
     after: str = Field("", description="Keep what follows this. No value where it is absent.")
     before: str = Field("", description="Keep what precedes this, or all where it is absent.")
+    split: str = Field("", description="Split at this, and keep the `piece` (from 0; -1: the last).")
+    piece: int = 0
     pattern: str = Field("", description="Regular expression: keep its first group, or else the whole match.")
     span: Literal["", "number", "date"] = Field(
         "", description="Keep the `nth` number or date (-1: the last)."
     )
     nth: int = 0
+    replace: tuple[Replacement, ...] = Field((), description="The changed cells are marked as such.")
     mark: bool = Field(
         False, description="For booleans: true where anything is left, false where nothing is."
     )
@@ -111,6 +120,14 @@ class Reading(_Part):
     place: Place
     cut: Cut = Cut()
     doubt: str = ""
+    locale: str = Field("", description="As de-DE, if numbers or dates are not in the page's language.")
+
+    @field_validator("locale")
+    @classmethod
+    def _is_a_locale(cls, locale: str) -> str:
+        if not regex.fullmatch(r"([A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*)?", locale):
+            raise ValueError(f"{locale!r} is not a locale such as de or en-GB")
+        return locale
 
 
 class Test(_Part):

@@ -159,6 +159,8 @@ class Board:
                 "rows": checked.rows,
                 "filled": checked.filled,
             }
+            if page.totals:
+                entry["totals"] = page.totals
             entries.append(entry)
             lines.append(encode(entry, checked.claims))
         if entries:
@@ -284,7 +286,9 @@ class Board:
             rows: list[list[Claim]] = [[] for _ in range(page.rows)]
             for row, column, text, quote, url, doubt, _, place in claims:
                 rows[row].append(Claim(column, text, quote or text, url or page.url, doubt or "", place))
-            yield PageRows(page.subtask, page.url, page.recipe, page.position, rows, page.language)
+            yield PageRows(
+                page.subtask, page.url, page.recipe, page.position, rows, page.language, page.totals
+            )
 
     def rows(self, under: str | None = None, pages: int | None = None) -> list[list[Claim]]:
         """The rows as they were read: all, or those of so many pages."""

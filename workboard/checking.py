@@ -6,9 +6,11 @@ from typing import NamedTuple
 from workboard.claims import Claim, PageRows
 from workboard.job import Column
 from workboard.values import is_blank, rejection
+from workboard.values.measures import has_unit
 
 # An address is made absolute and a mark stands for true, so neither is spelled out in its quote.
 _NOT_VERBATIM = ("url", "boolean")
+_NUMBER = Column(name="number", type="number")
 
 # Row on the page, column, text, quote (None: the text), address (None: the page's), doubt, reason rejected,
 # and place.
@@ -52,4 +54,14 @@ def _fault(claim: Claim, column: Column) -> str:
         return "the value has no quote"
     if not claim.is_in_quote and column.type not in _NOT_VERBATIM:
         return "the value is not in its quote"
-    return rejection(claim.text, column)
+    problem = rejection(claim.text, column)
+    return "" if problem and _may_fit_in_context(claim, column) else problem
+
+
+def _may_fit_in_context(claim: Claim, column: Column) -> bool:
+    """The merge decides those: 1.2 is whole once it is scaled or converted, and a day needs its year."""
+    if column.type == "date":
+        return any(note.kind == "year" for note in claim.notes)
+    if column.type != "integer" or rejection(claim.text, _NUMBER):
+        return False
+    return bool(claim.notes) or has_unit(claim.text, claim.quote)

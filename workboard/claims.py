@@ -1,6 +1,32 @@
 """What workers tell the board."""
 
+import re
 from typing import NamedTuple
+
+# The place and the quote of a constant.
+IN_RECIPE = "recipe"
+NOT_QUOTED = "(set by the recipe; not on the page)"
+_NOTE = re.compile(r"\^(scale|unit|year|locale|replaced)(?:@([\d.]+))?=([^^]*)")
+
+
+class Note(NamedTuple):
+    """Words outside a quote that its value depends on. Notes are stored at the end of the claim's place."""
+
+    kind: str
+    words: str
+    place: str = ""  # empty for what the recipe says
+
+    @property
+    def written(self) -> str:
+        return f"^{self.kind}{self.place and '@'}{self.place}={self.words.replace('^', ' ')}"
+
+
+def split_place(place: str) -> tuple[str, list[Note]]:
+    """The quote's own place, and the notes."""
+    first = _NOTE.search(place) if "^" in place else None
+    if first is None:
+        return place, []
+    return place[: first.start()], [Note(kind, words, at) for kind, at, words in _NOTE.findall(place)]
 
 
 class Claim(NamedTuple):
@@ -15,7 +41,15 @@ class Claim(NamedTuple):
 
     @property
     def is_in_quote(self) -> bool:
-        return self.text in self.quote or "".join(self.text.split()) in "".join(self.quote.split())
+        """Or else the evidence says that the recipe set it, or what the recipe made it from."""
+        if self.text in self.quote or (self.place == IN_RECIPE and self.quote == NOT_QUOTED):
+            return True
+        text = next((note.words for note in self.notes if note.kind == "replaced"), self.text)
+        return "".join(text.replace("^", "").split()) in "".join(self.quote.replace("^", "").split())
+
+    @property
+    def notes(self) -> list[Note]:
+        return split_place(self.place)[1]
 
 
 class PageRows(NamedTuple):
@@ -28,3 +62,4 @@ class PageRows(NamedTuple):
     position: tuple[int, ...]
     rows: list[list[Claim]]  # the claims of one row are about one thing
     language: str = ""
+    totals: int = 0  # rows that were left out for summing others up

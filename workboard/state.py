@@ -52,6 +52,7 @@ class StoredPage(NamedTuple):
     rows: int
     filled: dict[str, int]
     offset: int
+    totals: int = 0
 
 
 @dataclass
@@ -171,6 +172,7 @@ class RunState:
             rows=entry["rows"],
             filled={intern(column): count for column, count in entry["filled"].items()},
             offset=offset,
+            totals=entry.get("totals", 0),
         )
         subtask.put(page)
         self._credit(page.worker, page.subtask, pages=1, rows=page.rows)

@@ -70,7 +70,7 @@ class Collector:
         if self._board.cells_read(task.id, found.url) == sum(map(len, found.rows)) > 0:
             return  # a resumed run has this page already
         self._unsaved[worker].append(
-            PageRows(task.id, found.url, recipe, found.position, found.rows, found.language)
+            PageRows(task.id, found.url, recipe, found.position, found.rows, found.language, found.totals)
         )
         self._trace.step(worker, "read page", task.id, url=found.url, rows=len(found.rows), recipe=recipe)
         self._unsaved_rows += len(found.rows) or 1

@@ -32,6 +32,7 @@ class MergedTable:
     key_clashes: int  # rows merged into a different row of their own page: the key is too coarse
     notes: tuple[str, ...] = ()  # what was left out or removed, and why
     disputed: tuple[tuple[Key, str, str, str, str], ...] = ()  # key, column, text, quote, url
+    total_rows: int = 0  # rows of tables that were left out for summing others up
 
     @property
     def fill_rate(self) -> dict[str, float]:
@@ -65,6 +66,8 @@ def merge(board: Board, prefer: Sequence[str] = ()) -> MergedTable:
         for source, wanted in preferred.items()
         if not any(covers(wanted, url) for url in frames.addresses["url"])
     ]
+    if total_rows := sum({page.url: page.totals for page in board.pages()}.values()):
+        notes.append(f"Rows left out as totals or subtotals: {total_rows:,}.")
     claims: dict[str, pl.DataFrame] = {}
     rejected: list[tuple[str, pl.DataFrame]] = []
     for column in job.columns:
@@ -119,6 +122,7 @@ def merge(board: Board, prefer: Sequence[str] = ()) -> MergedTable:
         key_clashes=key_clashes,
         notes=tuple(notes),
         disputed=tuple(disputed),
+        total_rows=total_rows,
     )
 
 

@@ -4,6 +4,7 @@ A `line` is one row as one page states it. Lines are numbered in the table's ord
 Pages, addresses and sources are held as numbers, so that millions of claims stay small.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -12,10 +13,12 @@ from typing import Any
 import polars as pl
 
 from workboard.board import Board
+from workboard.claims import split_place
 from workboard.job import Column
 from workboard.job.sources import local_roots, rank, source_of, widened
 from workboard.state import StoredPage
-from workboard.values import read_column
+from workboard.values import Context, read_column
+from workboard.values.reading import NO_CONTEXT
 
 DTYPES: dict[str, pl.DataType] = {
     "text": pl.String(),
@@ -38,6 +41,9 @@ _CLAIMS = pl.Schema(
     }
 )
 _CLAIMS_AT_A_TIME = 20_000
+_UNIT_COLUMN = re.compile(
+    r"(?i)(?:.*[ _])?(?:units?|currency|uom|einheit|währung|unité|devise|moneda|unidad)(?:[ _](?:code|of.*))?"
+)
 
 
 class ClaimFrames:
@@ -49,6 +55,8 @@ class ClaimFrames:
         self._load(board, pages)
 
         job = board.job
+        # Beside a column for the unit, each amount must stay in its own.
+        self._convert = not any(c.type == "text" and _UNIT_COLUMN.fullmatch(c.name) for c in job.columns)
         roots = local_roots(job.sources)
         # Parts of one host that the job ranks or joins are separate sources, each with its own spellings.
         named = [*job.found_on, *(column.source for column in job.columns if column.source)]
@@ -84,11 +92,12 @@ class ClaimFrames:
             source=self.addresses["source"].gather(claims["address"]),
             language=self.pages["language"].gather(claims["page"]),
         )
+        claims = _with_context(claims, column)
         # Each source in each language has its own way to write numbers and dates.
-        on = ["source", "language", "text"]
+        on = ["source", "language", "text", "around", "notes"]
         texts = claims.filter(pl.col("reason").is_null()).select(on).unique(maintain_order=True)
         texts = texts.sort("source", "language", maintain_order=True)
-        readings = texts.hstack(_read(texts, column))
+        readings = texts.hstack(_read(texts, column, self._convert))
         return claims.join(readings, on=on, how="left", maintain_order="left").select(
             "line",
             "page",
@@ -143,11 +152,35 @@ def _languages(pages: Sequence[StoredPage], sources: Sequence[int]) -> list[str]
     return [page.language.lower() or usual.get(s, "") for page, s in zip(pages, sources, strict=True)]
 
 
-def _read(texts: pl.DataFrame, column: Column) -> pl.DataFrame:
+def _with_context(claims: pl.DataFrame, column: Column) -> pl.DataFrame:
+    """What else typing depends on: the quote `around` a number, and the `notes` of the place."""
+    around = notes = pl.lit("")
+    language = pl.col("language")
+    if column.type in ("number", "integer"):
+        around = pl.when(pl.col("quote") != pl.col("text")).then("quote").otherwise(around)
+    if column.type in ("number", "integer", "date"):
+        notes = pl.col("place").str.extract(r"(\^.*)").fill_null("")
+        language = pl.coalesce(pl.col("place").str.extract(r"\^locale=([^^]+)"), language)
+    return claims.with_columns(around=around, notes=notes, language=language)
+
+
+def _context(around: str, notes: str) -> Context:
+    if not around and not notes:
+        return NO_CONTEXT
+    return Context(
+        around, **{note.kind: note.words for note in split_place(notes)[1] if note.kind in Context._fields}
+    )
+
+
+def _read(texts: pl.DataFrame, column: Column, convert: bool) -> pl.DataFrame:
     values, problems, doubts = [], [], []
     remaining = iter(texts["text"].to_list())
+    contexts = map(_context, texts["around"].to_list(), texts["notes"].to_list())
     for _, language, count in texts.group_by("source", "language", maintain_order=True).len().iter_rows():
-        for value, problem, doubt in read_column(list(islice(remaining, count)), column, language):
+        own = list(islice(remaining, count))
+        for value, problem, doubt in read_column(
+            own, column, language, list(islice(contexts, count)), convert
+        ):
             values.append(value)
             problems.append(problem or ("it holds no value" if value is None else None))
             doubts.append(doubt or None)

@@ -1,17 +1,21 @@
 """Reads a column's texts together, so that one convention holds for all of them."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from workboard.values.column import Column
-from workboard.values.dates import read_date
+from workboard.values.dates import read_date, with_year
 from workboard.values.languages import writes_day_first, writes_decimal_comma
-from workboard.values.numbers import read_number
-from workboard.values.reading import AMBIGUOUS, MAX_TYPED_CHARS, Options, Reading, tidy
-from workboard.values.words import means_unknown, read_boolean, read_url
+from workboard.values.measures import is_bracketed, measure
+from workboard.values.numbers import UNCHANGED, read_number
+from workboard.values.reading import AMBIGUOUS, MAX_TYPED_CHARS, NO_CONTEXT, Context, Options, Reading, tidy
+from workboard.values.words import means_unknown, read_boolean, read_url, unmasked
 
 _BLANK_TEXTS = frozenset(["", *"-‐‑‒–—―−－"])
+# Prices have two decimals, and those who put the currency last group with a point.
+_GROUPED_MONEY = re.compile(r"[1-9]\d{0,2}\.\d{3}\s?(?:€|EUR|Euro|kr\.?|zł|Kč|₺|₫)(?!\s?/\s?(?:l|kWh))")
 
 
 class _Convention(NamedTuple):
@@ -50,34 +54,42 @@ def rejection(text: str, column: Column) -> str:
     return possible[0].problem
 
 
-def read_column(texts: Sequence[str], column: Column, language: str = "") -> list[Reading]:
-    """One reading for each text.
+def read_column(
+    texts: Sequence[str],
+    column: Column,
+    language: str = "",
+    contexts: Sequence[Context] = (),
+    convert: bool = True,
+) -> list[Reading]:
+    """One reading for each text. Without `convert`, each amount stays in its own unit and currency.
 
     The decimal mark and the order of day and month come from the column's settings, else from the texts
     that only one convention can read, else from the language; then cells that this decided have a doubt.
     """
     if column.type == "text":
         squashed = (" ".join(text.split()) for text in texts)
-        return [Reading(None if text in _BLANK_TEXTS else text) for text in squashed]
-    readings: dict[str, Reading] = {}
+        return [Reading(None if text in _BLANK_TEXTS else unmasked(text)) for text in squashed]
+    cells = list(zip(texts, contexts or [NO_CONTEXT] * len(texts), strict=True))
+    readings: dict[tuple[str, Context], Reading] = {}
     filled = []
-    for text in dict.fromkeys(texts):
+    for cell in dict.fromkeys(cells):
+        text = cell[0]
         if is_blank(text, column):
-            readings[text] = Reading(None)
+            readings[cell] = Reading(None)
         elif column.type == "url":
-            readings[text] = read_url(text)
+            readings[cell] = read_url(text)
         elif len(text) > MAX_TYPED_CHARS and len(tidy(text)) > MAX_TYPED_CHARS:
-            readings[text] = Reading(None, f"over {MAX_TYPED_CHARS} characters, too long for one value")
+            readings[cell] = Reading(None, f"over {MAX_TYPED_CHARS} characters, too long for one value")
         elif column.type == "boolean":
-            readings[text] = read_boolean(text)
+            readings[cell] = read_boolean(text)
         else:
-            filled.append(text)
+            filled.append(cell)
     if column.type == "date":
-        options = [read_date(text, language) for text in filled]
+        options = [read_date(with_year(text, at.year) if at.year else text, language) for text, at in filled]
         readings.update(zip(filled, _settle(options, _ORDER, column.day_first, language), strict=True))
     elif filled:
-        readings.update(zip(filled, _read_numbers(filled, column, language), strict=True))
-    return [readings[text] for text in texts]
+        readings.update(zip(filled, _read_numbers(filled, column, language, convert), strict=True))
+    return [readings[cell] for cell in cells]
 
 
 def _settle(
@@ -116,33 +128,47 @@ def _votes(cells: Sequence[Options]) -> Counter[bool]:
     return Counter(cell.first is None for cell in cells if cell.first is None or cell.second is None)
 
 
-def _read_numbers(texts: list[str], column: Column, language: str) -> Iterable[Reading]:
+def _read_numbers(
+    filled: list[tuple[str, Context]], column: Column, language: str, convert: bool
+) -> Iterable[Reading]:
     whole = column.type == "integer"
-    cells, units, brackets = zip(*(read_number(text, whole) for text in texts), strict=True)
+    texts, contexts = zip(*filled, strict=True)
+    measures = measure(texts, contexts, column, convert)
+    numbers = (read_number(text, whole, each.change) for text, each in zip(texts, measures, strict=True))
+    cells, units, own_brackets = zip(*numbers, strict=True)
+    brackets = [own or is_bracketed(at.quote) for own, at in zip(own_brackets, contexts, strict=True)]
     stated = None if column.decimal is None else column.decimal == ","
-    if whole and stated is None and not _votes(cells):
-        readings = [_as_grouped(cell, language) for cell in cells]
+    undecided = stated is None and not _votes(cells)
+    if undecided and any(_GROUPED_MONEY.search(at.quote or text) for text, at in filled):
+        sure = writes_decimal_comma(language)
+        readings = list(_settle(cells, _DECIMAL, True if sure else None, "de"))
+    elif undecided and whole:
+        scaled = (each.change != UNCHANGED for each in measures)
+        readings = [_as_grouped(cell, language, each) for cell, each in zip(cells, scaled, strict=True)]
     else:
         readings = list(_settle(cells, _DECIMAL, stated, language))
     read = [index for index, reading in enumerate(readings) if reading.value is not None]
     has_plain = any(not brackets[index] for index in read)
     unit_counts = Counter(units[index] for index in read if units[index])
     usual_unit = max(unit_counts, key=lambda unit: (unit_counts[unit], unit), default="")
-    for reading, unit, bracketed in zip(readings, units, brackets, strict=True):
-        value, doubt = reading.value, reading.doubt
+    for index, reading in enumerate(readings):
+        value, doubt, unit, measured = reading.value, reading.doubt, units[index], measures[index]
+        if measured.problem and value is not None:
+            yield Reading(None, measured.problem)
+            continue
         if not isinstance(value, int | float):
             yield reading
             continue
-        if bracketed and has_plain:
-            value = 0 - value
-        elif bracketed:
+        if brackets[index] and has_plain:
+            value = -abs(value) or abs(value)
+        elif own_brackets[index]:
             doubt = doubt or "every number here is in brackets, so they were not read as negative"
-        if unit and unit.lower().rstrip("s") != usual_unit.lower().rstrip("s"):
+        if unit and not measured.is_settled and unit.lower().rstrip("s") != usual_unit.lower().rstrip("s"):
             doubt = doubt or f"given in {unit!r}, where other cells have {usual_unit!r}"
         yield Reading(value, "", doubt)
 
 
-def _as_grouped(cell: Options, language: str) -> Reading:
+def _as_grouped(cell: Options, language: str, is_scaled: bool) -> Reading:
     """In a column of whole numbers "1,200" and "1.200" are both 1200, unless the language says otherwise."""
     point, comma = (reading or Reading(None) for reading in cell)
     if point == comma:
@@ -154,4 +180,9 @@ def _as_grouped(cell: Options, language: str) -> Reading:
     if reading.problem or takes_comma == writes_decimal_comma(language):
         return reading
     settings = " or ".join(_DECIMAL.settings)
+    if is_scaled and language and (other := point if takes_comma else comma).value is not None:
+        # 1.250 millions are a whole number too.
+        return other._replace(
+            doubt=f"{AMBIGUOUS}the mark was read as a decimal one; set {settings} on the column"
+        )
     return reading._replace(doubt=f"{AMBIGUOUS}the mark was read as grouping; set {settings} on the column")

@@ -134,3 +134,48 @@ def read_date(text: str, language: str) -> Options:
     agreed = [{found.month_first for found in dates}, {found.day_first for found in dates}]
     readings = [Reading(days.pop(), "", doubt) if len(days) == 1 and all(days) else None for days in agreed]
     return Options(*readings) if any(readings) else rejected("a range or several dates, not one")
+
+
+_DAY_AND_MONTH = [
+    re.compile(rf"(?:{_LETTER}+\.?,? )?{form}(?=$|[ ,(])", re.I)
+    for form in (
+        _DAY + r"\.?[ -]?(?:of |de |d')?" + _MONTH,
+        _MONTH + r" ?" + _DAY,
+        r"(?P<a>\d\d?)(?:(?P<dot>\.) ?\d\d?\.|/\d\d?)",
+        r"(?P<cjk>\d\d? ?[月월] ?\d\d? ?[日일])",
+    )
+]
+_ANY_YEAR = re.compile(r"(?<![\d.,])(?:1[89]|20)\d\d(?![\d]|[.,]\d)")
+_SEASON = re.compile(r"\d{4} ?[-/] ?\d\d(?![-/\d])")
+_LEAP_YEAR = "2000"
+
+
+def year_in(heading: str) -> str | None:
+    """The year that it names; "" if several, as a season does, and None if it names none."""
+    years = set(_ANY_YEAR.findall(heading))
+    if not years:
+        return None
+    return years.pop() if len(years) == 1 and not _SEASON.search(fold(heading)) else ""
+
+
+def with_year(text: str, year: str) -> str:
+    """A day and a month, with the year where a date has it. Any other text stays as it is."""
+    plain = tidy(text)
+    for form in _DAY_AND_MONTH:
+        match = form.match(plain)
+        parts = match.groupdict() if match else {}
+        if not match or ("name" in parts and not months_named(parts["name"])):
+            continue
+        if "cjk" in parts:
+            return f"{year}年{parts['cjk']}"
+        joint = " " if "name" in parts else "" if parts["dot"] else "/"
+        return f"{match[0]}{joint}{year}{plain[match.end() :]}"
+    return text
+
+
+@lru_cache(maxsize=CACHED_TEXTS)
+def lacks_year(text: str) -> bool:
+    """Whether a year is all that keeps the text from being a date."""
+    if len(text) > 50 or _ANY_YEAR.search(text) or (dated := with_year(text, _LEAP_YEAR)) == text:
+        return False
+    return not find_dates(text) and any(each and each.value for each in read_date(dated, ""))

@@ -22,6 +22,18 @@ class Reading(NamedTuple):
         return self.doubt.startswith(AMBIGUOUS)
 
 
+class Context(NamedTuple):
+    """Words outside a text that say what it means."""
+
+    quote: str = ""  # what the text was cut from, if that is more than the text
+    scale: str = ""  # as "dollars in thousands"
+    unit: str = ""  # a header that names a unit or a currency
+    year: str = ""
+
+
+NO_CONTEXT = Context()
+
+
 class Options(NamedTuple):
     """One text under each of two conventions: point or comma, month first or day first."""
 

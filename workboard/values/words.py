@@ -19,6 +19,18 @@ _FALSE += "нет ні ложь 否 不是 无 無 没有 いいえ なし 아�
 _BOOLEANS = dict.fromkeys(_TRUE.split(), True) | dict.fromkeys(_FALSE.split(), False)
 _FOOTNOTE = re.compile(r"\[\w{1,3}\]")
 _MARK_OR_WORD = re.compile(r"\w+|[^\s\ufe0e\ufe0f.!*†‡]")
+_AT = r"\s?[\[({<]\s?(?:at|ät|@|arroba|arobase|chiocciola)\s?[\])}>]\s?"
+_DOT = r"\s?[\[({<]\s?(?:dot|punkt|point|punto|\.)\s?[\])}>]\s?| (?:dot|punkt) "
+_NAME = rf"[\w+-]+(?:(?:\.|{_DOT})[\w+-]+)"
+# A bare "at" is a mask only beside a masked dot: "jobs at example.com" is a phrase.
+_MASKED = re.compile(rf"({_NAME}*)(?:{_AT}|@| at (?=.*(?:{_DOT})))({_NAME}+)", re.I)
+
+
+def unmasked(text: str) -> str:
+    """An e-mail address in place of "ann [at] example [dot] org". Any other text stays as it is."""
+    if len(text) > 100 or not (masked := _MASKED.fullmatch(text)):
+        return text
+    return "@".join(re.sub(_DOT, ".", part, flags=re.I) for part in masked.groups())
 
 
 def means_unknown(text: str) -> bool:

@@ -13,6 +13,7 @@ from workers.extract.document import Document
 from workers.extract.paging import stated_total
 from workers.extract.records import near_misses
 from workers.extract.replay import PageReading, read_page
+from workers.extract.reworded import forms_of, has_other_headers, match_headers
 from workers.fetch.pages import Pages
 from workers.limits.deadline import TooCostly
 from workers.page import FetchFailed
@@ -29,6 +30,7 @@ class RowsRead(NamedTuple):
     rows: list[list[Claim]]
     language: str
     gaps: tuple[str, ...]  # the columns that some row lacks
+    totals: int = 0  # rows that were left out for summing others up
 
 
 class PageOpened(NamedTuple):
@@ -108,6 +110,10 @@ class PageReader:
         pager = Pager(self.pages, set() if last_try else self.seen, failures.append)
         async for number, document in pager.walk(first):
             try:
+                if document is not first and has_other_headers(
+                    document, rule := self.recipe.layouts[0].records
+                ):
+                    match_headers(document, rule, forms_of(first, rule))
                 results = list(self._read_one(target, document, number, document is first, pager, last_try))
             except TooCostly as error:
                 results = [PageLost(target, FetchFailed(document.url, str(error), "too_large"))]
@@ -150,4 +156,5 @@ class PageReader:
             reading.rows + reading.incomplete,  # the merge sets rows with no key aside, and counts them
             document.language,
             tuple(name for name in self.columns if any(name not in row for row in short)),
+            reading.totals,
         )

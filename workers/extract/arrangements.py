@@ -1,10 +1,11 @@
 """Tables in which one printed row holds several records."""
 
 import re
+from dataclasses import replace
 
 from skills.recipe import Records
 from workers.extract.document import Document
-from workers.extract.tables import Row, Table, tables
+from workers.extract.tables import Row, Table, tables, without_totals
 
 CROSS_HEADERS = ("row heading", "column heading", "value")
 _COPY = re.compile(r" \(\d+\)$")
@@ -33,7 +34,12 @@ def _stacked(table: Table) -> Table | None:
     groups = [named[start : start + width] for start in range(0, len(named), width)]
     parts = (row._replace(cells=[row.cells[i] for i in group]) for group in groups for row in table.rows)
     rows = [row for row in parts if any(cell is not None and cell.text(strip=True) for cell in row.cells)]
-    return Table(table.node, names[:width], rows, [table.head[index] for index in groups[0]])
+    stacked = [[line[index] for index in groups[0]] for line in table.stacked]
+    return without_totals(
+        replace(
+            table, headers=names[:width], rows=rows, head=stacked[-1], stacked=stacked, notes={}, reworded={}
+        )
+    )
 
 
 def _is_valued(table: Table, index: int, header: str) -> bool:
@@ -54,4 +60,6 @@ def _melted(table: Table) -> Table | None:
         for index in valued
         if (cell := row.cells[index]) is not None and cell.text(strip=True)
     ]
-    return Table(table.node, list(CROSS_HEADERS), rows, [None] * 3)
+    return replace(
+        table, headers=list(CROSS_HEADERS), rows=rows, head=[None] * 3, stacked=[], notes={}, reworded={}
+    )

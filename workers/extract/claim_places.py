@@ -11,6 +11,9 @@ Elements are numbered in document order, from 0 for <html>.
     text:120        from this character of the page's text
     data:[...]      a JSON value: the records' path, the record, the value's path, and which of its values
     address         the page's address and title
+    recipe          nowhere: the recipe sets the value
+
+Notes may follow, as in `41^scale@30=in thousands`: see `workboard.claims`.
 """
 
 import json

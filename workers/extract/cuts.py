@@ -9,6 +9,7 @@ from workboard.values import find_dates, find_numbers
 from workers.limits.deadline import TooCostly
 
 PATTERN_SECONDS = 0.25
+MAX_REPLACED = 100_000  # characters: replacements that feed each other would grow without end
 WHOLE = Cut()
 
 
@@ -29,7 +30,7 @@ def search(pattern: str, text: str, timed: bool = True) -> regex.Match[str] | No
 
 
 def apply_cut(text: str, cut: Cut, timed: bool = True) -> str:
-    """A stretch of `text`, on one line; "" when the cut finds nothing.
+    """A stretch of `text` unless the cut replaces some, on one line; "" when the cut finds nothing.
 
     Watching the clock costs more than a match, so rowcall's own patterns go untimed on short texts.
     """
@@ -43,6 +44,9 @@ def apply_cut(text: str, cut: Cut, timed: bool = True) -> str:
         text = text.partition(cut.after)[2]
     if cut.before:
         text = text.partition(cut.before)[0]
+    if cut.split:
+        pieces = text.split(cut.split)
+        text = pieces[cut.piece] if -len(pieces) <= cut.piece < len(pieces) else ""
     if cut.pattern:
         match = search(cut.pattern, text.strip(), timed or len(text) > 1000)
         text = next((group for group in match.groups() if group is not None), match[0]) if match else ""
@@ -52,4 +56,7 @@ def apply_cut(text: str, cut: Cut, timed: bool = True) -> str:
             return ""
         start, end = spans[cut.nth]
         text = text[start:end]
-    return text.strip()
+    text = text.strip()
+    for replacement in cut.replace:
+        text = text.replace(replacement.old, replacement.new).strip()[:MAX_REPLACED]
+    return text

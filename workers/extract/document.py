@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from workers.extract.embedded import embedded_data
 from workers.extract.marks import CONTROLS, control_text, is_footnote_mark, picture_text, raised_text
+from workers.extract.standins import cents_mark, is_reversed, protected_text
 from workers.extract.styles import (
     BLANK,
     FADED,
@@ -43,6 +44,7 @@ _STRIKING_TAGS = frozenset(["del", "s", "strike"])
 _PERMALINKS = frozenset(["¶", "#", "§", "🔗", "◆", "[edit]"])
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _SELF_CLOSED = re.compile(r"<(a|div|iframe|script|span|textarea|title)(\s[^<>]*?[\s\"']|)/>")
+_STATES_LANGUAGE = 'meta[http-equiv="content-language" i], meta[property="og:locale"], body[lang], main[lang]'
 _LONG_TEXT = 5000  # pieces
 _BREAK = "\0"  # the parser never lets this character through
 
@@ -86,7 +88,11 @@ class Document:
 
     @cached_property
     def language(self) -> str:
-        return self.root.attributes.get("lang") or ""
+        if stated := self.root.attributes.get("lang") or self.root.attributes.get("xml:lang"):
+            return stated
+        node = self.tree.css_first(_STATES_LANGUAGE)
+        stated = (node.attributes.get("lang") or node.attributes.get("content") or "") if node else ""
+        return stated.partition(",")[0].strip().replace("_", "-")
 
     @cached_property
     def data(self) -> Any:
@@ -226,6 +232,8 @@ class Document:
                 first_pieces[node.mem_id] = len(pieces)
             if tag == TEXT:
                 text = node.text_content or ""
+                if len(text) == 2 or "@" in text or "[email" in text:
+                    text = _as_seen(node, text, pieces)
                 pieces.append(text.replace("\n", _BREAK) if len(pending) >= preformatted else text)
                 continue
             if tag in NEVER_SHOWN:
@@ -259,6 +267,15 @@ class Document:
             return "" if is_permalink else None
         if node.tag == "sup":
             before = "".join(pieces[-6:])[-40:].rpartition(_BREAK)[2].rstrip()
+            cents = node.text().strip()
+            if (
+                len(cents) == 2
+                and cents.isdigit()
+                and not is_footnote_mark(node)
+                and (mark := cents_mark(node, before))
+            ):
+                _close_gap(pieces)
+                return mark + cents
             return "" if is_footnote_mark(node) else raised_text(node, before, self._notes)
         return f" {text} " if (text := control_text(node)) else ""
 
@@ -282,6 +299,27 @@ class Document:
         return squash(
             ", ".join(said) or (" ".join(spoken) if cell.css_first("i, svg, img") or cell.tag == "th" else "")
         )
+
+
+def _as_seen(node: Node, text: str, pieces: list[str]) -> str:
+    """A text node that a style or a script changes: small cents, or a masked e-mail address."""
+    if "@" in text:
+        return text[::-1] if is_reversed(node) else text
+    if len(text) > 2:
+        return (protected_text(node) if squash(text) == "[email protected]" else "") or text
+    if text.isdigit() and pieces and node.parent is not None and node.prev is None:
+        before = "".join(pieces[-6:])[-40:].rpartition(_BREAK)[2].rstrip()
+        if mark := cents_mark(node.parent, before):
+            _close_gap(pieces)
+            return mark + text
+    return text
+
+
+def _close_gap(pieces: list[str]) -> None:
+    for at in reversed(range(len(pieces))):
+        pieces[at] = pieces[at].rstrip()
+        if pieces[at]:
+            return
 
 
 def _is_cell(node: Node) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from workboard.claims import Claim
+from workboard.claims import IN_RECIPE, Claim, split_place
 from workers.extract.claim_places import ADDRESS, IN_DATA, IN_TEXT, nodes_at, text_at_place
 from workers.extract.document import Document, squash
 from workers.extract.quotable import quotable_text
@@ -15,6 +15,7 @@ Elsewhere = Literal["markup", "data", "unseen", "unplaced"]
 def quote_starts(document: Document, claims: Sequence[Claim]) -> list[int | Elsewhere]:
     """Each quote's position in `document.visible_text`. The quotes must have passed `quote_fault`."""
     flat = document.visible_text.replace("\n", " ")
+    claims = [claim._replace(place=split_place(claim.place)[0]) for claim in claims]
     firsts = {
         claim.place: nodes_at(document, claim.place.partition(";")[0])[0].mem_id
         for claim in claims
@@ -25,6 +26,8 @@ def quote_starts(document: Document, claims: Sequence[Claim]) -> list[int | Else
     def start_of(place: str, quote: str) -> int | Elsewhere:
         if not place:
             return _without_place(document, flat, quote)
+        if place == IN_RECIPE:
+            return "unplaced"
         if place == ADDRESS or "@" in place.partition(":")[0]:
             return "markup"
         if place.startswith(IN_DATA) or not flat:

@@ -6,11 +6,13 @@ from itertools import islice
 from urllib.parse import quote
 
 from skills.recipe import Place
+from workboard.claims import IN_RECIPE, NOT_QUOTED
 from workers.extract.claim_places import ADDRESS, place_in_data, place_of
 from workers.extract.document import BLOCKS, TEXT, Document, Node, squash
 from workers.extract.embedded import text_at
 from workers.extract.labels import find_label, value_nodes
 from workers.extract.records import HEADINGS, Found, Record, select_in, whole_page
+from workers.extract.standins import picture_source, protected_address, unclipped
 from workers.extract.tables import header_key
 from workers.limits.deadline import checkpoint
 
@@ -38,6 +40,8 @@ def _read(record: Record, place: Place) -> Found | None:
     document = record.document
     if place.kind == "address":
         return Found(document.url, document.title or document.url, document.url, ADDRESS)
+    if place.kind == "constant":
+        return Found(squash(place.name), NOT_QUOTED, document.url, IN_RECIPE)
     if place.kind == "json":
         text = squash(text_at(document.data if record.is_page else record.data, place.name, place.nth))
         if not text:
@@ -65,12 +69,19 @@ def _read(record: Record, place: Place) -> Found | None:
         return _attribute(document, nodes, place.attribute)
     url = document.address_of((nodes or record.nodes)[0])
     nodes = _part(document, nodes, place)
+    if record.table and record.table.signs and nodes and (parts := record.table.signs.get(nodes[0].mem_id)):
+        texts = [squash(document.text([part])) for part in parts]
+        return Found("".join(texts), " ".join(texts), url, "{}", parts)
     text, at = record.text(nodes), "{}"
     if place.kind == "label":
         text = _join_lead(lead, nodes, text).lstrip(":： \n").rstrip(" |·•")
         text = _NEXT_LABEL.split(text, maxsplit=1)[0]
         if lead.strip() and label:
             at = place_of(document, [label.node]) + (";{}" if nodes else "")
+    if ("…" in text or "..." in text) and (
+        whole := unclipped(text, nodes, [] if record.is_page else record.nodes)
+    ):
+        return _attribute(document, [whole[0]], whole[1])
     return Found(text, text, url, at if nodes or lead.strip() else "", nodes)
 
 
@@ -118,11 +129,20 @@ def _join_lead(lead: str, nodes: list[Node], text: str) -> str:
 
 
 def _attribute(document: Document, nodes: list[Node], name: str) -> Found | None:
+    if name == "src" and nodes and nodes[0].tag == "img" and (source := picture_source(nodes[0])):
+        node, name, address = source
+        return Found(document.resolve(address), address, document.url, f"{{}}@{name}", [node])
     value = nodes[0].attributes.get(name) if nodes and nodes[0].is_element_node else None
     if not value or not value.strip():
         return None
     if name in ADDRESS_ATTRIBUTES:
-        return Found(document.resolve(value), value.strip(), document.url, f"{{}}@{name}", nodes[:1])
+        return Found(
+            protected_address(value) or document.resolve(value),
+            value.strip(),
+            document.url,
+            f"{{}}@{name}",
+            nodes[:1],
+        )
     return Found(squash(value), squash(value), document.url, f"{{}}@{name}", nodes[:1])
 
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from workboard.claims import Claim
+from workboard.claims import IN_RECIPE, NOT_QUOTED, Claim, split_place
 from workboard.job import Column, ColumnType
 from workboard.values import find_dates, find_numbers, rejection
 from workers.extract.claim_places import IN_TEXT, page_text, text_at_place
 from workers.extract.document import Document, squash
 from workers.extract.links import links
 from workers.extract.quotable import quotable_text
+from workers.extract.standins import protected_address
 
 MAX_QUOTE = 1500
 JUDGED = "a model judged this from the quote"
@@ -30,7 +31,16 @@ def is_quoted_from(document: Document, claim: Claim) -> bool:
     quote = squash(claim.quote)
     if not claim.place:  # as in runs of rowcall 0.1.0
         return quotable_text(document).part_with(quote) is not None
-    text = text_at_place(document, claim.place, len(quote)) or ""
+    if claim.place == IN_RECIPE:
+        return claim.quote == NOT_QUOTED
+    place, notes = split_place(claim.place)
+    return _is_at(document, place, quote) and all(
+        _is_at(document, note.place, note.words) for note in notes if note.place
+    )
+
+
+def _is_at(document: Document, place: str, quote: str) -> bool:
+    text = text_at_place(document, place, len(quote)) or ""
     return bool(quote) and (quote in text or quote.replace(" ", "") in squash(text).replace(" ", ""))
 
 
@@ -64,7 +74,7 @@ def claim_from_quote(column: Column, value: str, quote: str, document: Document)
 
 def _is_address_on(document: Document, address: str, quote: str) -> bool:
     """A recipe quotes a link's attribute, and a model quotes its words."""
-    if address in document.url or address in document.resolve(quote):
+    if address in document.url or address == protected_address(quote) or address in document.resolve(quote):
         return True
     targets = (document.resolve(a.attributes["href"] or "") for a in document.select("a[href]"))
     return address in targets or any(link.url == address for link in links(document))

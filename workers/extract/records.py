@@ -112,6 +112,11 @@ def row_record(document: Document, table: Table, row: Row) -> Record:
     return Record(document, list(cells.values()), table, row)
 
 
+def totals_left_out(document: Document, rule: Records) -> int:
+    found = arranged(document, rule) if rule.kind == "table" else ()
+    return sum(table.totals for table in found if _has_headers(table, rule.headers))
+
+
 def near_misses(document: Document, rule: Records) -> list[Table]:
     """Tables that have most of the rule's headers, but too few to be read."""
     return [

@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from skills.recipe import Layout, Place, Reading
-from workboard.claims import Claim
+from workboard.claims import IN_RECIPE, Claim, Note
 from workers.extract.claim_places import IN_TEXT, place_of
+from workers.extract.context import notes_on
 from workers.extract.cuts import apply_cut
 from workers.extract.document import Document
 from workers.extract.filters import belongs
 from workers.extract.places import read_place
-from workers.extract.records import Found, Record, find_records
+from workers.extract.records import Found, Record, find_records, totals_left_out
+from workers.extract.shown import as_shown
 from workers.extract.tables import Table, header_key
+from workers.extract.words import words
 from workers.limits.deadline import TooCostly, page_limits, skip_page, why_too_costly
 
 MAX_QUOTE = 400
 LONG_LIST = 1000  # rows
 UNLIKE = "the page lacks most of what the others have"
+CONSTANT = "the recipe sets this value; it was not read from the page"
 Entry = Record | dict[Place, Found] | None
 
 
@@ -25,6 +29,7 @@ class PageReading(NamedTuple):
     # Records that have most of a row's values but lack a required one: possibly rows that were lost.
     incomplete: list[list[Claim]]
     fitted: bool  # the page is of this template, even if the layout's tests left no row
+    totals: int = 0  # rows that were left out for summing others up
 
     @property
     def cells(self) -> int:
@@ -81,7 +86,9 @@ def _read_layout(document: Document, layout: Layout, entry: Entry) -> PageReadin
         record.entry = entry
         claims = read_record(record, layout.readings)
         found = len(own & claims.keys())
-        if not claims or (own and not found and not record.is_page):
+        if all(claim.place == IN_RECIPE for claim in claims.values()) or (
+            own and not found and not record.is_page
+        ):
             continue
         if record.table and claims:
             claims = _checked_row(record, record.table, layout, claims)
@@ -103,7 +110,7 @@ def _read_layout(document: Document, layout: Layout, entry: Entry) -> PageReadin
             and belongs(record, layout)
         ):
             incomplete.append(list(claims.values()))
-    return PageReading(rows, incomplete, fitted)
+    return PageReading(rows, incomplete, fitted, totals_left_out(document, layout.records))
 
 
 def _checked_row(record: Record, table: Table, layout: Layout, claims: dict[str, Claim]) -> dict[str, Claim]:
@@ -123,6 +130,11 @@ def _checked_row(record: Record, table: Table, layout: Layout, claims: dict[str,
             others = (cells[index] for index in indexes.values() if index is not None and index != own)
             if any(other is not None and other.mem_id == cell.mem_id for other in others):
                 return {column: claim for column, claim in claims.items() if column != name}
+    for reading in layout.readings if table.reworded else ():
+        now = table.reworded.get(header_key(reading.place.name))
+        if now and (claim := claims.get(reading.column)):
+            doubt = f"this page heads the column {now!r}, not {reading.place.name!r}"
+            claims[reading.column] = claim._replace(doubt=claim.doubt or doubt)
     if absent:
         doubt = f"its table has no column {absent[0]!r}, and may be about something else"
         return {name: claim._replace(doubt=claim.doubt or doubt) for name, claim in claims.items()}
@@ -137,7 +149,7 @@ def _only_the_cut_failed(record: Record, layout: Layout, claims: dict[str, Claim
 
 def _is_context(reading: Reading) -> bool:
     """Whether the reading gives a value for anything at all, record or not."""
-    return reading.cut.mark or reading.place.kind in ("heading", "group", "parent", "address")
+    return reading.cut.mark or reading.place.kind in ("heading", "group", "parent", "address", "constant")
 
 
 def read_record(record: Record, readings: Sequence[Reading]) -> dict[str, Claim]:
@@ -151,21 +163,48 @@ def read_record(record: Record, readings: Sequence[Reading]) -> dict[str, Claim]
 def _claim(record: Record, reading: Reading) -> Claim | None:
     place, cut = reading.place, reading.cut
     found = read_place(record, place)
+    if found and place.kind == "constant":
+        return (
+            Claim(reading.column, found.text, found.quote, found.url, CONSTANT, found.place)
+            if found.text
+            else None
+        )
     text = apply_cut(found.text, cut) if found else ""
+    doubt = reading.doubt
+    is_data = place.kind == "json" or place.attribute == "content"
+    if found and text and is_data and record.is_page and place.scope != "entry":
+        shown, differs = as_shown(record.document, place, found)
+        if shown is not found:
+            found, text = shown, shown.text
+        doubt = doubt or differs
     if found and text:
+        notes = notes_on(record, place, text) if place.scope == "record" and not cut.mark else ""
+        if reading.locale:
+            notes += Note("locale", reading.locale).written
+        if cut.replace and not cut.mark:
+            was = apply_cut(found.text, cut.model_copy(update={"replace": ()}))
+            if text != was:
+                notes += Note("replaced", was).written
+                doubt = doubt or _replacement_doubt(was, text)
         found = found.placed(_document_with(record, place))
         quote = found.quote.replace("\n", " ")
-        text, quote = ("true", quote) if cut.mark else (text, _around(quote, text))
-        return Claim(reading.column, text, quote, found.url, reading.doubt, found.place)
+        text, quote = ("true", quote) if cut.mark else (text, quote if cut.replace else _around(quote, text))
+        return Claim(reading.column, text, quote, found.url, doubt, found.place + notes)
     if not cut.mark or (found is None and place.kind == "cell" and not place.inner):
         return None  # no such column is not the same as no mark in it
     # A mark with no words of its own has the record as its evidence.
     is_marked = found is not None and bool(place.inner) and not cut.pattern
-    words, at = _words_of(record)
-    quote = words[:MAX_QUOTE].replace("\n", " ")
+    said, at = _words_of(record)
+    quote = said[:MAX_QUOTE].replace("\n", " ")
     return Claim(
         reading.column, "true" if is_marked else "false", quote, record.document.url, reading.doubt, at
     )
+
+
+def _replacement_doubt(was: str, text: str) -> str:
+    """Only punctuation between words can change without changing what is said."""
+    is_same = words(was) == words(text) and not any(map(str.isdigit, was))
+    return "" if is_same else f"the recipe changed this from {was[:60]!r}"
 
 
 def _document_with(record: Record, place: Place) -> Document:
@@ -180,8 +219,8 @@ def _words_of(record: Record) -> tuple[str, str]:
     if record.is_page:
         return document.visible_text, f"{IN_TEXT}0"
     text = document.text(record.nodes)
-    words = text if len(record.nodes) == 1 else max(text.split("\n"), key=len)
-    return words, place_of(document, record.nodes)
+    said = text if len(record.nodes) == 1 else max(text.split("\n"), key=len)
+    return said, place_of(document, record.nodes)
 
 
 def _around(quote: str, text: str) -> str:

@@ -4,10 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
+from workers.extract.affixes import figure_among, parts_of, split_amounts
 from workers.extract.document import TEXT, Document, Node, squash
 from workers.extract.grid import MAX_COLUMNS, Line, Lines, grids
+from workers.extract.totals import total_rows
 from workers.limits.deadline import checkpoint
 
 HEADER_JOIN = " > "
@@ -16,6 +19,7 @@ _DITTO = re.compile(_DITTO_MARK, re.IGNORECASE)
 _ANY_DITTO = re.compile(rf"\n(?:{_DITTO_MARK})\n", re.IGNORECASE)
 _TICKS = {"", "X", "x", "✓", "✔"}
 _FIGURE = re.compile(r"\W*\d[\d\W]*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 class Row(NamedTuple):
@@ -32,6 +36,13 @@ class Table:
     headers: list[str]
     rows: list[Row] = field(default_factory=list)
     head: Line = field(default_factory=list)  # the lowest line of header cells
+    stacked: list[Line] = field(default_factory=list)  # all the lines of header cells
+    titles: list[Node] = field(default_factory=list)  # cells that span it, above the headers
+    totals: int = 0  # rows that were left out for summing others up
+    # By a figure's cell: that cell and those of its signs.
+    signs: dict[int, list[Node]] = field(default_factory=dict)
+    reworded: dict[str, str] = field(default_factory=dict)  # a recipe's header, and what stands for it here
+    notes: dict[tuple[str, int | None], tuple[str, str]] = field(default_factory=dict)  # kept by `context`
 
     def __post_init__(self) -> None:
         self.columns = {header_key(header): index for index, header in enumerate(self.headers)}
@@ -89,11 +100,56 @@ def _read(document: Document, node: Node, lines: Lines, transposed: bool) -> Ite
         body = [line for _, line in lines if not _is_one_cell(line)]
         lines = [(node, list(column)) for column in zip(*body, strict=True)]
     has_ditto = not transposed and _ANY_DITTO.search(f"\n{node.text(separator=chr(10), strip=True)}\n")
+    titles = [line[0] for _, line in takewhile(lambda each: _is_one_cell(each[1]), lines) if line[0]]
+    footers = 0 if transposed else _footer_totals(node)
     for table, head in _stretches(document, node, lines):
         if has_ditto:
             _fill_ditto(table.rows)
         _hide_repeated_labels(document, table)
-        yield _without_spacers(document, table, head)
+        table = _without_spacers(document, _with_signs_joined(document, table, head))
+        table.titles, table.totals, footers = titles, footers, 0
+        yield without_totals(table)
+
+
+def without_totals(table: Table) -> Table:
+    totals = total_rows([row.cells for row in table.rows], [row.anchor for row in table.rows])
+    if totals:
+        table.rows = [row for at, row in enumerate(table.rows) if at not in totals]
+        table.totals += len(totals)
+    return table
+
+
+def _footer_totals(node: Node) -> int:
+    """The grid has no footer, so its rows of figures are counted here."""
+    rows = (row for part in node.iter() if part.tag == "tfoot" for row in part.iter())
+    return sum(
+        any(
+            _FIGURE.fullmatch(_plain(cell))
+            for cell in list(row.iter())[1:]
+            if not _YEAR.fullmatch(_plain(cell))
+        )
+        for row in rows
+    )
+
+
+def _with_signs_joined(document: Document, table: Table, head: list[Line]) -> Table:
+    table.stacked = head
+    groups = split_amounts(head, [row.cells for row in table.rows])
+    if not groups:
+        return table
+    signs = {}
+    lines, head = [list(row.cells) for row in table.rows], [list(line) for line in head]
+    for group in reversed(groups):
+        for line in lines:
+            parts = parts_of(line, group)
+            figure = figure_among(parts) if parts else None
+            if figure is not None and len(parts) > 1 and any(map(str.isdigit, figure.text())):
+                signs[figure.mem_id] = parts
+            line[group.start : group.stop] = [figure]
+        for line in head:
+            line[group.start : group.stop] = parts_of(line, group)[:1] or [None]
+    rows = [row._replace(cells=line) for row, line in zip(table.rows, lines, strict=True)]
+    return Table(table.node, _stack(document, head), rows, head[-1], head, signs=signs)
 
 
 def _stretches(document: Document, node: Node, lines: Lines) -> Iterator[tuple[Table, list[Line]]]:
@@ -115,8 +171,9 @@ def _stretches(document: Document, node: Node, lines: Lines) -> Iterator[tuple[T
             and not _is_header(document, row, line, False, [])
         ):
             continue
-        elif _is_header(document, row, line, first, lines[index + 1 : index + 4]) and not (
-            table and _is_emphasised_record(line, table)
+        elif (table is None and _is_bold_years(line)) or (
+            _is_header(document, row, line, first, lines[index + 1 : index + 4])
+            and not (table and _is_emphasised_record(line, table))
         ):
             stacked.append(line)
         else:
@@ -181,8 +238,9 @@ def _opening_element(cell: Node | None) -> Node | None:
     return node if node is not None and node.is_element_node and node.tag != "a" else None
 
 
-def _without_spacers(document: Document, table: Table, head: list[Line]) -> Table:
+def _without_spacers(document: Document, table: Table) -> Table:
     """Where one header spans a value and an empty cell, it names the value."""
+    head = table.stacked
     tops = [tuple(cell and cell.mem_id for cell in cells) for cells in zip(*head, strict=True)]
     shared = Counter(tops)
     kept = []
@@ -200,7 +258,7 @@ def _without_spacers(document: Document, table: Table, head: list[Line]) -> Tabl
         return table
     rows = [row._replace(cells=[row.cells[index] for index in kept]) for row in table.rows]
     head = [[line[index] for index in kept] for line in head]
-    return Table(table.node, _stack(document, head), rows, head[-1])
+    return Table(table.node, _stack(document, head), rows, head[-1], head, signs=table.signs)
 
 
 def _plain(cell: Node | None) -> str:
@@ -251,6 +309,12 @@ def _is_header(document: Document, row: Node, line: Line, first: bool, below: Li
         )
         for index, top in enumerate(line)
     )
+
+
+def _is_bold_years(line: Line) -> bool:
+    """As accounts head their columns."""
+    cells = {cell.mem_id: cell for cell in line[1:] if cell is not None and _plain(cell)}.values()
+    return len(cells) > 1 and all(_YEAR.fullmatch(_plain(cell)) and _is_bold(cell) for cell in cells)
 
 
 def _is_bold(cell: Node) -> bool:

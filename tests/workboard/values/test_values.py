@@ -84,7 +84,7 @@ def test_a_setting_overrides_evidence_and_rejects_what_contradicts_it():
 
 def test_a_cell_against_its_column_has_a_doubt():
     assert [bool(r.doubt) for r in read_column(["1.5", "2.5", "3,5"], NUMBER)] == [False, False, True]
-    assert [bool(r.doubt) for r in read_column(["2 kg", "3 kg", "500 g"], NUMBER)] == [False, False, True]
+    assert [bool(r.doubt) for r in read_column(["2 pcs", "3 pcs", "5 doz"], NUMBER)] == [False, False, True]
 
 
 def test_a_mark_in_whole_numbers_groups_them():

@@ -147,6 +147,7 @@ _DAY_AND_MONTH = [
 ]
 _ANY_YEAR = re.compile(r"(?<![\d.,])(?:1[89]|20)\d\d(?![\d]|[.,]\d)")
 _SEASON = re.compile(r"\d{4} ?[-/] ?\d\d(?![-/\d])")
+_DAY_FIRST_OR_SECOND = re.compile(r"(?:[^\d\s$€£]+\s){0,2}[^\W\d]*\.?\d\d?(?:$|[^\d.]|\.(?:\D|\d\d?\.))")
 _LEAP_YEAR = "2000"
 
 
@@ -171,6 +172,11 @@ def with_year(text: str, year: str) -> str:
         joint = " " if "name" in parts else "" if parts["dot"] else "/"
         return f"{match[0]}{joint}{year}{plain[match.end() :]}"
     return text
+
+
+def may_lack_year(text: str) -> bool:
+    """A quick test that most texts fail. Looking a month's name up loads the calendars of many languages."""
+    return not text.isdigit() and bool(_DAY_FIRST_OR_SECOND.match(text))
 
 
 @lru_cache(maxsize=CACHED_TEXTS)

@@ -74,5 +74,5 @@ def _is_statement(before: str, after: str) -> bool:
     # "$ million" or "Millions of euros", as a line of its own or after a comma
     opening = re.split("[,:;]", before)[-1].split()
     if not opening:
-        return bool(is_measured) and len(following.split()) < 4
+        return bool(is_measured) and len(following.split()) < (4 if of else 2)
     return len(opening) == 1 and bool(currency_in(opening[0]))

@@ -103,7 +103,9 @@ def stated_unit(text: str, is_name: bool = False) -> Unit | None:
     found = list(_WORD.finditer(text))
     for match in found:
         unit, before, after = _unit(match), text[: match.start()], text[match.end() :]
-        # "Year of birth" and "Days open" open with a unit, and give none.
+        # "Year of birth" and "Days open" open with a unit, and give none. "W" and "L" are wins and losses.
+        if len(text) < 3 and text.isupper():
+            return None
         introduced = _INTRODUCED.search(before) if before else not after
         if introduced or (is_name and not after.strip(" )")):
             rivals = {each.name for each in map(_unit, found) if each.measures == unit.measures}

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from skills.recipe import Place
 from workboard.claims import Note
 from workboard.values.currencies import currency_in
-from workboard.values.dates import lacks_year, year_in
+from workboard.values.dates import lacks_year, may_lack_year, year_in
 from workboard.values.scales import stated_scale
 from workboard.values.units import stated_unit, unit_after
 from workers.extract.claim_places import place_of
@@ -22,6 +22,7 @@ from workers.extract.words import stems
 
 MAX_WORDS = 160  # characters of a statement that the evidence keeps
 _NEIGHBOURS = 5
+_HEADS = ", ".join([*HEADINGS, "summary", "dt", "legend", "[class*=year]"])
 _DIGIT = re.compile(r"\d")
 _SENTENCE = re.compile(r"\n|(?<=[^\W\d]{4})\. |; ")
 _EXCEPT = re.compile(r"\b(?:except|excluding|außer|ausgenommen|sauf|excepto|salvo|exceto|tranne)\b", re.I)
@@ -39,6 +40,10 @@ _COUNT = re.compile(
     r"|beschäftigte|effectifs?|nombre|salariés|empleados|número|dipendenti)\b|人数|員数",
     re.I,
 )
+_ALL_FIGURES = re.compile(
+    r"\b(?:[Aa]ll (?:\w+ )?(?:figures|amounts|values|numbers)|[Aa]lle (?:Angaben|Beträge|Werte|bedragen)"
+    r"|[Tt]ous les (?:montants|chiffres)|[Tt]od[oa]s l[oa]s (?:cifras|importes)|unless otherwise)"
+)
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 
 
@@ -51,15 +56,15 @@ def notes_on(record: Record, place: Place, text: str) -> str:
     """What the text of a place depends on, written as the end of a claim's place."""
     if len(text) > 60 or place.attribute or not record.nodes or not _DIGIT.search(text):
         return ""
-    if lacks_year(text):
+    if may_lack_year(text) and (record.table or _has_dated_headings(record.document)) and lacks_year(text):
         return _year(record, place)
     if place.kind == "cell" and record.table:
         return _of_cell(record, record.table, place.name)
     if place.kind == "label" and (_says_scale(place.name) or _names_a_unit(place.name)):
         label = find_label(record, place.css, place.name)
         return _of_name(record.document, label.text, label.node) if label else ""
-    if place.kind in ("element", "label") and not record.is_page and currency_in(text[:4] + " " + text[-4:]):
-        return _of_list(record)
+    if place.kind in ("element", "label") and not record.is_page and (note := _of_list(record)):
+        return note if currency_in(f"{text[:4]} {text[-4:]}") else ""
     return ""
 
 
@@ -97,7 +102,7 @@ def _of_list(record: Record) -> str:
 def _of_cell(record: Record, table: Table, header: str) -> str:
     document, row = record.document, record.row
     group = row.group if row else None
-    key = (header, group and group.mem_id)
+    key = (header, group.mem_id if group else None)
     if key not in table.notes:
         index = table.columns.get(header_key(header))
         table.notes[key] = ("", "") if index is None else _of_column(document, table, index, group)
@@ -120,11 +125,20 @@ def _of_column(document: Document, table: Table, index: int, group: Node | None)
             notes += _of_name(document, squash(document.text([cell])), cell)
     if "^scale" in notes:
         return notes, ""
-    said = _statement(document, _around(table, group))
+    said = _statement(document, _around(table, group)) or _further_up(document, table)
     if said is None or index not in _scaled_columns(document, table, said.words):
         return notes, ""
     unit = _note(document, "unit", *said) if not notes and currency_in(said.words) else ""
     return notes + unit + _note(document, "scale", *said), said.words
+
+
+def _further_up(document: Document, table: Table) -> _Statement | None:
+    """In the heading of an outer section, or in a note that speaks for all the page's figures."""
+    if "page's scale" not in document.memo:
+        notes = (node for node in document.select("p, small") if _ALL_FIGURES.search(node.text()))
+        document.memo["page's scale"] = _statement(document, notes)
+    for_all: _Statement | None = document.memo["page's scale"]
+    return _statement(document, _outline(document, table.node)) or for_all
 
 
 def _scaled_columns(document: Document, table: Table, statement: str) -> list[int]:
@@ -245,20 +259,50 @@ def _headings_over(record: Record, place: Place) -> Iterator[Node]:
     if record.is_page:
         yield from document.select("h1")[:1]
         return
+    if not row:
+        yield from (node for node in record.select("[class*=year]") if _YEAR.fullmatch(node.text().strip()))
     yield from _outline(document, row.anchor if row else record.nodes[0])
+
+
+def _has_dated_headings(document: Document) -> bool:
+    if "dated headings" not in document.memo:
+        document.memo["dated headings"] = any(_YEAR.search(node.text()) for node in document.select(_HEADS))
+    found: bool = document.memo["dated headings"]
+    return found
 
 
 def _outline(document: Document, anchor: Node) -> Iterator[Node]:
     """The headings of the sections that hold the node, innermost first. A bare year counts as one."""
-    if "outline" not in document.memo:
+    kind = _kind(anchor)
+    key = ("outline", kind)
+    if key not in document.memo:
         marks: list[tuple[int, list[Node]]] = []
         path: list[tuple[float, Node]] = []
-        for node in document.select(", ".join([*HEADINGS, "summary", "dt", "legend", "[class*=year]"])):
-            if node.tag in HEADINGS or _YEAR.fullmatch(node.text().strip()):
+        for node in document.select(_HEADS):
+            is_heading = node.tag in HEADINGS or _YEAR.fullmatch(node.text().strip())
+            # The title of one card, "Expo 2019", is no heading over the next.
+            if is_heading and not _is_inside(node, kind):
                 level = HEADINGS.index(node.tag) if node.tag in HEADINGS else 1.5
                 path = [*(each for each in path if each[0] < level), (level, node)]
                 marks.append((document.order[node.mem_id], [each for _, each in reversed(path)]))
-        document.memo["outline"] = marks
-    marks = document.memo["outline"]
+        document.memo[key] = marks
+    marks = document.memo[key]
     index = bisect_left(marks, document.order.get(anchor.mem_id, 0), key=itemgetter(0))
     yield from marks[index - 1][1] if index else ()
+
+
+def _kind(node: Node) -> tuple[str | None, int]:
+    """The records of one list have one tag, at one depth."""
+    depth, at = 0, node.parent
+    while at is not None:
+        depth, at = depth + 1, at.parent
+    return node.tag, depth
+
+
+def _is_inside(node: Node, kind: tuple[str | None, int]) -> bool:
+    at: Node | None = node
+    steps = _kind(node)[1] - kind[1]
+    for _ in range(steps):
+        at = at.parent if at else None
+    # A wrapper that holds only the heading is no record.
+    return steps > 0 and at is not None and at.tag == kind[0] and at.text().strip() != node.text().strip()

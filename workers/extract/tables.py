@@ -100,7 +100,7 @@ def _read(document: Document, node: Node, lines: Lines, transposed: bool) -> Ite
         body = [line for _, line in lines if not _is_one_cell(line)]
         lines = [(node, list(column)) for column in zip(*body, strict=True)]
     has_ditto = not transposed and _ANY_DITTO.search(f"\n{node.text(separator=chr(10), strip=True)}\n")
-    titles = [line[0] for _, line in takewhile(lambda each: _is_one_cell(each[1]), lines) if line[0]]
+    titles = [line[0] for line in takewhile(_is_one_cell, (line for _, line in lines)) if line[0]]
     footers = 0 if transposed else _footer_totals(node)
     for table, head in _stretches(document, node, lines):
         if has_ditto:
@@ -147,7 +147,7 @@ def _with_signs_joined(document: Document, table: Table, head: list[Line]) -> Ta
                 signs[figure.mem_id] = parts
             line[group.start : group.stop] = [figure]
         for line in head:
-            line[group.start : group.stop] = parts_of(line, group)[:1] or [None]
+            line[group.start : group.stop] = [next(iter(parts_of(line, group)), None)]
     rows = [row._replace(cells=line) for row, line in zip(table.rows, lines, strict=True)]
     return Table(table.node, _stack(document, head), rows, head[-1], head, signs=signs)
 

@@ -1,6 +1,8 @@
 """Rows that sum other rows up. A word alone does not make one: a company may be called Total."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -22,7 +24,8 @@ _PLAIN = re.compile(
     re.I,
 )
 _BARE = re.compile(rf"\W*(?:{_WORDS})(?:\s*\(.*\))?\W*", re.I)
-_NAMED = re.compile(rf"\W*(?:{_WORDS}|all|alle)\b|.*\b(?:{_WORDS}|subtotal)\W*$", re.I)
+_OPENS = re.compile(rf"\W*(?:{_WORDS}|all|alle)\b", re.I)
+_CLOSES = re.compile(rf"\W*(?:{_WORDS}|sub-?total)\W*", re.I)
 _CLASS = re.compile(r"(?<![a-z])(?:(?:sub|grand)?totals?|sum|summe)(?![a-z])", re.I)
 _FIGURE = re.compile(r"[^\w(−-]{0,3}([(−-])?[^\w]{0,2}(\d[\d.,' \xa0\u202f]{0,20})[^\d]{0,6}")
 _DECIMALS = re.compile(r"[.,](\d\d?|\d{4,})$")
@@ -41,13 +44,36 @@ class _Column(NamedTuple):
         slack = min(self.step * (end - start) / 2, abs(value) / 500)
         return abs(self.sums[end] - self.sums[start] - value) <= slack + 1e-6
 
+    def summed_runs(self) -> Iterator[tuple[int, int, int]]:
+        """Each row, with the start and end of a run next to it that it is the sum of.
+
+        The search takes the sums to rise, so among losses it finds only the sum of all the other rows.
+        """
+        sums, count = self.sums, len(self.values)
+        for row, value in enumerate(self.values):
+            if not value:
+                continue
+            start = bisect_left(sums, sums[row] - value * 1.002, 0, row)
+            end = bisect_left(sums, sums[row + 1] + value * 0.998, row + 1, count)
+            runs = [(start, row), (row + 1, end)]
+            if row in (0, count - 1):
+                runs.append((0, row) if row else (1, count))
+            for start, end in runs:
+                if end - start > 1 and self.adds_up(row, start, end):
+                    yield row, start, end
+                    # Small figures at its far end are within the rounding, so its length is not certain.
+                    for more in (1, 2):
+                        other = (start + more, end) if end == row else (start, end + more)
+                        if other[1] <= count and other[1] - other[0] > 1 and self.adds_up(row, *other):
+                            yield row, *other
+
 
 def total_rows(lines: Sequence[Line], anchors: Sequence[Node]) -> set[int]:
     """The numbers of the rows that are totals or subtotals."""
     if len(lines) < 3:
         return set()
     labels = list(map(_label, lines))
-    named = [at for at, label in enumerate(labels) if _NAMED.match(label) or _PLAIN.match(label)]
+    named = [at for at, label in enumerate(labels) if _is_named(label)]
     # In a table of totals, such as a list of statistics, each is a record.
     if 2 * len(named) > len(lines) or not (named or 3 < len(lines) <= MAX_UNNAMED_ROWS):
         return set()
@@ -63,6 +89,11 @@ def total_rows(lines: Sequence[Line], anchors: Sequence[Node]) -> set[int]:
         rest = total_rows([lines[at] for at in kept], [anchors[at] for at in kept])
         totals |= {kept[at] for at in rest}
     return totals
+
+
+def _is_named(label: str) -> bool:
+    """By its first word or its last."""
+    return bool(_OPENS.match(label) or _CLOSES.fullmatch(label.rpartition(" ")[2]) or _PLAIN.match(label))
 
 
 def _text(cell: Node | None) -> str:
@@ -138,33 +169,24 @@ def _is_named_total(
 
 def _unnamed(lines: Sequence[Line], anchors: Sequence[Node], columns: list[_Column]) -> set[int]:
     """As a region among its states. It must add up in most columns, and in more ways than chance allows."""
-    found = set()
-    count = len(lines)
-    for row in range(count):
-        own = [column for column in columns if column.values[row]]
-        # A sum is at least its two nearest parts, so most rows are passed over here.
-        peaks = [column for column in own if _is_peak(column.values, row)]
-        if not peaks or 2 * len(peaks) < len(own):
-            continue
+    matches: dict[tuple[int, int, int], set[float]] = defaultdict(set)
+    for column in columns:
         checkpoint()
-        is_marked = _is_set_apart(row, lines, anchors) or not _label(lines[row])
-        if len(peaks) < 2 and not is_marked:
+        for row, start, end in column.summed_runs():
+            matches[row, start, end].add(column.values[row] or 0)
+    found = set()
+    for (row, start, end), sums in matches.items():
+        if len(sums) < 2 and end - start < len(lines) - 1:
             continue
-        for start, end in _runs(row, count, 2):
-            sums = {column.values[row] or 0 for column in peaks if column.adds_up(row, start, end)}
-            if not sums or 2 * len(sums) < len(own):
-                continue
-            digits = sum(len(f"{abs(value):.0f}".rstrip("0")) for value in sums)
-            is_likely = is_marked and digits >= 3 and (len(sums) > 1 or end - start == count - 1)
-            if is_likely or (len(sums) > 1 and digits >= 8 and end - start > 2):
-                found.add(row)
+        if 2 * len(sums) < sum(bool(column.values[row]) for column in columns):
+            continue
+        digits = sum(len(f"{abs(value):.0f}".rstrip("0")) for value in sums)
+        is_beyond_chance = len(sums) > 1 and digits >= 7 and end - start > 2
+        if is_beyond_chance or (
+            digits >= 3 and (not _label(lines[row]) or _is_set_apart(row, lines, anchors))
+        ):
+            found.add(row)
     return found
-
-
-def _is_peak(values: list[float | None], row: int) -> bool:
-    value = values[row] or 0
-    sides = (values[max(row - 2, 0) : row], values[row + 1 : row + 3])
-    return any(len(side) == 2 and value >= 0.99 * ((side[0] or 0) + (side[1] or 0)) for side in sides)
 
 
 def _is_set_apart(row: int, lines: Sequence[Line], anchors: Sequence[Node]) -> bool:

@@ -20,7 +20,8 @@ _WORDS = (
 # Nothing else is called these.
 _PLAIN = re.compile(
     r"\W*(?:(?:sub|grand|sous|sotto)[- ]?total\w{0,2}|total g[eé]n[eé]ral|(?:zwischen|gesamt|end)summe"
-    r"|insgesamt|итого|ogółem|összesen|yhteensä|genel toplam|tổng cộng)\b|.{0,12}(?:[合总總小総][计計]|[합소총]계)$",
+    r"|insgesamt|итого|ogółem|összesen|yhteensä|genel toplam|tổng cộng)\b"
+    r"|.{0,12}(?:[合总總小総][计計]|[합소총]계)$",
     re.I,
 )
 _BARE = re.compile(rf"\W*(?:{_WORDS})(?:\s*\(.*\))?\W*", re.I)

@@ -33,9 +33,9 @@ class MergedTable:
     key_clashes: int  # rows merged into a different row of their own page: the key is too coarse
     notes: tuple[str, ...] = ()  # what was left out or removed, and why
     disputed: tuple[tuple[Key, str, str, str, str], ...] = ()  # key, column, text, quote, url
-    rejections: pl.DataFrame = field(
-        default_factory=lambda: pl.DataFrame(schema=_REJECTION)
-    )  # by the row as merged
+    # By the row as it was merged.
+    rejections: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_REJECTION))
+    total_rows: int = 0  # rows of tables that were left out for summing others up
 
     @property
     def fill_rate(self) -> dict[str, float]:
@@ -69,6 +69,8 @@ def merge(board: Board, prefer: Sequence[str] = ()) -> MergedTable:
         for source, wanted in preferred.items()
         if not any(covers(wanted, url) for url in frames.addresses["url"])
     ]
+    if total_rows := sum({page.url: page.totals for page in board.pages()}.values()):
+        notes.append(f"Rows left out as totals or subtotals: {total_rows:,}.")
     claims: dict[str, pl.DataFrame] = {}
     rejected: list[tuple[str, pl.DataFrame]] = []
     for column in job.columns:
@@ -130,6 +132,7 @@ def merge(board: Board, prefer: Sequence[str] = ()) -> MergedTable:
         notes=tuple(notes),
         disputed=tuple(disputed),
         rejections=rejections,
+        total_rows=total_rows,
     )
 
 

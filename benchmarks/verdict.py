@@ -155,9 +155,8 @@ def report(runs):
                 f"  {how}: {both} of {trusted.sum()} trusted are right; {both / right.sum():.0%} of the right"
             )
         wrong, doubted, both = np.sum([run.cells for run in some], axis=0)
-        print(
-            f"  {both / (doubted or 1):.0%} of doubted cells are wrong; {both / wrong:.0%} of wrong ones doubted"
-        )
+        print(f"  doubted cells that are wrong: {both / (doubted or 1):.0%}")
+        print(f"  wrong cells that are doubted: {both / (wrong or 1):.0%}")
 
 
 def main():

@@ -111,6 +111,7 @@ class Outcome:
             "conflicts": merged.conflicts,
             "rejected_values": merged.rejected.height,
             "rows_without_key": merged.keyless_rows,
+            "total_rows_left_out": merged.total_rows,
             "key_clashes": merged.key_clashes,
             "failed_pages": [{"url": failure.url, "reason": failure.reason} for failure in self.failures],
             "conditions": self.shaping.describe(),

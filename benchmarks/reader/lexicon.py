@@ -21,7 +21,9 @@ MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 LAYERS, HEADS = 12, 12
 OPEN, CLOSE, WORD_START = "<s>", "</s>", "▁"
-NEAR = 0.86  # the cosine that a translation needs
+COMMON = 14_000  # the English encoder's later words are mostly names, and words of other languages
+NEAR = 0.72  # the cosine that a translation needs
+APART = 0.14  # and by how much it must beat what the two words have with their other neighbours
 _SPACED = regex.compile(r"▁(\p{Latin}{4,}|[\p{Cyrillic}\p{Greek}\p{Arabic}\p{Hebrew}]{3,}|\p{Hangul}{2,})")
 _UNSPACED = regex.compile(r"([\p{Han}\p{Katakana}ー]{2,})")
 
@@ -63,6 +65,25 @@ def _encoded(weights, tokens):
     return means / np.linalg.norm(means, axis=1, keepdims=True)
 
 
+def _pairs(foreign, english, vectors):
+    """`vectors` has the English words first."""
+    vectors = vectors - vectors.mean(axis=0)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    known, others = vectors[: len(english)], vectors[len(english) :]
+
+    def crowding(cosines):
+        """Some words are near to everything, and would pass for the translation of too many."""
+        return np.partition(cosines, -10, axis=1)[:, -10:].mean(axis=1)
+
+    crowded = crowding(known @ vectors[::20].T)
+    for start in range(0, len(others), 2000):
+        cosines = others[start : start + 2000] @ known.T
+        margins = 2 * cosines - crowded - crowding(cosines)[:, None]
+        for row, at in enumerate(margins.argmax(axis=1)):
+            if cosines[row, at] >= NEAR and margins[row, at] >= APART:
+                yield f"{foreign[start + row]}\t{english[at]}"
+
+
 def main():
     numbers = {piece: at for at, (piece, _) in enumerate(_vocabulary(MODEL, REVISION))}
     english = _vocabulary(encoder.MODEL, encoder.REVISION)
@@ -71,24 +92,12 @@ def main():
     for piece, at in numbers.items():  # the commonest spelling comes first
         if found := _SPACED.fullmatch(piece) or _UNSPACED.fullmatch(piece):
             pieces.setdefault(found[1].lower(), at)
-    targets = {w: numbers[WORD_START + w] for w in english if w.isascii() and WORD_START + w in numbers}
-    targets = {word: at for word, at in targets.items() if word.isalpha() and len(word) > 2}
+    common = (word for word, at in english.items() if at < COMMON and word.isascii() and word.isalpha())
+    targets = {w: numbers[WORD_START + w] for w in common if len(w) > 2 and WORD_START + w in numbers}
     foreign = {word: at for word, at in pieces.items() if word not in english}
-
-    def vectors(words):
-        tokens = np.array([[numbers[OPEN], at, numbers[CLOSE]] for at in words.values()])
-        return (_encoded(weights, tokens[at : at + 200]) for at in range(0, len(tokens), 200))
-
-    known, names = np.concatenate(list(vectors(targets))), list(targets)
-    # Some words are near to everything, and would be taken for the translation of too many.
-    crowding = np.array([np.partition(known @ each, -11)[-11:].mean() for each in known])
-    nearest = []
-    for some in vectors(foreign):
-        cosines = some @ known.T
-        nearest += (
-            (at, own[at]) for own, at in zip(cosines, (cosines - crowding / 2).argmax(1), strict=True)
-        )
-    lines = [f"{w}\t{names[at]}" for w, (at, near) in zip(foreign, nearest, strict=True) if near >= NEAR]
+    tokens = np.array([[numbers[OPEN], at, numbers[CLOSE]] for at in (*targets.values(), *foreign.values())])
+    vectors = np.concatenate([_encoded(weights, tokens[at : at + 300]) for at in range(0, len(tokens), 300)])
+    lines = list(_pairs(list(foreign), list(targets), vectors))
     FILE.write_bytes(lzma.compress("\n".join(sorted(lines)).encode()))
     print(f"{len(lines):,} of {len(foreign):,} words have a translation.")
 

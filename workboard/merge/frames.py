@@ -164,7 +164,7 @@ def _with_context(claims: pl.DataFrame, column: Column) -> pl.DataFrame:
     return claims.with_columns(around=around, notes=notes, language=language)
 
 
-def _context(around: str, notes: str) -> Context:
+def context_of(around: str, notes: str) -> Context:
     if not around and not notes:
         return NO_CONTEXT
     return Context(
@@ -175,7 +175,7 @@ def _context(around: str, notes: str) -> Context:
 def _read(texts: pl.DataFrame, column: Column, convert: bool) -> pl.DataFrame:
     values, problems, doubts = [], [], []
     remaining = iter(texts["text"].to_list())
-    contexts = map(_context, texts["around"].to_list(), texts["notes"].to_list())
+    contexts = map(context_of, texts["around"].to_list(), texts["notes"].to_list())
     for _, language, count in texts.group_by("source", "language", maintain_order=True).len().iter_rows():
         own = list(islice(remaining, count))
         for value, problem, doubt in read_column(

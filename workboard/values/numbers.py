@@ -43,6 +43,7 @@ _NUMBER = re.compile(
     rf"| ?(?P<word>(?i:{'|'.join(SCALE_WORDS)}))(?!\w)|(?P<letter>[kKMB])(?![\w/])"
     r"| ?(?P<crore>Cr)\b)?"
 )
+_STARS = re.compile(r"(?:[★⭐☆✩]\ufe0f? ?){1,10}½?[☆✩]*")
 _PLAIN_NUMBER = re.compile(r"[$£€]?(\d{1,15}(?:\.\d\d?)?)")
 _NOT_NUMBERS = re.compile(r"(?<=.)\[\w{0,5} ?\d{1,3}\]|(?:(?<=[\d /]m)|(?<=[ck]m|mm|ft|mi|in))[23]\b")
 _FORMS = {
@@ -111,6 +112,8 @@ def read_number(text: str, whole: bool, change: Change = UNCHANGED) -> tuple[Opt
     if len(text) < 16 and text.isdecimal() and change == UNCHANGED:
         return Options.either_way(Reading(int(text))), "", False
     text = _NOT_NUMBERS.sub("", tidy(text))
+    if _STARS.fullmatch(text):
+        text = f"{text.count('★') + text.count('⭐') + ('½' in text) / 2:g}"
     if text and text[0] in _FRACTIONS:
         text = "0" + text
     matches = list(_NUMBER.finditer(text))

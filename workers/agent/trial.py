@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from skills.recipe import Recipe
 from workboard.claims import Claim
 from workboard.job import Job
+from workboard.merge.frames import context_of
 from workboard.values import Value, read_column
 from workers.agent.misses import paging, why_empty
 from workers.agent.wording import clip
@@ -83,12 +84,11 @@ def describe_rows(rows: list[list[Claim]], job: Job) -> str:
     lines, odd = [], []
     for column in job.columns:
         own = [
-            (index, claim.text)
-            for index, row in enumerate(rows)
-            for claim in row
-            if claim.column == column.name
+            (index, claim) for index, row in enumerate(rows) for claim in row if claim.column == column.name
         ]
-        pairs = list(zip(own, read_column([text for _, text in own], column), strict=True))
+        contexts = [context_of(claim.quote * (claim.quote != claim.text), claim.place) for _, claim in own]
+        readings = read_column([claim.text for _, claim in own], column, contexts=contexts)
+        pairs = [((index, claim.text), each) for (index, claim), each in zip(own, readings, strict=True)]
         for (index, _), reading in pairs:
             if reading.value is not None:
                 typed[index][column.name] = reading.value

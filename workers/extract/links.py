@@ -56,7 +56,7 @@ def link_at(document: Document, node: Node) -> Link | None:
 
 def is_readable(url: str) -> bool:
     """False where the address alone shows that it is no page or document."""
-    return not _NO_PAGE.search(url)
+    return not _NO_PAGE.search(url) or (url.startswith("file:") and url.lower().endswith((".xml", ".rss")))
 
 
 def in_menu(document: Document, node: Node) -> bool:

@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import lru_cache
 from itertools import islice
 from urllib.parse import unquote
 
 from workboard.job import Column, Job
 from workboard.values import Value, find_dates, is_blank, read_column
+from workboard.values.dates import lacks_year
 from workers.extract.records import Record
 from workers.induction.candidates.field import Field, Survey
 from workers.induction.draft import Sample, rough_text
@@ -17,6 +19,7 @@ from workers.induction.draft import Sample, rough_text
 PRESENT = 0.55  # the share of an example that a page or record must show to hold it
 _TYPOGRAPHY = str.maketrans("‘’“”–—−", "''\"\"---", "\u200b\u00ad")
 _YEAR = re.compile(r"(?<!\d)(?:1[5-9]|20)\d\d(?!\d)|[/.-]\w{1,3}[/.-]\d\d(?!\d)")
+_SCALES = (1e3, 1e6, 1e9)
 _SOME_DATE = Column(name="date", type="date")
 _ATTRIBUTES = ("href", "src", "content", "alt", "title", "datetime")
 _WITH_ATTRIBUTES = ", ".join(f"[{name}]" for name in _ATTRIBUTES)
@@ -63,7 +66,10 @@ def _forms(value: Value, column: Column) -> tuple[str, ...]:
     if column.type in ("integer", "number"):
         plain = f"{abs(float(str(value))):.15g}"
         grouped = f"{abs(float(str(value))):,.15g}"
-        return plain, grouped, plain.replace(".", ","), grouped.translate(str.maketrans(",.", ".,"))
+        scaled = (
+            [f"{abs(float(str(value))) / 1000:,.15g}"] if plain.endswith("000") and len(plain) > 5 else []
+        )
+        return plain, grouped, plain.replace(".", ","), grouped.translate(str.maketrans(",.", ".,")), *scaled
     if column.type == "url":  # a link may be relative
         return (folded(unquote(str(value)).rstrip("/").rpartition("/")[2])[-60:],)
     return (str(value),) if column.type == "date" else ()
@@ -159,7 +165,16 @@ def agrees(text: str, value: Value | None, column: Column) -> bool:
         return not text or is_blank(text, column)
     if column.type == "text":
         return folded(text).rstrip(".") == folded(str(value)).rstrip(".")
-    return bool(text) and value in _meanings(text, column)
+    if not text:
+        return False
+    found = _meanings(text, column)
+    if value in found:
+        return True
+    # A caption may state the scale, and a heading the year. The finished table is checked for those.
+    if isinstance(value, date):
+        return lacks_year(text) and value in _meanings(f"{text} {value.year}", column)
+    is_round = column.type in ("integer", "number") and isinstance(value, int | float) and value % 1000 == 0
+    return bool(is_round and value) and any(float(value) / scale in found for scale in _SCALES)
 
 
 def text_of(field: Field, index: int) -> str:
@@ -170,7 +185,7 @@ def text_of(field: Field, index: int) -> str:
 @lru_cache(maxsize=50_000)
 def _meanings(text: str, column: Column) -> frozenset[Value | None]:
     """Under each convention, since one cell cannot tell which the site uses."""
-    if column.type in ("integer", "number", "date") and (len(text) > 300 or not re.search(r"\d", text)):
+    if column.type in ("integer", "number", "date") and (len(text) > 300 or not re.search(r"[\d★⭐]", text)):
         return frozenset()
     conventions: list[dict[str, object]] = [{}]
     if column.type in ("integer", "number") and re.search(r"\d[.,]\d", text):

@@ -77,6 +77,7 @@ def place_name(place: Place) -> str:
         "group": "group row",
         "parent": f"enclosing {place.css}",
         "address": "address",
+        "constant": f"always '{place.name}'",
     }.get(place.kind, place.name)
     parts = [
         "" if place.scope == "record" else f"{place.scope}:",
@@ -95,8 +96,10 @@ def field_name(place: Place, cut: Cut) -> str:
         cut.line_with and f"line with '{cut.line_with}'",
         cut.after and f"after '{cut.after}'",
         cut.before and f"before '{cut.before}'",
+        cut.split and f"piece {cut.piece + (cut.piece >= 0)} between '{cut.split}'",
         cut.pattern and f"/{cut.pattern}/",
         cut.span and (f"last {cut.span}" if cut.nth == -1 else f"{cut.span} {cut.nth + 1}"),
+        *(f"'{each.old}' as '{each.new}'" for each in cut.replace),
         "marked" if cut.mark else "",
     ]
     return ", ".join(filter(None, [place_name(place), *parts]))

@@ -106,6 +106,7 @@ class DaskCluster:
             reader.recipe,
             list(reader.columns),
             targets,
+            reader.pages.query,
         )
         sent = asyncio.create_task(self._send(request))
         try:

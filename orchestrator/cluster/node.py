@@ -19,7 +19,7 @@ from workers.fetch.settings import Stats, WebSettings
 from workers.fetch.store import PageStore
 from workers.page import OutOfPages, Page
 
-PROTOCOL = 2  # raise it when what the machines send each other changes
+PROTOCOL = 3  # raise it when what the machines send each other changes
 MAX_FURTHER_PAGES = 1000  # that paging may add to one request, since its reply travels whole
 
 
@@ -33,6 +33,7 @@ class NodeRequest:
     recipe: Recipe
     columns: list[str]
     targets: list[Target]
+    query: str = ""
 
 
 @dataclass
@@ -83,7 +84,7 @@ async def read_on_node(packed: bytes) -> bytes:
         for site, cookies in request.cookies.items():
             for cookie in cookies:
                 web.cookie_jars.setdefault(site, CookieJar()).set_cookie(cookie)
-        pages = Pages(web)
+        pages = Pages(web, query=request.query)
         pages.trust(target.url for target in request.targets)
         reader = PageReader(pages, request.recipe, request.columns, reply.seen)
         try:

@@ -13,10 +13,14 @@ from skills.recipe import Recipe
 from workboard.job import Job
 from workboard.trace import Trace
 from workers.addresses import origin
+from workers.crawl.parts import ways_in
 from workers.extract.document import Document
 from workers.extract.links import links
+from workers.extract.paging import next_pages
 from workers.extract.selectors import same_template
 from workers.fetch.browser.signs import can_draw
+from workers.fetch.forms.choices import drop_downs
+from workers.fetch.forms.pagers import turns
 from workers.fetch.pages import Pages
 from workers.induction.draft import Sample
 from workers.induction.examples import Example
@@ -25,8 +29,11 @@ from workers.induction.proposer import Proposer
 from workers.induction.reader import Reader
 from workers.induction.scorer import shipped
 from workers.llm.encoder import Encoder
+from workers.page import FetchFailed
 
 PLAIN_IS_ENOUGH = 0.3
+FORMS_SENT = 6  # for one source
+FEW_ROWS = 15  # beside a search form, these may be only the latest
 
 
 class Discovery:
@@ -53,9 +60,10 @@ class Discovery:
     async def find(self, job: Job, source: str, examples: Sequence[Example] = ()) -> PageGroup | None:
         """Plain pages first. If they miss the rows and the source runs scripts, the browser has a try."""
         pages, exploration = self._pages, self._profile.exploration
-        group = await self._find(pages, exploration, job, source, examples)
-        is_enough = group and max(group.draft.score, group.draft.explained) >= PLAIN_IS_ENOUGH
-        if is_enough and group and (group.rows >= 2 or len(job.sources) > 1):
+        opened: list[Document] = []
+        group = await self._find(pages, exploration, job, source, examples, opened)
+        group = await self._behind_forms(group, opened, job, examples) or group
+        if group and _is_enough(group) and (group.rows >= 2 or len(job.sources) > 1):
             return group
         first = await pages.open(source)
         if not pages.can_render or not can_draw(first):
@@ -66,16 +74,78 @@ class Discovery:
             return replace(other, rendered=True)
         return group
 
-    async def _find(
-        self, pages: Pages, exploration: Exploration, job: Job, source: str, examples: Sequence[Example]
+    async def _behind_forms(
+        self, group: PageGroup | None, opened: list[Document], job: Job, examples: Sequence[Example]
     ) -> PageGroup | None:
+        """Rows that a form on one of the `opened` pages shows, if they are better than `group`."""
+        if group and _is_enough(group):
+            if group.rows >= FEW_ROWS or len(job.sources) > 3 or _goes_on(self._pages, group):
+                return None
+            opened = opened[:1]
+        few = self._profile.exploration.model_copy(update={"trials": 3})
+        known = {document.visible_text for document in opened}
+        urls = dict.fromkeys(url for document in opened for url in ways_in(self._pages, document))
+        for url in list(urls)[:FORMS_SENT]:
+            self._pages.trust([url])
+            try:
+                reply = await self._pages.open(url)
+            except FetchFailed:
+                continue
+            if reply.visible_text in known:
+                continue
+            known.add(reply.visible_text)
+            found = await self._find(self._pages, few, job, url, examples)
+            if found and found.start == (reply.url,) and _is_better(found, group):
+                return replace(found, start=(url,))
+        return None
+
+    async def _find(
+        self,
+        pages: Pages,
+        exploration: Exploration,
+        job: Job,
+        source: str,
+        examples: Sequence[Example],
+        opened: list[Document] | None = None,
+    ) -> PageGroup | None:
+        """The pages that are looked at are added to `opened`, the source first."""
+
+        async def search_with(reader: Reader) -> PageGroup | None:
+            search = Search(pages, reader, exploration, self._trace, source)
+            group = await search.run()
+            if opened is not None:
+                opened.extend(filter(None, search.index.opened.values()))
+            return group
+
         if examples:
             reader = self.reader(job, examples)
             # Of many sources, most hold no example, and searching each in full for one would take long.
             may_hold = len(job.sources) <= 3 or reader.on_page(Sample(await pages.open(source)))
-            if may_hold and (group := await Search(pages, reader, exploration, self._trace, source).run()):
+            if may_hold and (group := await search_with(reader)):
                 return group
-        return await Search(pages, self.reader(job), exploration, self._trace, source).run()
+        return await search_with(self.reader(job))
+
+
+def _is_enough(group: PageGroup) -> bool:
+    return max(group.draft.score, group.draft.explained) >= PLAIN_IS_ENOUGH
+
+
+def _is_better(found: PageGroup, group: PageGroup | None) -> bool:
+    """It fits the job better, or as well and with more rows."""
+    if group is None:
+        return True
+    gain = found.draft.score - group.draft.score
+    return gain > 0.1 or (gain > -0.1 and found.rows > group.rows and _is_enough(found))
+
+
+def _goes_on(pages: Pages, group: PageGroup) -> bool:
+    """Whether its list has a pager, or shows one part of several."""
+    first = group.listed.hub if group.listed else group.samples[0].document
+    return (
+        any(link.same_list for link in next_pages(first))
+        or bool(turns(first, pages.web.link_guard.is_logged_in(first.url)))
+        or any(each.shown for each in drop_downs(first))
+    )
 
 
 def lend(group: PageGroup, own: Document, other: Document) -> Recipe | None:

@@ -67,7 +67,10 @@ class Collector:
         for column in found.gaps:
             targets = sorted([*self.gaps[column], found.target], key=lambda target: target.position)
             self.gaps[column] = targets[:GAP_SAMPLES]
-        if self._board.cells_read(task.id, found.url) == sum(map(len, found.rows)) > 0:
+        if (
+            not found.is_mended
+            and self._board.cells_read(task.id, found.url) == sum(map(len, found.rows)) > 0
+        ):
             return  # a resumed run has this page already
         self._unsaved[worker].append(
             PageRows(task.id, found.url, recipe, found.position, found.rows, found.language)

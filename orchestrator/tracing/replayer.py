@@ -53,7 +53,7 @@ async def replay_run(earlier: Board, folder: Path, faults: Faults, checks: bool 
         board.faults = faults
         trace.step("orchestrator", "start", query=job.query)
         async with Web(list(dict.fromkeys(sources)), folder, folder, WebSettings(browser="never")) as web:
-            pages = _SavedPages(web, saved, faults)
+            pages = _SavedPages(web, saved, faults, job.query)
             scheduler = Scheduler(board)
             scheduler.add_runner(CrawlTask, partial(crawl_as_chosen, board, Replayer(board, trace, pages)))
             await scheduler.run(plan_replay(board, earlier))
@@ -69,8 +69,8 @@ def _unshaped(job: Job) -> Job:
 
 
 class _SavedPages(Pages):
-    def __init__(self, web: Web, saved: PageStore, faults: Faults) -> None:
-        super().__init__(web)
+    def __init__(self, web: Web, saved: PageStore, faults: Faults, query: str) -> None:
+        super().__init__(web, query=query)
         self._saved = saved
         self._faults = faults
 
@@ -81,6 +81,9 @@ class _SavedPages(Pages):
         page = self.web.store.put(self._faults.served.get(page.url, page), url)
         await self.web.get(url)  # answered by the store; a source that redirects widens the scope
         return document_of(self._faults.read.get(page.url, page))
+
+    def is_drawn(self, document: Document) -> bool:
+        return self._saved.rendered(document.url) is not None
 
     async def open_again(self, url: str) -> None:
         """There is only the one copy."""

@@ -71,16 +71,18 @@ class Lister:
         self._seen[depth].add(start.url)
         is_last = depth + 1 == len(self._recipe.route)
         pager = Pager(self._pages, self._seen[depth], self._on_lost)
-        async for number, document in pager.walk(first):
+        async for number, document in pager.walk(first, start.url, is_start=not depth):
             try:
                 targets, addresses = self._targets(document, depth, (*start.position, number), is_last)
             except SlowPattern as error:
                 self._on_lost(FetchFailed(document.url, str(error), "too_large"))
                 continue
-            if self._recipe.paged and addresses and pager.is_news(addresses):
-                pager.go_on_from(document, number)
+            if self._recipe.paged and addresses and pager.is_news(document, addresses, addresses):
+                pager.go_on_from(document)
+            elif pager.is_repeat(document):
+                continue
             elif not addresses:
-                pager.found_nothing(document, number, hop.stay or bool(document.select(hop.links)))
+                pager.found_nothing(document, hop.stay or bool(document.select(hop.links)))
             if not is_last:
                 for target in targets:
                     async for listed in self._from(target, depth + 1):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from skills.recipe import Recipe
 from workboard.claims import Claim
 from workers.crawl.listing import Target
+from workers.crawl.mending import Mender
 from workers.crawl.pager import Pager
 from workers.extract.document import Document
 from workers.extract.paging import stated_total
@@ -29,6 +30,7 @@ class RowsRead(NamedTuple):
     rows: list[list[Claim]]
     language: str
     gaps: tuple[str, ...]  # the columns that some row lacks
+    is_mended: bool = False  # with pages that an earlier reading of it did not have
 
 
 class PageOpened(NamedTuple):
@@ -71,6 +73,8 @@ class PageReader:
         self.recipe = recipe
         self.columns = columns
         self.seen = seen
+        self._mender = Mender(self.pages)
+        self._key_columns = {column for layout in recipe.layouts for column in layout.required}
         self._one_record_each = all(layout.records.kind == "page" for layout in recipe.layouts)
 
     async def read_all(
@@ -98,7 +102,9 @@ class PageReader:
             if target.entry:
                 # What the list said about the item is still known.
                 blank = Document(target.url, "")
-                yield self._rows(target, blank, read_page(blank, self.recipe.layouts, target.entry), 1)
+                known = self._rows(target, blank, read_page(blank, self.recipe.layouts, target.entry), 1)
+                for each_result in await self._mended(target, blank, known):
+                    yield each_result
             yield PageLost(target, failure)
             return
         yield PageOpened(target.url)
@@ -106,15 +112,31 @@ class PageReader:
             return
         failures: list[FetchFailed] = []
         pager = Pager(self.pages, set() if last_try else self.seen, failures.append)
-        async for number, document in pager.walk(first):
+        async for number, document in pager.walk(first, target.url, is_start=not self.recipe.route):
             try:
                 results = list(self._read_one(target, document, number, document is first, pager, last_try))
             except TooCostly as error:
                 results = [PageLost(target, FetchFailed(document.url, str(error), "too_large"))]
             for result in results:
-                yield result
+                for each_result in await self._mended(target, document, result):
+                    yield each_result
         for each in failures:
             yield PageLost(target, each)
+
+    async def _mended(self, target: Target, document: Document, result: PageResult) -> list[PageResult]:
+        if not isinstance(result, RowsRead):
+            return [result]
+        mended = await self._mender.mend(document, result.rows, self._one_record_each)
+        return [
+            result._replace(rows=mended.rows, is_mended=mended.is_new),
+            *map(PageOpened, mended.opened),
+            *(PageLost(target, failure) for failure in mended.unreached),
+        ]
+
+    def _is_news(self, pager: Pager, document: Document, rows: list[list[Claim]]) -> bool:
+        content = tuple(tuple(claim.text for claim in row) for row in rows)
+        keys = (tuple(c.text for c in row if c.column in self._key_columns) or row[0].text for row in rows)
+        return pager.is_news(document, content, keys)
 
     def _read_one(
         self, target: Target, document: Document, number: int, is_first: bool, pager: Pager, last_try: bool
@@ -129,14 +151,14 @@ class PageReader:
             yield self._rows(target, document, reading, number)
         elif not (reading.fitted or reading.incomplete or is_first):
             yield PageOpened(document.url)
-            pager.found_nothing(document, number)
-        elif not reading.rows or pager.is_news(tuple(tuple(c.text for c in row) for row in reading.rows)):
+            pager.found_nothing(document)
+        elif not reading.rows or self._is_news(pager, document, reading.rows):
             # A source in the middle of a list leads to a page 1 that is not the target.
             yield self._rows(
                 target if is_first else target._replace(url=document.url), document, reading, number
             )
             if reading.fitted and self.recipe.paged:
-                pager.go_on_from(document, number)
+                pager.go_on_from(document)
             if is_first and not self.recipe.route:
                 yield StatedTotal(stated_total(document))
 

@@ -10,6 +10,7 @@ from workers.extract.json_paging import next_json_page
 from workers.extract.links import Link, link_at
 
 MOST_ARROWS = 3  # to different addresses, that the pagers of one page have
+POSTED = "data-rowcall-posted"  # marks the <base> that a posted page is saved with
 
 _NEXT = re.compile(
     r"(?:(?:go to |page )?(?:next|older|more|suivante?|weiter|nächste|siguiente|próxim[ao]"
@@ -18,12 +19,32 @@ _NEXT = re.compile(
     r"\W*|[›»>→⟩❯▶]{1,2}",
     re.IGNORECASE,
 )
+_MORE = re.compile(
+    r"(?:(?:show|view) )?more\b(?!\W*$| results)|(?:next|older) (?!page|\d|posts|entries|results)\w",
+    re.IGNORECASE,
+)
 _PAGE_WORDS = re.compile(r"\d+|\b(?:pages?|pg|p|index|default|seite|pagina|html?|php|aspx?)(?![a-z])|[\W_]")
 # "list-2.html" is a page of a list; "ch02s05.html" may as well be a chapter.
 _COUNTS_PAGES = re.compile(r"\?|(?:[-_/.]|page|/p|index)\d+(?:\.\w+|/)?$|/[^/\d]*$", re.IGNORECASE)
+_COUNTED = "results|items|products|entries|records|matches|résultats|ergebnisse|resultados"
+# A count stands alone or with words of finding, unlike "orders of 50 items" and "50 items per page".
+_BEFORE_COUNT = (
+    r"(?:^|[(|·•:–—]\s*|[.,-]\s+|\d\s+(?:of|von|sur|de)\s+|\b(?:showing|displaying|found|returned|total(?: of)?"
+    r"|all|there are|has|lists|holds|contains|insgesamt|alle)\s+)(?:about )?"
+)
+_AFTER_COUNT = (
+    r"(?=\s*(?:$|[.,:;()|·•–—-]|(?:found|were|for\s+\D|match\w*|listed|available|total|sorted|shown"
+    r"|in (?!(?:your |the |my )?(?:basket|cart|bag|one|a|each)\b)"
+    r"|gefunden|für|trouvés?|pour|encontrados|para)))"
+)
+_OFFER = re.compile(
+    r"[$€£%]|\b(?:free|delivery|shipping|discount|basket|cart|minimum|maximum|limit"
+    r"|per page|versand|livraison)\b",
+    re.IGNORECASE,
+)
 _TOTAL = re.compile(
     r"\d\s*(?:-|–|to)\s*\d[\d,.]*\s+(?:of|von|sur|de|di|van)\s+(?:about )?(\d[\d,.]*)"
-    r"|(?<![\w,.$€£-])(\d[\d,.]*)\s+(?:results|items|products|entries|records|matches|résultats|ergebnisse|resultados)\b"
+    rf"|{_BEFORE_COUNT}(\d[\d,.]*)\s+(?:{_COUNTED})\b{_AFTER_COUNT}"
     r"|共\s*(\d[\d,]*)\s*[条件个]",
     re.IGNORECASE,
 )
@@ -34,11 +55,19 @@ class NextPage(NamedTuple):
     number: int | None
     # False for a "next" link to an unrelated address: in a manual, that is the next chapter.
     same_list: bool
+    says_next: bool = True  # False for "More about us" or an arrow, which may lead anywhere
+
+
+def answering_address(document: Document) -> str:
+    """The page's address or, for a posted page, the one that the form was sent to."""
+    base = document.tree.css_first(f"base[{POSTED}]") if "rowcall-" in document.url else None
+    return (base and base.attributes.get("href")) or document.url
 
 
 def next_pages(document: Document) -> list[NextPage]:
     found = {url: NextPage(url, None, True)} if (url := next_json_page(document)) else {}
     arrows: defaultdict[str, set[str]] = defaultdict(set)
+    own = _skeleton(answering_address(document))
     for node in document.select('a[href], link[rel~="next"]'):
         text = node.text(strip=True)
         numbered = text.isdecimal() and len(text) < 6
@@ -47,13 +76,14 @@ def next_pages(document: Document) -> list[NextPage]:
         link = link_at(document, node)
         if link is None:
             continue
-        same_list = _skeleton(link.url) == _skeleton(document.url)
+        same_list = _skeleton(link.url) == own
         if numbered and same_list and _in_a_pager(link, int(text)):
             found[link.url] = NextPage(link.url, int(text), True)
         elif not numbered:
-            found.setdefault(
-                link.url, NextPage(link.url, None, same_list and bool(_COUNTS_PAGES.search(link.url)))
-            )
+            counts_pages = same_list and bool(_COUNTS_PAGES.search(link.url))
+            is_near = _folder(link.url) == _folder(document.url)
+            says_next = not _MORE.match(text) and (is_near or any(map(str.isalpha, text)))
+            found.setdefault(link.url, NextPage(link.url, None, counts_pages, says_next))
             if not any(map(str.isalnum, text)):
                 arrows[text].add(link.url)
     # An arrow in each row of a list moves or starts that row's record.
@@ -70,6 +100,10 @@ def _says_next(node: Node, text: str) -> bool:
     if any(map(str.isalnum, text)):
         return False
     return bool(_NEXT.fullmatch(Link("", node).text)) or "next" in (attributes.get("class") or "").lower()
+
+
+def _folder(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[0]
 
 
 def _skeleton(url: str) -> tuple[str, str]:
@@ -102,5 +136,6 @@ def stated_total(document: Document) -> int | None:
         int(re.sub(r"\D", "", match[match.lastindex or 1]))
         for line in short_lines
         for match in _TOTAL.finditer(line)
+        if match.lastindex != 2 or not _OFFER.search(line)
     } - {0}
     return stated.pop() if len(stated) == 1 else None

@@ -10,8 +10,11 @@ from urllib.parse import urlencode
 
 from workers.addresses import normalise
 from workers.extract.document import Document
-from workers.fetch.browser.signs import Sign, is_blank, is_empty, sign_of
+from workers.extract.paging import same_title
+from workers.fetch.browser.signs import Sign, is_blank, is_empty, placeholders, sign_of
 from workers.fetch.client import Web
+from workers.fetch.forms.addresses import FormAddress
+from workers.fetch.forms.pagers import turns
 from workers.page import FetchFailed, Page
 
 if TYPE_CHECKING:
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 TRIALS = 2  # pages of a template that are drawn for nothing before its sign is ignored
 PLAIN_RUN = 20  # pages in a row with no sign, after which those of their size are not examined
 
+DRAWN = "drawn"  # in the memo of a document that the browser made
+
 _DIGITS = re.compile(r"\d+")
 
 
@@ -27,6 +32,7 @@ _DIGITS = re.compile(r"\d+")
 class _Template:
     plain_run: int = 0
     usual_size: int = 0
+    is_paged: bool = False  # its pager has been worked without the browser
     in_vain: Counter[Sign] = field(default_factory=Counter)
     worthwhile: set[Sign] = field(default_factory=set)
     trial: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -52,6 +58,8 @@ class BrowserChoice:
         if template.plain_run >= PLAIN_RUN and 0.75 < size / template.usual_size < 1.33:
             return plain
         sign = sign_of(plain)
+        if sign is Sign.MORE and await self._is_paged(plain, template):
+            sign = sign_of(plain, is_paged=True)
         if sign is None:
             template.plain_run += not (template.worthwhile or template.in_vain[Sign.MORE])
             template.usual_size = template.usual_size or size or 1
@@ -65,6 +73,25 @@ class BrowserChoice:
             if sign not in template.worthwhile:
                 return await self._trial(page, plain, sign, template)
         return await self._trial(page, plain, sign, template)
+
+    async def _is_paged(self, plain: Document, template: _Template) -> bool:
+        """Whether plain requests turn its pages. One is tried, since a script may add to what is sent."""
+        address = FormAddress.of(plain.url)
+        offered = turns(plain, self._web.link_guard.is_logged_in(plain.url))
+        if address.page > 1 or (template.is_paged and (offered or "?" in plain.url)):
+            return True
+        if not offered or self._web.store.rendered(plain.url) or (sent := offered[min(offered)].sent) is None:
+            return False
+        url = address._replace(page=min(offered)).url if sent.is_post else sent.url
+        if not self._web.in_scope(url, plain.url) or self._web.link_guard.request_refusal(url):
+            return False
+        try:
+            following = self._read(await self._web.get(url))
+        except FetchFailed:
+            return not self.can_render  # then the pager reports the loss
+        is_turned = _shows_more(following, plain, Sign.MORE) and same_title(following.title, plain.title)
+        template.is_paged |= is_turned
+        return is_turned
 
     async def drawn(self, page: Page, search: str | None = None) -> Document:
         """The page as the browser shows it, from the run's store if it is there."""
@@ -144,6 +171,7 @@ class BrowserChoice:
 
     def _opened(self, page: Page) -> Document:
         document = self._read(page)
+        document.memo[DRAWN] = True
         if cut := document.root.attributes.get("data-cut-short"):
             self._cut_short(page.url, cut)
         return document
@@ -166,6 +194,8 @@ def _template_of(url: str) -> str:
 
 def _shows_more(drawn: Document, plain: Document, sign: Sign) -> bool:
     """A banner or a few suggestions are no reason to draw a thousand pages; one more row of a list is."""
+    if sign in (Sign.WAITING, Sign.MORE) and placeholders(drawn) < placeholders(plain):
+        return True
     known = set(plain.visible_text.replace(" ", "").split("\n"))
     added = sum(len(line) for line in drawn.visible_text.replace(" ", "").split("\n") if line not in known)
     return added > (0 if sign is Sign.MORE else min(len(plain.visible_text) / 20, 200))

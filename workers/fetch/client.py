@@ -1,6 +1,7 @@
 """The one door to sites and files."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from workboard.errors import RowcallError
 from workers.addresses import normalise, origin
 from workers.fetch.credentials import CredentialKind
+from workers.fetch.forms.addresses import FormAddress
 from workers.fetch.limits import HostLimits, PageBudget
 from workers.fetch.local import read_local
 from workers.fetch.scope import Scope, is_local
@@ -18,7 +20,9 @@ from workers.page import FetchFailed, Page
 
 if TYPE_CHECKING:
     from workers.fetch.browser.renderer import Renderer
+    from workers.fetch.forms.sender import FormSender
     from workers.fetch.remote import Remote
+    from workers.fetch.requester import Sent
 
 __all__ = ["HostLimits", "Stats", "Web", "WebSettings"]
 
@@ -60,6 +64,8 @@ class Web:
         self._own_folders = {folder.resolve() for folder in (run_folder, home) if folder is not None}
         self._limits = limits or HostLimits()
         self._connected: Remote | None = None
+        self._sender: FormSender | None = None
+        self._started = time.time()
         self._in_flight: dict[str, asyncio.Event] = {}
         self._budget = budget or PageBudget(self.settings.max_pages)
         self._commit_timer: asyncio.TimerHandle | None = None
@@ -164,11 +170,29 @@ class Web:
             )
         return self._connected
 
+    @property
+    def _forms(self) -> "FormSender":
+        if self._sender is None:
+            from workers.fetch.forms.sender import FormSender
+
+            self._sender = FormSender(self._scope, self.store, self._send_form, self._started)
+        return self._sender
+
+    async def _send_form(self, url: str, sent: "Sent", page_url: str) -> Page:
+        if not is_local(url):
+            return await self._remote.send_form(url, sent, page_url)
+        if sent.method != "GET":
+            raise FetchFailed(url, "a local page's form cannot be posted", "refused")
+        return read_local(url, self._scope, self.settings.max_body_bytes, self._own_folders)
+
     async def _fetch(self, url: str) -> Page:
         self._in_flight[url] = asyncio.Event()
         try:
             await self._budget.spend()
-            page = self._read_file(url) if is_local(url) else await self._remote.fetch(url)
+            if not FormAddress.of(url).is_plain:
+                page = await self._forms.fetch(url)
+            else:
+                page = self._read_file(url) if is_local(url) else await self._remote.fetch(url)
         except FetchFailed as error:
             # A copy, because the traceback would keep the reply's body alive.
             self.failures[url] = FetchFailed(url, error.reason, error.kind)

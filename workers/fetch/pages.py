@@ -14,8 +14,9 @@ from workers.extract.document import Document
 from workers.extract.embedded import parse_json
 from workers.extract.links import Link, in_menu, item_around
 from workers.fetch.browser.forms import search_address
-from workers.fetch.browser_choice import BrowserChoice
+from workers.fetch.browser_choice import DRAWN, BrowserChoice
 from workers.fetch.client import Web
+from workers.fetch.forms.addresses import FormAddress
 from workers.fetch.guard.action_addresses import address_evidence, shape_of
 from workers.fetch.guard.action_words import Evidence
 from workers.fetch.guard.link_guard import Refusal
@@ -32,7 +33,8 @@ class Pages:
         """With credentials, a menu's link is followed if it is named as the rows of the `query` are."""
         self.web = web
         self._guard = web.link_guard
-        self._guard.query = query
+        self.query = self._guard.query = query
+        self.settings_lists: set[tuple[str, str]] = set()  # drop-down lists that gave no other rows, by site
         self._chosen: set[str] = set()  # by a model
         self.outside = OutsideTools(web, mcp_config)
         self._choice = BrowserChoice(web, document_of)
@@ -43,7 +45,8 @@ class Pages:
 
     async def open(self, url: str) -> Document:
         """Raises FetchFailed or OutOfPages. No link that may change something on its site is opened."""
-        if not is_tool_address(url) and (refusal := self._guard.refusal(url)):
+        # A form is judged when it is sent.
+        if not is_tool_address(url) and (refusal := self._guard.refusal(FormAddress.of(url).base)):
             raise FetchFailed(url, refusal.reason, "refused")
         document = await self._read(url)
         # A model may go on to any link that it was shown, without saying where it saw it.
@@ -128,7 +131,11 @@ class Pages:
 
     def trust(self, urls: Iterable[str]) -> None:
         """For pages that have given rows before, and are opened again without the links that led there."""
-        self._guard.trust(urls)
+        self._guard.trust(FormAddress.of(url).base for url in urls)
+
+    def is_drawn(self, document: Document) -> bool:
+        """Whether it is a page as the browser showed it, which has been through its controls."""
+        return DRAWN in document.memo
 
     def is_partly_read(self, url: str) -> bool:
         return url in self.web.cut_short or any(warning.startswith(f"{url}: ") for warning in self._unread)

@@ -82,6 +82,18 @@ class Remote:
         """Make a browser's request. Gives the final address and its reply, whatever the status."""
         return await self._follow(url, sent, page_url)
 
+    async def send_form(self, url: str, sent: Sent, page_url: str) -> Page:
+        """The reply to a form on the page at `page_url`. It is neither cached nor saved."""
+        final, reply = await self._follow(url, sent, page_url or url)
+        self._check_status(url, reply)
+        page = _page(final, reply)
+        if page.is_html and walls.is_challenge(reply.headers, page.body):
+            raise _challenged(url)
+        if page.is_html and final != url and walls.is_login_wall(url, page):
+            raise FetchFailed(url, "the site wants a login; give its cookie or header", "blocked")
+        is_private = self._scope.has_credentials(origin(url))
+        return self._without_new_tokens(url, page) if is_private and final != url else page
+
     def script_cookies(self, url: str) -> dict[str, str]:
         return self._requester.script_cookies(url)
 

@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from itertools import islice
 
-from workers.fetch.browser import words
+from workers.fetch import control_words as words
 from workers.fetch.browser.tree import Element, Node, look, words_of
 
 _PASSING = re.compile(f"{words.LOADING}|{words.MORE}", re.IGNORECASE)

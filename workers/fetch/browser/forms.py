@@ -1,8 +1,7 @@
 """A site's own search form. No I/O."""
 
-from urllib.parse import urlencode
-
-from workers.extract.document import Document, Node
+from workers.extract.document import Document
+from workers.fetch.forms.submission import form_of, submit
 from workers.fetch.guard.actions import form_acts
 
 _TYPED = "input:is([type=text i], :not([type]))"
@@ -25,33 +24,12 @@ def search_address(document: Document, words: str, logged_in: bool) -> str | Non
     """Where the page's search form leads with these words, if it is one that a plain GET can send."""
     for css in search_boxes(logged_in):
         for box in document.select(css):
-            form = box.parent
-            while form is not None and form.tag != "form":
-                form = form.parent
-            if form is None or not box.attributes.get("name"):
+            form, name = form_of(document, box), box.attributes.get("name")
+            if form is None or not name:
                 continue
             if (form.attributes.get("method") or "get").lower() != "get" or form_acts(document, form):
                 continue
-            action = form.attributes.get("action") or ""
-            target = document.resolve(action) if action else document.url
-            if target.startswith(("http:", "https:")):
-                return f"{target.partition('#')[0].partition('?')[0]}?{urlencode(_fields(form, box, words))}"
+            address = submit(document, form, None, {name: words}).url
+            if address.startswith(("http:", "https:")):
+                return address
     return None
-
-
-def _fields(form: Node, box: Node, words: str) -> list[tuple[str, str]]:
-    fields = []
-    for control in form.css("input[name]:not([disabled]), select[name]:not([disabled])"):
-        attributes = control.attributes
-        name, kind = attributes["name"] or "", (attributes.get("type") or "").lower()
-        if control.mem_id == box.mem_id:
-            fields.append((name, words))
-        elif control.tag == "select":
-            if option := control.css_first("option[selected]") or control.css_first("option"):
-                fields.append((name, option.attributes.get("value", option.text(strip=True)) or ""))
-        elif kind in ("checkbox", "radio"):
-            if "checked" in attributes:
-                fields.append((name, attributes.get("value") or "on"))
-        elif kind not in ("button", "reset", "image", "file", "submit"):
-            fields.append((name, attributes.get("value") or ""))
-    return fields

@@ -13,8 +13,8 @@ from playwright.async_api import Page as Tab
 
 from workers.addresses import normalise
 from workers.extract.document import Document
+from workers.fetch import control_words as words
 from workers.fetch import walls
-from workers.fetch.browser import words
 from workers.fetch.browser.chromium import Chromium, NoBrowser
 from workers.fetch.browser.data import row_data
 from workers.fetch.browser.forms import search_boxes

@@ -4,9 +4,11 @@ import re
 from collections import Counter
 from enum import Enum
 
+from workboard.stand_ins import may_be_placeholder
 from workers.extract.document import NEVER_SHOWN, TEXT, Document, Node, squash
+from workers.extract.links import in_menu
 from workers.extract.paging import next_pages
-from workers.fetch.browser import words
+from workers.fetch import control_words as words
 
 LITTLE_TEXT = 200  # characters outside the menus
 NO_TEXT = 30
@@ -22,6 +24,7 @@ _SCROLL_MARKS = (
     "[class*=infinite-scroll i], [id*=infinite i]:empty, [id*=infinite i][id*=scroll i],"
     " [data-infinite-scroll], :is([id*=sentinel i], [class*=sentinel i]):not(section), [hx-trigger*=revealed]"
 )
+_SKELETONS = ":is(td, dd, li, article) :is([class*=skeleton i], [class*=spinner i], [class*=shimmer i]):empty"
 _MORE, _NEXT, _LOADING, _NOT_A_LIST = (
     re.compile(pattern, re.IGNORECASE)
     for pattern in (words.MORE, words.NEXT, words.LOADING, words.NOT_A_LIST)
@@ -37,22 +40,55 @@ class Sign(Enum):
     EMPTY = "is empty until its scripts run"
     LITTLE = "shows little until its scripts run"
     UNFILLED = "has a part that its scripts fill in"
+    WAITING = "has values that its scripts fill in"
     MORE = "has a list that its scripts continue"
 
 
-def sign_of(document: Document) -> Sign | None:
+def sign_of(document: Document, is_paged: bool = False) -> Sign | None:
+    """`is_paged` says that its pager is worked without the browser."""
     tree = document.tree
     if not can_draw(document):
         return Sign.UNFILLED if tree.css_first("template[shadowrootmode], iframe[srcdoc]") else None
     if is_empty(document):
         return Sign.EMPTY
-    if _goes_on(document) and not any(link.same_list for link in next_pages(document)):
+    if not is_paged and _goes_on(document) and not any(link.same_list for link in next_pages(document)):
         return Sign.MORE
+    if placeholders(document):
+        return Sign.WAITING
     if _text_length(tree.body, LITTLE_TEXT, _MENUS) < LITTLE_TEXT:
         return Sign.LITTLE
     unfilled = any(_is_unfilled(holder) for holder in document.select(_HOLDERS))
     lazy_tabs = len(document.select("[role=tab]")) > len(document.select("[role=tabpanel]")) == 1
     return Sign.UNFILLED if unfilled or lazy_tabs else None
+
+
+def placeholders(document: Document) -> int:
+    """How many values are still to come."""
+    body = document.tree.body
+    # Visible text is costly, and most pages have no such word at all.
+    if body is None or not any(map(may_be_placeholder, set(body.text(separator="\0").split("\0")))):
+        return len(document.select(_SKELETONS))
+    texts = (node for node in body.traverse(include_text=True) if node.tag == TEXT)
+    holders = [node.parent for node in texts if node.parent and may_be_placeholder(node.text_content or "")]
+    waiting = [node for node in holders if node.tag not in NEVER_SHOWN and _is_a_value(document, node)]
+    return len(waiting) + len(document.select(_SKELETONS))
+
+
+def _is_a_value(document: Document, holder: Node) -> bool:
+    if holder.tag in ("a", "button", "option", "code", "pre") or in_menu(document, holder):
+        return False
+    at: Node | None = holder
+    while at is not None and at.is_element_node:
+        if document.is_hidden(at) or at.tag in ("code", "pre"):
+            return False
+        at = at.parent
+    # Dots alone are as often the gap in a pager.
+    is_wordless = not any(map(str.isalpha, holder.text()))
+    return (
+        not is_wordless
+        or holder.id is not None
+        or any(name.startswith("data-") for name in holder.attributes)
+    )
 
 
 def can_draw(document: Document) -> bool:

@@ -7,7 +7,8 @@ PLACEHOLDER = "this is a placeholder that a script was to replace"
 
 _MORE = (
     r"(?:read|see|show|view) (?:more|all)|more|continue reading|mehr(?: lesen)?|weiterlesen"
-    r"|(?:lire la )?suite|(?:voir|lire) plus|(?:leer|ver) más|(?:leia|ler|ver) mais|leggi tutto|lees meer|läs mer"
+    r"|(?:lire la )?suite|(?:voir|lire) plus|(?:leer|ver) más|(?:leia|ler|ver) mais"
+    r"|leggi tutto|lees meer|läs mer"
     r"|więcej|далее|подробнее|更多|続きを読む|더 ?보기"
 )
 _CUT = re.compile(

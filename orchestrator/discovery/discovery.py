@@ -13,7 +13,7 @@ from skills.recipe import Recipe
 from workboard.job import Job
 from workboard.trace import Trace
 from workers.addresses import origin
-from workers.crawl.parts import ways_in
+from workers.crawl.parts import own_search, ways_in
 from workers.extract.document import Document
 from workers.extract.links import links
 from workers.extract.paging import next_pages
@@ -78,14 +78,20 @@ class Discovery:
         self, group: PageGroup | None, opened: list[Document], job: Job, examples: Sequence[Example]
     ) -> PageGroup | None:
         """Rows that a form on one of the `opened` pages shows, if they are better than `group`."""
-        if group and _is_enough(group):
-            if group.rows >= FEW_ROWS or len(job.sources) > 3 or _goes_on(self._pages, group):
-                return None
-            opened = opened[:1]
+        if not opened:
+            return None
+        own = own_search(self._pages, opened[0])
+        if group is None or not _is_enough(group):
+            urls = [url for document in opened for url in ways_in(self._pages, document)]
+        elif group.rows >= FEW_ROWS or len(job.sources) > 3 or _goes_on(self._pages, group):
+            return None
+        elif len(group.recipe.columns) < len(job.columns):
+            urls = list(ways_in(self._pages, opened[0]))
+        else:
+            urls = [own] if own else []
         few = self._profile.exploration.model_copy(update={"trials": 3})
         known = {document.visible_text for document in opened}
-        urls = dict.fromkeys(url for document in opened for url in ways_in(self._pages, document))
-        for url in list(urls)[:FORMS_SENT]:
+        for url in list(dict.fromkeys(urls))[:FORMS_SENT]:
             self._pages.trust([url])
             try:
                 reply = await self._pages.open(url)
@@ -95,7 +101,7 @@ class Discovery:
                 continue
             known.add(reply.visible_text)
             found = await self._find(self._pages, few, job, url, examples)
-            if found and found.start == (reply.url,) and _is_better(found, group):
+            if found and found.start == (reply.url,) and _is_better(found, group, url == own):
                 return replace(found, start=(url,))
         return None
 
@@ -130,12 +136,12 @@ def _is_enough(group: PageGroup) -> bool:
     return max(group.draft.score, group.draft.explained) >= PLAIN_IS_ENOUGH
 
 
-def _is_better(found: PageGroup, group: PageGroup | None) -> bool:
-    """It fits the job better, or as well and with more rows."""
+def _is_better(found: PageGroup, group: PageGroup | None, is_same_list: bool) -> bool:
+    """It fits the job better, or shows more of the same list."""
     if group is None:
         return True
     gain = found.draft.score - group.draft.score
-    return gain > 0.1 or (gain > -0.1 and found.rows > group.rows and _is_enough(found))
+    return gain > 0.1 or (is_same_list and gain > -0.1 and found.rows > group.rows and _is_enough(found))
 
 
 def _goes_on(pages: Pages, group: PageGroup) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from typing import NamedTuple
 
 from skills.recipe import Place, Recipe
-from workers.crawl.pager import Pager
+from workers.crawl.divided import DividedList
 from workers.extract.cuts import SlowPattern
 from workers.extract.document import Document
 from workers.extract.filters import belongs
@@ -70,19 +70,23 @@ class Lister:
             return
         self._seen[depth].add(start.url)
         is_last = depth + 1 == len(self._recipe.route)
-        pager = Pager(self._pages, self._seen[depth], self._on_lost)
-        async for number, document in pager.walk(first, start.url, is_start=not depth):
+        divided = DividedList(self._pages, self._seen[depth], self._on_lost)
+        linked: set[str] = set()
+        async for number, document in divided.walk(first, start.url, is_start=not depth):
+            pager = divided.pager
             try:
                 targets, addresses = self._targets(document, depth, (*start.position, number), is_last)
             except SlowPattern as error:
                 self._on_lost(FetchFailed(document.url, str(error), "too_large"))
                 continue
-            if self._recipe.paged and addresses and pager.is_news(document, addresses, addresses):
-                pager.go_on_from(document)
-            elif pager.is_repeat(document):
+            linked.update(addresses)
+            if addresses and divided.repeats(document, addresses) and not targets:
                 continue
-            elif not addresses:
-                pager.found_nothing(document, hop.stay or bool(document.select(hop.links)))
+            if self._recipe.paged and addresses and pager.is_news(addresses):
+                pager.go_on_from(document, number)
+            # In a manual, "Next" leads from the contents to the first of the chapters that they list.
+            elif not addresses and document.url not in linked:
+                pager.found_nothing(document, number, hop.stay or bool(document.select(hop.links)))
             if not is_last:
                 for target in targets:
                     async for listed in self._from(target, depth + 1):

@@ -2,11 +2,9 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Hashable, Iterable
+from collections.abc import AsyncIterator, Callable, Hashable
 from typing import NamedTuple
 
-from workers.addresses import origin
-from workers.crawl.parts import Parts, other_parts
 from workers.extract.document import Document
 from workers.extract.paging import NextPage, next_pages, same_title
 from workers.fetch.forms.addresses import FormAddress
@@ -18,7 +16,6 @@ AHEAD = 4  # numbered pages fetched side by side
 EMPTY_PAGES = 3  # in a row, before a list is taken to have ended
 NOTICE_LINES = 4  # the most that a page needs to say that the list is over
 NOTICE_CHARACTERS = 300
-IDLE_PARTS = 2  # that repeat known rows, before a drop-down list is taken for a setting
 MAX_PAGES = 10_000  # of one list in one command, unless the user sets a page budget
 
 
@@ -37,7 +34,11 @@ class _Empty(NamedTuple):
 class Pager:
     """Yields a list's pages with their numbers. It goes on from a page only if told that it had news."""
 
-    def __init__(self, pages: Pages, seen: set[str], on_lost: Callable[[FetchFailed], None]) -> None:
+    def __init__(
+        self, pages: Pages, seen: set[str], on_lost: Callable[[FetchFailed], None], before: int = 0
+    ) -> None:
+        """`before` is added to the page numbers, for a later part of a list."""
+        self._before = before
         self._pages = pages
         self._seen = seen
         self._on_lost = on_lost
@@ -50,75 +51,16 @@ class Pager:
         self._just_empty: _Empty | None = None
         self._empty: list[tuple[int, str]] = []  # since then; with no address, there is nothing to report
         self._fetched = 0
-        self._number = 1  # of the page in hand, within its part
-        self._posted: set[str] = set()
-        self._named: set[str] = set()  # pages that a control names by their number
-        self._keys: set[int] | None = None  # of the rows so far, if the list may have other parts
-        self._part: Document | None = None  # the first page of another part, while it is read
-        self._repeats = False  # whether that page had only known rows
+        self._posted: dict[str, bool] = {}  # and whether the pager shows that there is such a page
+        self._in_hand = ""
 
-    async def walk(
-        self, first: Document, asked: str = "", is_start: bool = False
-    ) -> AsyncIterator[tuple[int, Document]]:
-        """`asked` is the address that gave `first`, and `is_start` says that no link led there."""
-        self._keys = set() if first.tree.css_first("select") or "rowcall-form" in asked else None
-        last = 0
-        async for number, document in self._pages_from(first):
-            last = max(last, number)
-            yield number, document
-        if self._keys is None or self._last_full is None:
-            return
-        try:
-            controls = await other_parts(self._pages, first, asked or first.url, is_start)
-        except FetchFailed as failure:
-            self._on_lost(failure)
-            return
-        fruitful = []
-        for parts in controls:
-            known = len(self._keys)
-            async for part in self._first_pages(parts, first):
-                before = last
-                async for number, document in self._pages_from(part):
-                    last = max(last, before + number)
-                    yield before + number, document
-            if len(self._keys) > known:
-                fruitful.append(parts)
-        if len(fruitful) > 1:
-            reason = "several drop-down lists divide the list, and their combinations were not read"
-            self._on_lost(FetchFailed(FormAddress(first.url, "combinations").url, reason, "refused"))
+    @property
+    def has_gone_on(self) -> bool:
+        return self._last_full is not None
 
-    async def _first_pages(self, parts: Parts, first: Document) -> AsyncIterator[Document]:
-        """Of each part in turn, for as long as the control may be more than a setting."""
-        control, known, idle = (origin(first.url), parts.control), len(self._keys or ()), 0
-        for url in parts.urls:
-            if control in self._pages.settings_lists:
-                return
-            if url in self._seen:
-                continue
-            try:
-                part = await self._pages.open(url)
-            except FetchFailed as failure:
-                if parts.is_certain or failure.kind != "missing" or len(self._keys or ()) > known:
-                    self._on_lost(failure)
-                continue
-            if part.url in self._seen:
-                continue
-            self._part, self._repeats = part, part.language != first.language and bool(part.language)
-            self._last_full, self._empty = None, []
-            if not self._repeats:
-                yield part
-            idle += self._repeats
-            if idle >= IDLE_PARTS and len(self._keys or ()) == known and not parts.is_certain:
-                self._pages.settings_lists.add(control)
-        if parts.is_certain and idle and len(self._keys or ()) == known:
-            self._pages.web.warn(
-                f"The other choices of a drop-down list on {first.url} gave the same keys again."
-            )
-
-    async def _pages_from(self, first: Document) -> AsyncIterator[tuple[int, Document]]:
+    async def walk(self, first: Document) -> AsyncIterator[tuple[int, Document]]:
         self._seen.add(first.url)
-        self._number = 1
-        yield 1, first
+        yield self._before + 1, first
         while self._waiting:
             wave = sorted(self._waiting.values(), key=lambda each: each.number)[:AHEAD]
             if self._fetched >= MAX_PAGES and self._pages.web.settings.max_pages is None:
@@ -129,7 +71,7 @@ class Pager:
                 del self._waiting[waiting.link.url]
                 if document is None:
                     continue
-                self._number = waiting.number
+                self._in_hand = document.url
                 yield waiting.number, document
                 if fresh := await self._second_look(waiting.link.url):
                     yield waiting.number, fresh
@@ -137,61 +79,47 @@ class Pager:
                     self._settle(*self._just_empty)
                     self._just_empty = None
 
-    def is_news(self, document: Document, content: Hashable, keys: Iterable[Hashable]) -> bool:
-        """False for the same list under another address, which is also how most endless pagers end.
-
-        Another order or currency is no other part of the list: the `keys` of its rows are known.
-        """
+    def is_news(self, content: Hashable) -> bool:
+        """False for the same list under another address, which is also how most endless pagers end."""
         digest = hash(content)
         known = digest in self._contents
         self._contents.add(digest)
-        if known and document.url in self._named:
+        if known and self._posted.get(self._in_hand):
             reason = "the pager names this page, but the site answered with an earlier one"
-            self._on_lost(FetchFailed(document.url, reason, "missing"))
-        if self._keys is not None:
-            before = len(self._keys)
-            self._keys.update(map(hash, keys))
-            if document is self._part and len(self._keys) == before:
-                self._repeats = known = True
+            self._on_lost(FetchFailed(self._in_hand, reason, "missing"))
         return not known
 
-    def is_repeat(self, document: Document) -> bool:
-        """Whether a drop-down list led to it, and it has turned out to show known rows."""
-        return document is self._part and self._repeats
-
-    def go_on_from(self, document: Document) -> None:
-        number = self._number
+    def go_on_from(self, document: Document, number: int) -> None:
         for earlier, url in self._empty:
             if url and earlier < number:
                 self._lose(url)
         self._last_full, self._empty = document, []
         self._follow(document, number, self._later_pages(document))
 
+    def found_nothing(self, document: Document, number: int, filtered: bool = False) -> None:
+        """`filtered` says that the page has records, and none of them is wanted."""
+        if self._last_full and document.url in self._same_list:
+            self._just_empty = _Empty(document, number, filtered)
+
     def _later_pages(self, document: Document) -> list[NextPage]:
+        """By its links or, with no such pager, by its other controls."""
         links = next_pages(document)
         if any(link.same_list for link in links) or self._pages.is_drawn(document):
             return links
         address = FormAddress.of(document.url)
         offered = turns(document, self._pages.web.link_guard.is_logged_in(document.url))
-        for number, turn in sorted(offered.items()):
-            if turn.sent is None:
-                self._on_lost(FetchFailed(address._replace(page=number).url, turn.refusal, "refused"))
+        for number, (sent, is_named, refusal) in sorted(offered.items()):
+            url = address._replace(page=number).url
+            if sent is None:
+                self._on_lost(FetchFailed(url, refusal, "refused"))
                 break
-            if turn.sent.is_post:
+            if sent.is_post:
                 # One at a time, since each is sent from the page before it.
-                url = address._replace(page=number).url
-                self._named.update([url] if turn.is_named else [])
-                self._pages.trust([url])
-                self._posted.add(url)
+                self._posted[url] = is_named
                 return [*links, NextPage(url, number, True)]
-            self._pages.trust([turn.sent.url])
-            links.append(NextPage(turn.sent.url, number if turn.is_named else None, True))
+            self._pages.trust([sent.url])
+            links.append(NextPage(sent.url, number if is_named else None, True))
         return links
-
-    def found_nothing(self, document: Document, filtered: bool = False) -> None:
-        """`filtered` says that the page has records, and none of them is wanted."""
-        if self._last_full and document.url in self._same_list:
-            self._just_empty = _Empty(document, self._number, filtered)
 
     async def _second_look(self, url: str) -> Document | None:
         """A passing fault is often served as an ordinary page."""
@@ -213,20 +141,16 @@ class Pager:
             return
         lines = set(document.visible_text.split("\n")) - set(self._last_full.visible_text.split("\n"))
         wordy = sum(any(map(str.isalpha, line)) for line in lines) > NOTICE_LINES
-        lost = not filtered and (wordy or not same_title(self._last_full.title, document.title))
+        is_named = self._posted.get(document.url, False)
+        lost = not filtered and (wordy or is_named or not same_title(self._last_full.title, document.title))
         if lost:
             self._lose(document.url)
         self._empty.append((number, "" if lost or filtered else document.url))
         if len(self._empty) >= EMPTY_PAGES:
             return
         links = self._later_pages(document)
-        if document.url in self._posted:
-            if document.url in self._named and not (lost or filtered):
-                self._lose(document.url)
-            self._follow(document, number, links)
-            return
         # An apology has no pager, and only the page after it can show that the list goes on.
-        if not (links or self._waiting or filtered) and (
+        if not (links or self._waiting or filtered or document.url in self._posted) and (
             guess := _following(document.url, self._last_full.url)
         ):
             self._guessed.add(guess)
@@ -242,21 +166,19 @@ class Pager:
     def _follow(self, document: Document, number: int, links: list[NextPage]) -> None:
         for link in links:
             if link.url in self._seen or link.url in self._asked:
-                if document is self._part and link.number == 2 and not FormAddress.of(document.url).is_plain:
-                    reason = "its later pages have the same addresses as those of another choice"
-                    self._on_lost(
-                        FetchFailed(FormAddress.of(document.url)._replace(page=2).url, reason, "refused")
-                    )
                 continue
+            waiting = _Waiting(
+                self._before + link.number if link.number else number + 1, link, document.title
+            )
             if link.url in self._posted:
                 self._asked.add(link.url)
-                self._waiting[link.url] = _Waiting(link.number or number + 1, link, document.title)
+                self._waiting[link.url] = waiting
             elif link.same_list and (refusal := self._pages.link_refusal(link.url, document.url)):
                 self._asked.add(link.url)
                 self._on_lost(FetchFailed(link.url, refusal.reason, "refused"))
             elif self._pages.may_follow(link.url, document.url):
                 self._asked.add(link.url)
-                self._waiting[link.url] = _Waiting(link.number or number + 1, link, document.title)
+                self._waiting[link.url] = waiting
 
     async def _open(self, waiting: _Waiting) -> Document | None:
         number, link, title = waiting

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from workers.extract.document import Document
 from workers.fetch.forms.addresses import SEARCH, FormAddress
-from workers.fetch.forms.choices import DropDown, Option, drop_downs, search, sending
+from workers.fetch.forms.choices import DropDown, Option, drop_downs, is_site_search, search, sending
 from workers.fetch.forms.pagers import is_page_list
+from workers.fetch.forms.submission import Submission
 from workers.fetch.pages import Pages
 from workers.page import FetchFailed
 
@@ -51,14 +52,25 @@ def ways_in(pages: Pages, document: Document) -> Iterator[str]:
     if not FormAddress.of(document.url).is_plain:
         return
     lists = drop_downs(document)
-    named = [(each, each.named_in(pages.query)) for each in lists]
-    choices = [(each, options[0]) for each, options in named if options]
-    yield from _choices(pages, document, choices[:1])
+    named = [(each, option) for each in lists for option in each.named_in(pages.query)]
+    yield from _choices(pages, document, named[:1])
     if sent := search(document, pages.web.link_guard.is_logged_in(document.url)):
-        yield FormAddress(document.url, SEARCH).url if sent.is_post else sent.url
+        yield _search_address(document, sent)
     for each in lists[:2]:
         options = [each.everything] if each.everything else each.options[:FIRST_PARTS]
         yield from _choices(pages, document, [(each, option) for option in options])
+
+
+def own_search(pages: Pages, document: Document) -> str | None:
+    """Where a form that searches the page's own list shows all of it. An address's filter must not be lost."""
+    sent = search(document, pages.web.link_guard.is_logged_in(document.url))
+    if sent is None or "?" in document.url or is_site_search(sent):
+        return None
+    return _search_address(document, sent)
+
+
+def _search_address(document: Document, sent: Submission) -> str:
+    return FormAddress(document.url, SEARCH).url if sent.is_post else sent.url
 
 
 def _choices(pages: Pages, document: Document, choices: list[tuple[DropDown, Option]]) -> Iterator[str]:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from skills.recipe import Recipe
 from workboard.claims import Claim
+from workers.crawl.divided import DividedList
 from workers.crawl.listing import Target
 from workers.crawl.mending import Mender
-from workers.crawl.pager import Pager
 from workers.extract.document import Document
 from workers.extract.paging import stated_total
 from workers.extract.records import near_misses
@@ -111,10 +111,10 @@ class PageReader:
         if first.url in self.seen and not (target.again or last_try):
             return
         failures: list[FetchFailed] = []
-        pager = Pager(self.pages, set() if last_try else self.seen, failures.append)
-        async for number, document in pager.walk(first, target.url, is_start=not self.recipe.route):
+        divided = DividedList(self.pages, set() if last_try else self.seen, failures.append)
+        async for number, document in divided.walk(first, target.url, is_start=not self.recipe.route):
             try:
-                results = list(self._read_one(target, document, number, document is first, pager, last_try))
+                results = list(self._read_one(target, document, number, document is first, divided, last_try))
             except TooCostly as error:
                 results = [PageLost(target, FetchFailed(document.url, str(error), "too_large"))]
             for result in results:
@@ -133,13 +133,19 @@ class PageReader:
             *(PageLost(target, failure) for failure in mended.unreached),
         ]
 
-    def _is_news(self, pager: Pager, document: Document, rows: list[list[Claim]]) -> bool:
+    def _is_news(self, divided: DividedList, document: Document, rows: list[list[Claim]]) -> bool:
         content = tuple(tuple(claim.text for claim in row) for row in rows)
         keys = (tuple(c.text for c in row if c.column in self._key_columns) or row[0].text for row in rows)
-        return pager.is_news(document, content, keys)
+        return not divided.repeats(document, keys) and divided.pager.is_news(content)
 
     def _read_one(
-        self, target: Target, document: Document, number: int, is_first: bool, pager: Pager, last_try: bool
+        self,
+        target: Target,
+        document: Document,
+        number: int,
+        is_first: bool,
+        divided: DividedList,
+        last_try: bool,
     ) -> Iterator[PageResult]:
         reading = read_page(document, self.recipe.layouts, target.entry)
         for table in near_misses(document, self.recipe.layouts[0].records):
@@ -151,14 +157,14 @@ class PageReader:
             yield self._rows(target, document, reading, number)
         elif not (reading.fitted or reading.incomplete or is_first):
             yield PageOpened(document.url)
-            pager.found_nothing(document)
-        elif not reading.rows or self._is_news(pager, document, reading.rows):
+            divided.pager.found_nothing(document, number)
+        elif not reading.rows or self._is_news(divided, document, reading.rows):
             # A source in the middle of a list leads to a page 1 that is not the target.
             yield self._rows(
                 target if is_first else target._replace(url=document.url), document, reading, number
             )
             if reading.fitted and self.recipe.paged:
-                pager.go_on_from(document)
+                divided.pager.go_on_from(document, number)
             if is_first and not self.recipe.route:
                 yield StatedTotal(stated_total(document))
 

@@ -29,8 +29,8 @@ _COUNTS_PAGES = re.compile(r"\?|(?:[-_/.]|page|/p|index)\d+(?:\.\w+|/)?$|/[^/\d]
 _COUNTED = "results|items|products|entries|records|matches|résultats|ergebnisse|resultados"
 # A count stands alone or with words of finding, unlike "orders of 50 items" and "50 items per page".
 _BEFORE_COUNT = (
-    r"(?:^|[(|·•:–—]\s*|[.,-]\s+|\d\s+(?:of|von|sur|de)\s+|\b(?:showing|displaying|found|returned|total(?: of)?"
-    r"|all|there are|has|lists|holds|contains|insgesamt|alle)\s+)(?:about )?"
+    r"(?:^|[(|·•:–—]\s*|[.,-]\s+|\d\s+(?:of|von|sur|de)\s+|\b(?:showing|displaying|found"
+    r"|returned|total(?: of)?|all|there are|has|lists|holds|contains|insgesamt|alle)\s+)(?:about )?"
 )
 _AFTER_COUNT = (
     r"(?=\s*(?:$|[.,:;()|·•–—-]|(?:found|were|for\s+\D|match\w*|listed|available|total|sorted|shown"

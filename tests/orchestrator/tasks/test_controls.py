@@ -121,7 +121,7 @@ def test_a_pager_without_links_is_read_without_the_browser(site, tmp_path, kind)
     outcome = run(shop.tea_job(serve(site, PAGERS[kind])), tmp_path, {"browser": "auto"})
     assert (rows(outcome), outcome.stop_reason) == (TEAS, "finished")
     assert site.requests.count("/teas") <= LAST + 1
-    assert kind == "own function" or not outcome.stats.pages_rendered
+    assert not outcome.stats.pages_rendered
 
 
 def test_posted_pages_are_resumed_verified_and_refreshed_in_a_new_session(site, tmp_path):
@@ -264,7 +264,8 @@ def test_settings_and_forms_that_act_cost_no_rows_and_next_to_no_requests(site, 
     ],
 )
 def test_a_form_that_does_not_search_is_not_sent_even_when_no_rows_are_found(site, tmp_path, form):
-    assert not rows(run(shop.tea_job(serve(site, lambda _: form)), tmp_path))
+    run(shop.tea_job(serve(site, lambda _: form)), tmp_path)
+    assert "/teas" in site.requests
     assert not any(path.startswith("/x") for path in site.requests)
 
 
@@ -296,3 +297,34 @@ def test_an_offer_is_no_total_and_a_dead_link_beside_the_list_is_no_lost_page(si
     assert_gives(run(shop.tea_job(serve(site, lambda _: on_page(1) + beside)), tmp_path / "a"), TEAS[:SIZE])
     short = serve(site, lambda _: "<p>Found 50 items." + on_page(1), "/short")
     assert run(shop.tea_job(short), tmp_path / "b").stop_reason == "rows_missing"
+
+
+def test_a_lists_own_search_shows_more_than_its_latest_rows_but_the_sites_search_is_not_sent(site, tmp_path):
+    serve(site, lambda _: shop.price_list(TEAS), "/all")
+    form = "<form action=/all>{}<button>Search</button></form>"
+    own = serve(site, lambda _: form.format("<input name=name><input name=land>") + on_page(1), "/latest")
+    assert_gives(run(shop.tea_job(own), tmp_path / "own"), TEAS)
+    site.clear()
+    shelf = serve(site, lambda _: form.format("<input name=q>") + on_page(1), "/shelf")
+    assert_gives(run(shop.tea_job(shelf), tmp_path / "site"), TEAS[:SIZE])
+    assert not any(path.startswith("/all") for path in site.requests)
+
+
+def test_a_list_of_addresses_is_read_whole_unless_the_source_names_one_part(site, tmp_path):
+    paths = {"/teas" if origin == ORIGINS[0] else f"/{origin.lower()}": origin for origin in ORIGINS}
+    for path, origin in paths.items():
+        body = f"<select>{options(paths, path, paths.get)}</select>{shop.price_list(from_origin(origin))}"
+        site.serve(path, shop.page("Our teas", body))
+    assert_gives(run(shop.tea_job(site.url("/japan")), tmp_path / "one"), from_origin("Japan"))
+    assert_gives(run(shop.tea_job(site.url("/teas")), tmp_path / "all"), TEAS)
+
+
+def test_the_chapter_after_a_table_of_contents_is_no_lost_page_of_it(site, tmp_path):
+    for number in (1, 2, 3):
+        onward = f"<a href=notes-{number + 1}.html>Next</a>" * (number < 3)
+        site.serve(f"/notes-{number}.html", shop.page(f"Harvest {'I' * number}", on_page(number) + onward))
+    contents = "".join(f"<li><a href=notes-{n}.html>Teas of harvest {n}</a>" for n in (1, 2, 3))
+    url = site.serve(
+        "/notes.html", shop.page("Contents", f"<ul>{contents}</ul><a href=notes-1.html>Next</a>")
+    )
+    assert_gives(run(shop.tea_job(url), tmp_path), TEAS[:12])

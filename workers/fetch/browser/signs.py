@@ -55,7 +55,7 @@ def sign_of(document: Document, is_paged: bool = False) -> Sign | None:
         return Sign.MORE
     if placeholders(document):
         return Sign.WAITING
-    if _text_length(tree.body, LITTLE_TEXT, _MENUS) < LITTLE_TEXT:
+    if not is_paged and _text_length(tree.body, LITTLE_TEXT, _MENUS) < LITTLE_TEXT:
         return Sign.LITTLE
     unfilled = any(_is_unfilled(holder) for holder in document.select(_HOLDERS))
     lazy_tabs = len(document.select("[role=tab]")) > len(document.select("[role=tabpanel]")) == 1

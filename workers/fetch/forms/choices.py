@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from typing import NamedTuple
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from workers.extract.document import Document, Node, squash
 from workers.extract.links import in_menu
@@ -22,6 +22,7 @@ from workers.fetch.forms.submission import (
 from workers.fetch.guard.action_words import as_command, object_of_command
 
 _SERIES = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?|[A-Z]\s*[-–]\s*[A-Z]|[A-Z]")  # years, or letters
+_ANY_WORDS = re.compile(r"^.$|query|search|keyword|term|text|such|busca|recherche|zoek|cerca")
 _BOXES = "select, input:is([type=text i], [type=search i], [type=date i], [type=radio i], :not([type]))"
 
 
@@ -41,8 +42,12 @@ class DropDown(NamedTuple):
 
     def is_set_by(self, url: str) -> bool:
         """Whether the address asks for the part that is shown."""
-        fields = parse_qsl(urlsplit(url).query)
-        return self.shown is not None and (self.name, value_of(self.shown.node)) in fields
+        if self.shown is None:
+            return False
+        parts, value = urlsplit(url), value_of(self.shown.node)
+        if parts.query and (value.endswith(parts.query) or (self.name, value) in parse_qsl(parts.query)):
+            return True
+        return f" {words.said(self.shown.label)} " in f" {words.said(unquote(parts.path))} "
 
     @property
     def holds_addresses(self) -> bool:
@@ -142,6 +147,12 @@ def sending(document: Document, drop_down: DropDown, option: Option, logged_in: 
     if sent is None or acts(document, sent, button or drop_down.node):
         return None
     return sent if only_finds(sent, button, logged_in) else None
+
+
+def is_site_search(sent: Submission) -> bool:
+    """One box for any words. Sent empty, it may list all that the site has."""
+    boxes = sent.form.css(_BOXES) if sent.form else []
+    return len(boxes) == 1 and bool(_ANY_WORDS.search((boxes[0].attributes.get("name") or "").lower()))
 
 
 def search(document: Document, logged_in: bool) -> Submission | None:

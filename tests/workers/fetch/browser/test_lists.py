@@ -96,13 +96,13 @@ async def test_scripted_pages_inside_tabs_keep_their_header_and_their_tab(site, 
     assert sum(len(table.rows) for table in tables(document)) == 8
 
 
-async def test_a_pager_that_posts_a_form_is_followed(site, open_pages):
+async def test_a_pager_that_posts_what_only_its_script_knows_is_followed(site, open_pages):
     def answer(request):
         number = int(request.body.partition(b"=")[2] or 1)
         links = " ".join(f'<a href="javascript:go({n})">{n}</a>' for n in (1, 2, 3))
         form = "<form method=post id=f><input type=hidden name=n id=n></form>"
         body = f"{PROSE}<ul>{items(birds(3, number * 3 - 3))}</ul><div>{links}</div>{form}"
-        return page(body, "function go(to) { n.value = to; f.submit() }")
+        return page(body, "function go(to) { n.value = Math.abs(to); f.submit() }")
 
     async with open_pages(site) as pages:
         assert texts(await pages.open(site.route("/", answer)), "li") == birds(9)

@@ -62,7 +62,7 @@ def ways_in(pages: Pages, document: Document) -> Iterator[str]:
 
 
 def own_search(pages: Pages, document: Document) -> str | None:
-    """Where a form that searches the page's own list shows all of it. An address's filter must not be lost."""
+    """Where a form that searches the page's own list shows all of it, if its address has no filter."""
     sent = search(document, pages.web.link_guard.is_logged_in(document.url))
     if sent is None or "?" in document.url or is_site_search(sent):
         return None

@@ -58,7 +58,7 @@ class BrowserChoice:
         if template.plain_run >= PLAIN_RUN and 0.75 < size / template.usual_size < 1.33:
             return plain
         sign = sign_of(plain)
-        if sign is Sign.MORE and await self._is_paged(plain, template):
+        if sign in (Sign.MORE, Sign.LITTLE) and await self._is_paged(plain, template):
             sign = sign_of(plain, is_paged=True)
         if sign is None:
             template.plain_run += not (template.worthwhile or template.in_vain[Sign.MORE])

@@ -1,7 +1,7 @@
 """Drop-down lists that show one part of a list at a time, and search forms that show a list. No I/O."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -94,11 +94,19 @@ def button_for(document: Document, field: Node) -> Node | None:
 
 
 def drop_downs(document: Document) -> list[DropDown]:
-    """Those that may choose a part of a list. One that stands in each row is about its record."""
+    """Those that may choose a part of a list. Alike lists are a range's ends, or stand in each row."""
     if "drop-downs" not in document.memo:
         selects = document.select("select:not([disabled], [multiple])")
-        copies = Counter(select.text() for select in selects)
-        found = (_drop_down(document, select) for select in selects if copies[select.text()] <= 2)
+        alike = defaultdict(list)
+        for select in selects:
+            alike[squash(select.text())].append(select)
+        # One list may stand both above and below its rows.
+        single = (
+            each[0]
+            for each in alike.values()
+            if len(each) <= 2 and each[0].attributes.get("name") == each[-1].attributes.get("name")
+        )
+        found = (_drop_down(document, select) for select in single)
         document.memo["drop-downs"] = list({each.name: each for each in found if each}.values())
     known: list[DropDown] = document.memo["drop-downs"]
     return known
@@ -126,11 +134,23 @@ def _drop_down(document: Document, select: Node) -> DropDown | None:
         return None
     chosen = chosen_option(select)
     shown = next((option for option in parts if chosen and option.node.mem_id == chosen.mem_id), None)
+    if shown and "selected" not in shown.node.attributes and _leads_elsewhere(document, select):
+        shown = None
     headings = words.said(*(node.text() for node in document.select("h1, h2, caption")))
     is_certain = all(_SERIES.fullmatch(option.label) for option in parts) or (
-        shown is not None and len(shown.label) > 2 and f" {words.said(shown.label)} " in f" {headings} "
+        shown is not None
+        and len(parts) > 2
+        and len(shown.label) > 2
+        and f" {words.said(shown.label)} " in f" {headings} "
     )
     return DropDown(select, name, parts, everything, shown, is_certain)
+
+
+def _leads_elsewhere(document: Document, select: Node) -> bool:
+    """The first option of a form for another page says nothing about what this page shows."""
+    form = form_of(document, select)
+    action = form and form.attributes.get("action")
+    return bool(action) and urlsplit(document.resolve(action or "")).path != urlsplit(document.url).path
 
 
 def _are_sizes(labels: list[str]) -> bool:

@@ -235,6 +235,7 @@ def test_settings_and_forms_that_act_cost_no_rows_and_next_to_no_requests(site, 
                 setting("sort", "Name", "Price", "Origin"),
                 setting("n", 25, 50, 100),
                 setting("hl", "English", "Deutsch", "Français"),
+                setting("r", "£5", "£12", "£31"),
                 setting("c", "USD", "EUR", "GBP"),
                 setting("kind", "All kinds", "Green", "Black"),
                 setting("pnz", "Dollár", "Forint", "Korona", "Lej", "Dinár"),
@@ -272,7 +273,7 @@ def test_a_form_that_does_not_search_is_not_sent_even_when_no_rows_are_found(sit
 def test_with_credentials_a_pager_is_posted_but_a_list_that_may_save_its_choice_is_not(site, tmp_path):
     login = {"cookies": {"session": "a-long-secret-value"}}
     assert_gives(run(shop.tea_job(serve(site, grid)), tmp_path / "pager", login), TEAS)
-    years = f'<select name=y onchange="this.form.submit()">{options([2031, 2030])}</select>'
+    years = f'<select name=y onchange="this.form.submit()">{options([2031, 2030], 2031)}</select>'
     url = serve(site, lambda _: f"<form method=post action=/x>{years}</form>{on_page(1)}", "/own")
     assert run(shop.tea_job(url), tmp_path / "list", login).stop_reason == "pages_lost"
     assert "/x" not in site.requests

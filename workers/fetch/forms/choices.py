@@ -23,6 +23,7 @@ from workers.fetch.guard.action_words import as_command, object_of_command
 
 _SERIES = re.compile(r"(?:19|20)\d\d(?:[-–/]\d{2,4})?|[A-Z]\s*[-–]\s*[A-Z]|[A-Z]")  # years, or letters
 _ANY_WORDS = re.compile(r"^.$|query|search|keyword|term|text|such|busca|recherche|zoek|cerca")
+_MONEY = re.compile("[$€£¥₹]")  # a currency, or a bound on prices
 _BOXES = "select, input:is([type=text i], [type=search i], [type=date i], [type=radio i], :not([type]))"
 
 
@@ -121,7 +122,8 @@ def _drop_down(document: Document, select: Node) -> DropDown | None:
     about = described(document, select)
     if words.VIEW.search(about) or words.PERSONAL.search(about) or words.PAGE.search(about):
         return None
-    if 2 * sum(bool(words.VIEW.search(words.said(label))) for label in labels) >= len(labels):
+    settings = [label for label in labels if words.VIEW.search(words.said(label)) or _MONEY.search(label)]
+    if 2 * len(settings) >= len(labels):
         return None
     if any(as_command(label) or object_of_command(label) for label in labels) or _are_sizes(labels):
         return None

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-from workers.induction.candidates.cuts import tailored, variants
+from workers.induction.candidates.cuts import tailored, variants, without_described
 from workers.induction.candidates.survey import spread
 from workers.induction.draft import Sample
 from workers.induction.examples import (
@@ -104,11 +104,13 @@ def oracle(survey, question, gold, rows_on_page):
 
 
 def _tailored(field, spec):
-    """As a description's sample value would give."""
+    """As a description's words would give."""
     shown = [
         (at, each) for each in spec.literals for at, value in enumerate(field.values) if each in value != each
     ]
-    return tailored(field, shown[:1]) if spec.column.type == "text" else []
+    if spec.column.type != "text":
+        return []
+    return tailored(field, shown[:1]) + without_described(field, spec.column.description)
 
 
 def label_field(field, spec, rows):

@@ -92,15 +92,26 @@ SETTINGS = {
             "same_host",
             "words_in_columns",
             "list_length",
+            "opening_meaning",
+            "words_in_opening",
+            "opens_with_code",
+            "like_key_literal",
+            "hub_named",
         ),
-        "falling": ("depth",),
+        "falling": ("depth", "in_margin"),
     },
     "route": {
         "rounds": 150,
         "leaves": 6,
         "smallest": 10,
         "rising": (
-            "table",
+            "telling_words",
+            "key_meaning_around",
+            "naming",
+            "keys_with_code",
+            "links_with_code",
+            "literals_given",
+            "mean_name",
             "key_chance",
             "least_chance",
             "columns_found",
@@ -108,11 +119,19 @@ SETTINGS = {
             "key_literal_listed",
             *(
                 f"{part}_{by}"
-                for part in ("titles", "hub", "headings", "keys")
+                for part in ("titles", "hub", "headings", "keys", "link")
                 for by in ("meaning", "words")
             ),
         ),
-        "falling": ("lacks_key_literal", "repeated_keys", "list_is_aside", "list_in_menu"),
+        "falling": (
+            "lacks_key_literal",
+            "repeated_keys",
+            "list_is_aside",
+            "list_in_menu",
+            "keys_on_other_pages",
+            "has_named_part",
+            "record_in_menu",
+        ),
     },
     "subset": {
         "rounds": 300,

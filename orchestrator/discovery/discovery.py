@@ -15,10 +15,14 @@ from skills.recipe import Recipe
 from workboard.job import Job
 from workboard.trace import Trace
 from workers.addresses import origin
+from workers.crawl.parts import own_search, ways_in
 from workers.extract.document import Document
 from workers.extract.links import links
+from workers.extract.paging import next_pages
 from workers.extract.selectors import same_template
 from workers.fetch.browser.signs import can_draw
+from workers.fetch.forms.choices import drop_downs
+from workers.fetch.forms.pagers import turns
 from workers.fetch.pages import Pages
 from workers.induction.candidates.survey import spread
 from workers.induction.draft import Sample
@@ -28,9 +32,12 @@ from workers.induction.proposer import Proposer
 from workers.induction.reader import Reader
 from workers.induction.scorer import shipped
 from workers.llm.encoder import Encoder
+from workers.page import FetchFailed
 
 PLAIN_IS_ENOUGH = 0.3
 VOTERS = 5
+FORMS_SENT = 6  # for one source
+FEW_ROWS = 15  # beside a search form, these may be only the latest
 
 
 class Discovery:
@@ -59,9 +66,10 @@ class Discovery:
     async def find(self, job: Job, source: str, examples: Sequence[Example] = ()) -> PageGroup | None:
         """Plain pages first. If they miss the rows and the source runs scripts, the browser has a try."""
         pages, exploration = self._pages, self._profile.exploration
-        group = await self._find(pages, exploration, job, source, examples)
-        is_enough = group and max(group.draft.score, group.draft.explained) >= PLAIN_IS_ENOUGH
-        if is_enough and group and (group.rows >= 2 or len(job.sources) > 1):
+        opened: list[Document] = []
+        group = await self._find(pages, exploration, job, source, examples, opened)
+        group = await self._behind_forms(group, opened, job, examples) or group
+        if group and _is_enough(group) and (group.rows >= 2 or len(job.sources) > 1):
             return group
         first = await pages.open(source)
         if not pages.can_render or not can_draw(first):
@@ -72,18 +80,64 @@ class Discovery:
             return replace(other, rendered=True)
         return group
 
-    async def _find(
-        self, pages: Pages, exploration: Exploration, job: Job, source: str, examples: Sequence[Example]
+    async def _behind_forms(
+        self, group: PageGroup | None, opened: list[Document], job: Job, examples: Sequence[Example]
     ) -> PageGroup | None:
+        """Rows that a form on one of the `opened` pages shows, if they are better than `group`."""
+        if not opened:
+            return None
+        own = own_search(self._pages, opened[0])
+        if group is None or not _is_enough(group):
+            urls = [url for document in opened for url in ways_in(self._pages, document)]
+        elif group.rows >= FEW_ROWS or len(job.sources) > 3 or _goes_on(self._pages, group):
+            return None
+        elif len(group.recipe.columns) < len(job.columns):
+            urls = list(ways_in(self._pages, opened[0]))
+        else:
+            urls = [own] if own else []
+        few = self._profile.exploration.model_copy(update={"trials": 3})
+        known = {document.visible_text for document in opened}
+        for url in list(dict.fromkeys(urls))[:FORMS_SENT]:
+            self._pages.trust([url])
+            try:
+                reply = await self._pages.open(url)
+            except FetchFailed:
+                continue
+            if reply.visible_text in known:
+                continue
+            known.add(reply.visible_text)
+            found = await self._find(self._pages, few, job, url, examples)
+            if found and found.start == (reply.url,) and _is_better(found, group, url == own):
+                return replace(found, start=(url,))
+        return None
+
+    async def _find(
+        self,
+        pages: Pages,
+        exploration: Exploration,
+        job: Job,
+        source: str,
+        examples: Sequence[Example],
+        opened: list[Document] | None = None,
+    ) -> PageGroup | None:
+        """The pages that are looked at are added to `opened`, the source first."""
+
+        async def search_with(reader: Reader) -> PageGroup | None:
+            search = Search(pages, reader, exploration, self._trace, source)
+            group = await search.run()
+            if opened is not None:
+                opened.extend(filter(None, search.index.opened.values()))
+            return group
+
         if examples:
             reader = self.reader(job, examples)
             # Of many sources, most hold no example, and searching each in full for one would take long.
             may_hold = len(job.sources) <= 3 or reader.on_page(Sample(await pages.open(source)))
-            if may_hold and (group := await Search(pages, reader, exploration, self._trace, source).run()):
+            if may_hold and (group := await search_with(reader)):
                 return group
         reader = self.reader(job)
         reader.page_each = await self._is_page_each(job)
-        return await Search(pages, reader, exploration, self._trace, source).run()
+        return await search_with(reader)
 
     async def _is_page_each(self, job: Job) -> bool:
         """Whether most of the sources are one record each. Then the lists on the others are only extras."""
@@ -98,6 +152,28 @@ class Discovery:
                 pages = sum(draft.layout.records.kind == "page" for draft in firsts)
                 self._page_each[key] = 2 * pages > len(firsts)
         return self._page_each[key]
+
+
+def _is_enough(group: PageGroup) -> bool:
+    return max(group.draft.score, group.draft.explained) >= PLAIN_IS_ENOUGH
+
+
+def _is_better(found: PageGroup, group: PageGroup | None, is_same_list: bool) -> bool:
+    """It fits the job better, or shows more of the same list."""
+    if group is None:
+        return True
+    gain = found.draft.score - group.draft.score
+    return gain > 0.1 or (is_same_list and gain > -0.1 and found.rows > group.rows and _is_enough(found))
+
+
+def _goes_on(pages: Pages, group: PageGroup) -> bool:
+    """Whether its list has a pager, or shows one part of several."""
+    first = group.listed.hub if group.listed else group.samples[0].document
+    return (
+        any(link.same_list for link in next_pages(first))
+        or bool(turns(first, pages.web.link_guard.is_logged_in(first.url)))
+        or any(each.shown for each in drop_downs(first))
+    )
 
 
 def lend(group: PageGroup, own: Document, other: Document) -> Recipe | None:

@@ -91,9 +91,7 @@ class Search:
         group = self._with_subset(replace(group, decisions=tuple(decisions)))
         if self._exploration.kind == "combine":
             group = await self._with_partner(group)
-        group = judged(group, chosen, close_rival(chosen, self.found), self._reader.question)
-        self._trace.step("scout", "judge recipe", url=self._source, features=group.confidence)
-        return group
+        return judged(group, chosen, close_rival(chosen, self.found), self._reader.question)
 
     async def _next_link(self, tried: int) -> CandidateLink | None:
         link = self.frontier.next()

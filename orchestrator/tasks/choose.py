@@ -100,6 +100,7 @@ class RecipeChooser:
             recipe=group.recipe.digest, scorer=shipped().digest, decisions=group.decisions
         )
         self._board.put(choices, task.id)
+        self._trace.step("scout", "judge recipe", task.id, features=group.confidence)
         return self._keep(task, group.recipe, "discovery", group)
 
     async def _borrow_or_discover(self, task: CrawlTask) -> ChosenRecipe | None:

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
-from workboard.stand_ins import is_placeholder
 
 from orchestrator.tasks.kinds import CrawlTask
 from orchestrator.tasks.recipes import last_recipe
@@ -14,8 +13,10 @@ from workboard.board import Board
 from workboard.merge.cells import FILLING, NO_KEY, MergedTable
 from workboard.problems import FOLDER, GIVE_EXAMPLES, Problem, Verdict
 from workboard.records import Record
+from workboard.stand_ins import is_placeholder
 from workboard.transform.result import Stages, shaping_of
 from workboard.wording import counted
+from workers.fetch.forms.addresses import FormAddress
 
 UNSURE = ("unsure_rows", "unsure_column")
 FEW = 0.02  # up to this share of a column, odd cells are only marked
@@ -97,6 +98,11 @@ def _of_stop(board: Board, reason: StopReason) -> Iterator[Problem]:
         first = f"{lost[0].url} ({lost[0].reason.rstrip('.')})"
         some = first if len(lost) == 1 else f"{len(lost):,} pages, such as {first}"
         message = f"Nothing was read from {some}."
+        if not (address := FormAddress.of(lost[0].url)).is_plain:
+            message = (
+                f"A pager or control on {address.base} could not be worked: {lost[0].reason.rstrip('.')}."
+            )
+            fix = "Run again, into another folder, with: --browser always"
     yield Problem(kind=reason, message=message, fix=fix)
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from workers.extract.document import Document
 from workers.extract.paging import NextPage, next_pages, same_title
+from workers.fetch.forms.addresses import FormAddress
+from workers.fetch.forms.pagers import turns
 from workers.fetch.pages import Pages
 from workers.page import FetchFailed
 
@@ -32,7 +34,11 @@ class _Empty(NamedTuple):
 class Pager:
     """Yields a list's pages with their numbers. It goes on from a page only if told that it had news."""
 
-    def __init__(self, pages: Pages, seen: set[str], on_lost: Callable[[FetchFailed], None]) -> None:
+    def __init__(
+        self, pages: Pages, seen: set[str], on_lost: Callable[[FetchFailed], None], before: int = 0
+    ) -> None:
+        """`before` is added to the page numbers, for a later part of a list."""
+        self._before = before
         self._pages = pages
         self._seen = seen
         self._on_lost = on_lost
@@ -45,10 +51,16 @@ class Pager:
         self._just_empty: _Empty | None = None
         self._empty: list[tuple[int, str]] = []  # since then; with no address, there is nothing to report
         self._fetched = 0
+        self._posted: dict[str, bool] = {}  # and whether the pager shows that there is such a page
+        self._in_hand = ""
+
+    @property
+    def has_gone_on(self) -> bool:
+        return self._last_full is not None
 
     async def walk(self, first: Document) -> AsyncIterator[tuple[int, Document]]:
         self._seen.add(first.url)
-        yield 1, first
+        yield self._before + 1, first
         while self._waiting:
             wave = sorted(self._waiting.values(), key=lambda each: each.number)[:AHEAD]
             if self._fetched >= MAX_PAGES and self._pages.web.settings.max_pages is None:
@@ -59,6 +71,7 @@ class Pager:
                 del self._waiting[waiting.link.url]
                 if document is None:
                     continue
+                self._in_hand = document.url
                 yield waiting.number, document
                 if fresh := await self._second_look(waiting.link.url):
                     yield waiting.number, fresh
@@ -71,6 +84,9 @@ class Pager:
         digest = hash(content)
         known = digest in self._contents
         self._contents.add(digest)
+        if known and self._posted.get(self._in_hand):
+            reason = "the pager names this page, but the site answered with an earlier one"
+            self._on_lost(FetchFailed(self._in_hand, reason, "missing"))
         return not known
 
     def go_on_from(self, document: Document, number: int) -> None:
@@ -78,12 +94,32 @@ class Pager:
             if url and earlier < number:
                 self._lose(url)
         self._last_full, self._empty = document, []
-        self._follow(document, number, next_pages(document))
+        self._follow(document, number, self._later_pages(document))
 
     def found_nothing(self, document: Document, number: int, filtered: bool = False) -> None:
         """`filtered` says that the page has records, and none of them is wanted."""
         if self._last_full and document.url in self._same_list:
             self._just_empty = _Empty(document, number, filtered)
+
+    def _later_pages(self, document: Document) -> list[NextPage]:
+        """By its links or, with no such pager, by its other controls."""
+        links = next_pages(document)
+        if any(link.same_list for link in links) or self._pages.is_drawn(document):
+            return links
+        address = FormAddress.of(document.url)
+        offered = turns(document, self._pages.web.link_guard.is_logged_in(document.url))
+        for number, (sent, is_named, refusal) in sorted(offered.items()):
+            url = address._replace(page=number).url
+            if sent is None:
+                self._on_lost(FetchFailed(url, refusal, "refused"))
+                break
+            if sent.is_post:
+                # One at a time, since each is sent from the page before it.
+                self._posted[url] = is_named
+                return [*links, NextPage(url, number, True)]
+            self._pages.trust([sent.url])
+            links.append(NextPage(sent.url, number if is_named else None, True))
+        return links
 
     async def _second_look(self, url: str) -> Document | None:
         """A passing fault is often served as an ordinary page."""
@@ -105,15 +141,16 @@ class Pager:
             return
         lines = set(document.visible_text.split("\n")) - set(self._last_full.visible_text.split("\n"))
         wordy = sum(any(map(str.isalpha, line)) for line in lines) > NOTICE_LINES
-        lost = not filtered and (wordy or not same_title(self._last_full.title, document.title))
+        is_named = self._posted.get(document.url, False)
+        lost = not filtered and (wordy or is_named or not same_title(self._last_full.title, document.title))
         if lost:
             self._lose(document.url)
         self._empty.append((number, "" if lost or filtered else document.url))
         if len(self._empty) >= EMPTY_PAGES:
             return
-        links = next_pages(document)
+        links = self._later_pages(document)
         # An apology has no pager, and only the page after it can show that the list goes on.
-        if not (links or self._waiting or filtered) and (
+        if not (links or self._waiting or filtered or document.url in self._posted) and (
             guess := _following(document.url, self._last_full.url)
         ):
             self._guessed.add(guess)
@@ -130,12 +167,18 @@ class Pager:
         for link in links:
             if link.url in self._seen or link.url in self._asked:
                 continue
-            if link.same_list and (refusal := self._pages.link_refusal(link.url, document.url)):
+            waiting = _Waiting(
+                self._before + link.number if link.number else number + 1, link, document.title
+            )
+            if link.url in self._posted:
+                self._asked.add(link.url)
+                self._waiting[link.url] = waiting
+            elif link.same_list and (refusal := self._pages.link_refusal(link.url, document.url)):
                 self._asked.add(link.url)
                 self._on_lost(FetchFailed(link.url, refusal.reason, "refused"))
             elif self._pages.may_follow(link.url, document.url):
                 self._asked.add(link.url)
-                self._waiting[link.url] = _Waiting(link.number or number + 1, link, document.title)
+                self._waiting[link.url] = waiting
 
     async def _open(self, waiting: _Waiting) -> Document | None:
         number, link, title = waiting
@@ -146,7 +189,8 @@ class Pager:
             if is_foreign and (number > 2 or len(document.visible_text) < NOTICE_CHARACTERS):
                 document = await self._pages.open_again(link.url) or document
         except FetchFailed as failure:
-            if link.url not in self._guessed:
+            is_beside_the_list = failure.kind == "missing" and not (link.same_list or link.says_next)
+            if link.url not in self._guessed and not is_beside_the_list:
                 self._on_lost(failure)
             return None
         if document.url in self._seen or not (link.same_list or same_title(title, document.title)):

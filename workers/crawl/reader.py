@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from skills.recipe import Recipe
 from workboard.claims import Claim
+from workers.crawl.divided import DividedList
 from workers.crawl.listing import Target
-from workers.crawl.pager import Pager
+from workers.crawl.mending import Mender
 from workers.extract.document import Document
 from workers.extract.paging import stated_total
 from workers.extract.records import near_misses
@@ -31,6 +32,7 @@ class RowsRead(NamedTuple):
     language: str
     gaps: tuple[str, ...]  # the columns that some row lacks
     totals: int = 0  # rows that were left out for summing others up
+    is_mended: bool = False  # with pages that an earlier reading of it did not have
 
 
 class PageOpened(NamedTuple):
@@ -73,6 +75,8 @@ class PageReader:
         self.recipe = recipe
         self.columns = columns
         self.seen = seen
+        self._mender = Mender(self.pages)
+        self._key_columns = {column for layout in recipe.layouts for column in layout.required}
         self._one_record_each = all(layout.records.kind == "page" for layout in recipe.layouts)
 
     async def read_all(
@@ -100,30 +104,54 @@ class PageReader:
             if target.entry:
                 # What the list said about the item is still known.
                 blank = Document(target.url, "")
-                yield self._rows(target, blank, read_page(blank, self.recipe.layouts, target.entry), 1)
+                known = self._rows(target, blank, read_page(blank, self.recipe.layouts, target.entry), 1)
+                for each_result in await self._mended(target, blank, known):
+                    yield each_result
             yield PageLost(target, failure)
             return
         yield PageOpened(target.url)
         if first.url in self.seen and not (target.again or last_try):
             return
         failures: list[FetchFailed] = []
-        pager = Pager(self.pages, set() if last_try else self.seen, failures.append)
-        async for number, document in pager.walk(first):
+        divided = DividedList(self.pages, set() if last_try else self.seen, failures.append)
+        async for number, document in divided.walk(first, target.url, is_start=not self.recipe.route):
             try:
                 if document is not first and has_other_headers(
                     document, rule := self.recipe.layouts[0].records
                 ):
                     match_headers(document, rule, forms_of(first, rule))
-                results = list(self._read_one(target, document, number, document is first, pager, last_try))
+                results = list(self._read_one(target, document, number, document is first, divided, last_try))
             except TooCostly as error:
                 results = [PageLost(target, FetchFailed(document.url, str(error), "too_large"))]
             for result in results:
-                yield result
+                for each_result in await self._mended(target, document, result):
+                    yield each_result
         for each in failures:
             yield PageLost(target, each)
 
+    async def _mended(self, target: Target, document: Document, result: PageResult) -> list[PageResult]:
+        if not isinstance(result, RowsRead):
+            return [result]
+        mended = await self._mender.mend(document, result.rows, self._one_record_each)
+        return [
+            result._replace(rows=mended.rows, is_mended=mended.is_new),
+            *map(PageOpened, mended.opened),
+            *(PageLost(target, failure) for failure in mended.unreached),
+        ]
+
+    def _is_news(self, divided: DividedList, document: Document, rows: list[list[Claim]]) -> bool:
+        content = tuple(tuple(claim.text for claim in row) for row in rows)
+        keys = (tuple(c.text for c in row if c.column in self._key_columns) or row[0].text for row in rows)
+        return not divided.repeats(document, keys) and divided.pager.is_news(content)
+
     def _read_one(
-        self, target: Target, document: Document, number: int, is_first: bool, pager: Pager, last_try: bool
+        self,
+        target: Target,
+        document: Document,
+        number: int,
+        is_first: bool,
+        divided: DividedList,
+        last_try: bool,
     ) -> Iterator[PageResult]:
         reading = read_page(document, self.recipe.layouts, target.entry)
         for table in near_misses(document, self.recipe.layouts[0].records):
@@ -135,14 +163,14 @@ class PageReader:
             yield self._rows(target, document, reading, number)
         elif not (reading.fitted or reading.incomplete or is_first):
             yield PageOpened(document.url)
-            pager.found_nothing(document, number)
-        elif not reading.rows or pager.is_news(tuple(tuple(c.text for c in row) for row in reading.rows)):
+            divided.pager.found_nothing(document, number)
+        elif not reading.rows or self._is_news(divided, document, reading.rows):
             # A source in the middle of a list leads to a page 1 that is not the target.
             yield self._rows(
                 target if is_first else target._replace(url=document.url), document, reading, number
             )
             if reading.fitted and self.recipe.paged:
-                pager.go_on_from(document, number)
+                divided.pager.go_on_from(document, number)
             if is_first and not self.recipe.route:
                 yield StatedTotal(stated_total(document))
 

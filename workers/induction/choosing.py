@@ -8,7 +8,7 @@ from skills.library import Lesson
 from workers.extract.cuts import WHOLE, apply_cut
 from workers.extract.words import stems
 from workers.induction.assignment import Option, Options, agree, assign
-from workers.induction.candidates.cuts import tailored, variants
+from workers.induction.candidates.cuts import tailored, variants, without_described
 from workers.induction.candidates.field import Field, Survey, field_name, place_name
 from workers.induction.candidates.templates import phrase_cuts
 from workers.induction.columns import ColumnSpec, Question
@@ -176,6 +176,7 @@ def _cuts_of(spec: ColumnSpec, field: Field) -> list[Field]:
         (i, each) for each in spec.literals for i, value in enumerate(field.values) if each in value != each
     ]
     made = tailored(field, [(index, each) for index, each in shown if len(field.values[index]) < 400][:2])
+    found = found + without_described(field, spec.column.description) if spec.column.description else found
     return found + [each for each in made if not set(spec.literals).isdisjoint(each.values)][:4]
 
 

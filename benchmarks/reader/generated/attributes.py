@@ -27,6 +27,9 @@ DRESS = [
     ("{} - {word}", "only the part before the dash"),
     ("{} (19{n}{n})", "without the year"),
     ("Our {}", "without the word Our"),
+    ("The Hon {}", "without The Hon"),
+    ("Gx{}", "without the Gx prefix"),
+    ("{} Ltd", "drop the Ltd"),
     ("{}, {word}", "the first only"),
     ("{}()", "without parentheses"),
 ]

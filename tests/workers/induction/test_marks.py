@@ -99,7 +99,8 @@ def test_a_crossed_out_row_that_no_column_marks_is_doubtful(site, tmp_path):
 
 def test_check_boxes_on_each_rows_page_are_read_by_their_labels(site, tmp_path):
     def box(name, is_on):
-        return f'<p><input type="checkbox" id="{name}" name="{name}"{" checked" * is_on}><label for="{name}">{name}</label></p>'
+        field = f'<input type="checkbox" id="{name}" name="{name}"{" checked" * is_on}>'
+        return f'<p>{field}<label for="{name}">{name}</label></p>'
 
     for at, tea in enumerate(TEAS):
         site.serve(
@@ -140,7 +141,8 @@ def in_data(sizes):
 
 def in_options(sizes):
     options = "".join(f"<option>{size} – ${price:.2f}</option>" for size, price in sizes)
-    return f'<p class="price">from ${sizes[0][1]}</p><label for="s">Size</label><select id="s">{options}</select>'
+    control = f'<label for="s">Size</label><select id="s">{options}</select>'
+    return f'<p class="price">from ${sizes[0][1]}</p>{control}'
 
 
 @pytest.mark.parametrize("show", [in_data, in_options])

@@ -87,6 +87,29 @@ def tailored(field: Field, wanted: Iterable[tuple[int, str]]) -> list[Field]:
     return found
 
 
+def without_described(field: Field, description: str) -> list[Field]:
+    """The field without the wording at its values' ends that the column's description spells out."""
+    said = [found.span() for found in re.finditer(r"[^\s,;\"'“”‘’]+", description[:200])]
+    phrases = {description[a:b].rstrip(".") for at, (a, _) in enumerate(said) for _, b in said[at : at + 4]}
+    phrases = {each for each in phrases if len(each) > 1 and not re.fullmatch("[a-z]{2,3}", each)}
+    values = [value.replace("\n", " ") for value in field.filled]
+    ends = []
+    for has in (str.startswith, str.endswith):
+        own = (max((p for p in phrases if has(v, p) and v != p), key=len, default="") for v in values)
+        ends.append(sorted(set(filter(None, own)), key=lambda each: (-len(each), each))[:4])
+    opening, closing = ("|".join(map(re.escape, each)) for each in ends)
+    patterns = {
+        rf"^(?:(?:{opening})\.?[\s:]*)?(.+)": ends[0],
+        rf"^(.+?)(?:[\s,]*(?:{closing}))?$": ends[1],
+    }
+    known, found = {variant.values for variant in variants(field, "text")}, []
+    for pattern, removed in patterns.items():
+        for each in _distinct(field, [Cut(pattern=pattern)])[1:] if removed else ():
+            each.gloss = (f"without {removed[0]}", f"without the {removed[0]} prefix")
+            found += [each] if each.values not in known else []
+    return found
+
+
 def _distinct(field: Field, cuts: Iterable[Cut], least: float = 0.0) -> list[Field]:
     """Without the cuts that leave a value in less than the share `least` of the records."""
     found: dict[tuple[str, ...], Field] = {}

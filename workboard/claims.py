@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from workboard.values.reading import NO_CONTEXT, Context
+
 # The place and the quote of a constant.
 IN_RECIPE = "recipe"
 NOT_QUOTED = "(set by the recipe; not on the page)"
@@ -63,3 +65,11 @@ class PageRows(NamedTuple):
     rows: list[list[Claim]]  # the claims of one row are about one thing
     language: str = ""
     totals: int = 0  # rows that were left out for summing others up
+
+
+def context_of(around: str, notes: str) -> Context:
+    if not around and not notes:
+        return NO_CONTEXT
+    return Context(
+        around, **{note.kind: note.words for note in split_place(notes)[1] if note.kind in Context._fields}
+    )

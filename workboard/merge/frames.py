@@ -13,12 +13,11 @@ from typing import Any
 import polars as pl
 
 from workboard.board import Board
-from workboard.claims import split_place
+from workboard.claims import context_of
 from workboard.job import Column
 from workboard.job.sources import local_roots, rank, source_of, widened
 from workboard.state import StoredPage
-from workboard.values import Context, read_column
-from workboard.values.reading import NO_CONTEXT
+from workboard.values import read_column
 
 DTYPES: dict[str, pl.DataType] = {
     "text": pl.String(),
@@ -162,14 +161,6 @@ def _with_context(claims: pl.DataFrame, column: Column) -> pl.DataFrame:
         notes = pl.col("place").str.extract(r"(\^.*)").fill_null("")
         language = pl.coalesce(pl.col("place").str.extract(r"\^locale=([^^]+)"), language)
     return claims.with_columns(around=around, notes=notes, language=language)
-
-
-def context_of(around: str, notes: str) -> Context:
-    if not around and not notes:
-        return NO_CONTEXT
-    return Context(
-        around, **{note.kind: note.words for note in split_place(notes)[1] if note.kind in Context._fields}
-    )
 
 
 def _read(texts: pl.DataFrame, column: Column, convert: bool) -> pl.DataFrame:

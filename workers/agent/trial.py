@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from skills.recipe import Recipe
-from workboard.claims import Claim
+from workboard.claims import Claim, context_of
 from workboard.job import Job
-from workboard.merge.frames import context_of
 from workboard.values import Value, read_column
 from workers.agent.misses import paging, why_empty
 from workers.agent.wording import clip

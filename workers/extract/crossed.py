@@ -34,7 +34,7 @@ def opens_struck(row: Node, has_line: Callable[[Node], bool], blocks: Collection
     """Whether the row's first words have a line through them, and their line has no others."""
     texts = (each for each in islice(row.traverse(include_text=True), 200) if each.tag == "-text")
     at = next((each.parent for each in texts if _WORDS.search(each.text())), None)
-    path = []
+    path: list[Node] = []
     while at is not None and (not path or path[-1].mem_id != row.mem_id):
         path.append(at)
         at = at.parent

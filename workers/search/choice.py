@@ -47,10 +47,12 @@ class _Stored:
         self._name = name
         self._replay = replay
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
-        async with self._replay.entry(self._name, query, limit) as entry:
+    async def search(self, query: str, limit: int, page: int = 1, site: str = "") -> list[Hit]:
+        # A plain search keeps the name that it has in older run folders.
+        narrowing = (page, site) if page > 1 or site else ()
+        async with self._replay.entry(self._name, query, limit, *narrowing) as entry:
             with suppress(ValidationError):  # none is stored
                 return _HITS.validate_json(entry.read() or "")
-            hits = await self._searcher.search(query, limit)
+            hits = await self._searcher.search(query, limit, page, site)
             entry.write(_HITS.dump_json(hits).decode())
             return hits

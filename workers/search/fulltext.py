@@ -20,6 +20,9 @@ class TextIndex:
             "tokenize=\"porter unicode61 remove_diacritics 2 categories 'L* N* M*'\")"
         )
 
+    def __len__(self) -> int:
+        return len(self._row_ids)
+
     def add(self, url: str, title: str, text: str) -> None:
         row_id = self._row_ids.setdefault(url, len(self._row_ids))
         self._database.execute(

@@ -17,10 +17,16 @@ class Fused:
     failures: dict[str, str]  # why, by query; the hits may be incomplete if there are any
 
 
-async def fused(searcher: Searcher, queries: Sequence[str], limit: int) -> Fused:
-    """Give the original first: it wins ties. Raises SearchUnavailable if every search fails."""
+async def fused(
+    searcher: Searcher, queries: Sequence[str], limit: int, page: int = 1, site: str = ""
+) -> Fused:
+    """Up to `limit` hits of each query, so that none is lost between one page and the next.
+
+    Give the original first: it wins ties. Raises SearchUnavailable if every search fails.
+    """
     distinct = list(dict.fromkeys(" ".join(query.split()) for query in queries if query.strip()))
-    outcomes = await asyncio.gather(*(searcher.search(q, limit) for q in distinct), return_exceptions=True)
+    searches = (searcher.search(query, limit, page, site) for query in distinct)
+    outcomes = await asyncio.gather(*searches, return_exceptions=True)
     rankings: list[list[Hit]] = []
     failures: dict[str, str] = {}
     for query, outcome in zip(distinct, outcomes, strict=True):
@@ -34,7 +40,7 @@ async def fused(searcher: Searcher, queries: Sequence[str], limit: int) -> Fused
             rankings.append(outcome)
     if failures and not rankings:
         raise SearchUnavailable(failures[distinct[0]])
-    return Fused(_by_reciprocal_rank(rankings)[:limit], failures)
+    return Fused(_by_reciprocal_rank(rankings), failures)
 
 
 def _by_reciprocal_rank(rankings: list[list[Hit]]) -> list[Hit]:

@@ -33,8 +33,12 @@ class SearchIncomplete(SearchUnavailable):
 
 
 class Searcher(Protocol):
-    async def search(self, query: str, limit: int) -> list[Hit]:
-        """At most `limit` hits, the best first. Empty means that there are none: a failure raises."""
+    async def search(self, query: str, limit: int, page: int = 1, site: str = "") -> list[Hit]:
+        """At most `limit` hits, the best first. Empty means that there are none: a failure raises.
+
+        `page` counts from 1, and goes on where the one before it ended if `limit` is the same. A short page
+        need not be the last. `site` is a host or the start of an address, and no hit lies outside it.
+        """
 
 
 def web_hits(results: Iterable[object], service: str, *, url: str, snippet: str) -> list[Hit]:

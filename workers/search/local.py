@@ -5,6 +5,7 @@ from collections.abc import Callable
 from workers.extract.words import words
 from workers.search.fulltext import TextIndex
 from workers.search.hits import Hit
+from workers.search.site_filter import is_on_site
 
 SNIPPET_CHARS = 300
 
@@ -15,9 +16,10 @@ class LocalSearch:
         self._index = index
         self._text_of = text_of
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
+    async def search(self, query: str, limit: int, page: int = 1, site: str = "") -> list[Hit]:
         hits = []
-        for url, _ in self._index.search(query, limit):
+        ranked = self._index.search(query, len(self._index) if site else page * limit)
+        for url in [url for url, _ in ranked if is_on_site(url, site)][(page - 1) * limit : page * limit]:
             title, text = self._text_of(url) if self._text_of else ("", "")
             hits.append(Hit(url, title, _snippet(text, query)))
         return hits

@@ -1,6 +1,7 @@
 """Search services with a JSON API: each one's dialect, over one request loop."""
 
 import asyncio
+import itertools
 import json
 import random
 import re
@@ -16,6 +17,7 @@ from workers.fetch.pace import pace_of
 from workers.llm.prompt import encodable
 from workers.llm.services import key_from, safe_detail, shown_host
 from workers.search.hits import FEWEST_BELIEVED, Hit, SearchIncomplete, SearchUnavailable, web_hits
+from workers.search.site_filter import bare_site, is_on_site, with_operator
 
 TIMEOUT = 30.0
 RETRIES = 3
@@ -46,7 +48,7 @@ class Service(ABC):
         self._pace = pace_of(self._url, self.first_interval)
 
     @abstractmethod
-    def _request(self, query: str, limit: int) -> dict[str, Any]:
+    def _request(self, query: str, limit: int, page: int, site: str) -> dict[str, Any]:
         """The arguments of an HTTP request, less its address."""
 
     @abstractmethod
@@ -77,8 +79,17 @@ class Service(ABC):
                 return "Try again later."
         return "Check the service's name and address."
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
-        response = await self._send(self._request(encodable(query), limit))
+    async def search(self, query: str, limit: int, page: int = 1, site: str = "") -> list[Hit]:
+        def kept(hits: list[Hit]) -> list[Hit]:
+            return [hit for hit in hits if is_on_site(hit.url, site)][:limit]
+
+        try:
+            return kept(await self._page(encodable(query), limit, page, encodable(site)))
+        except SearchIncomplete as error:
+            raise SearchIncomplete(str(error), kept(error.hits)) from None
+
+    async def _page(self, query: str, limit: int, page: int, site: str) -> list[Hit]:
+        response = await self._send(self._request(query, limit, page, site))
         if not response.is_success:
             detail = self._safe(_complaint(response))
             raise self._failure(f"answered {response.status_code} ({detail})", self._advice(response))
@@ -88,8 +99,8 @@ class Service(ABC):
         hits = web_hits(results, self.name, url=self.url_field, snippet=self.snippet_field)
         if len(hits) < FEWEST_BELIEVED and (silent := self._silent_engines(reply)):
             what = f"got no answer from some engines ({self._safe(str(silent))})"
-            raise SearchIncomplete(str(self._failure(what, "Try again later.")), hits[:limit])
-        return hits[:limit]
+            raise SearchIncomplete(str(self._failure(what, "Try again later.")), hits)
+        return hits
 
     async def _send(self, request: dict[str, Any]) -> httpx.Response:
         # Redirects are not followed: the key's header would go along.
@@ -153,11 +164,11 @@ class Serper(Service):
     url_field = "link"
     snippet_field = "snippet"
 
-    def _request(self, query: str, limit: int) -> dict[str, Any]:
+    def _request(self, query: str, limit: int, page: int, site: str) -> dict[str, Any]:
         return {
             "method": "POST",
             "headers": {"X-API-KEY": self._key},
-            "json": {"q": query, "num": min(limit, 100)},
+            "json": {"q": with_operator(query, site), "num": min(limit, 100), "page": page},
         }
 
     def _results(self, reply: dict[str, Any]) -> object:
@@ -177,13 +188,17 @@ class Brave(Service):
     path = "/res/v1/web/search"
     snippet_field = "description"
     first_interval = _MARGIN * 1.0  # the free plan's
+    last_page = 10
 
-    def _request(self, query: str, limit: int) -> dict[str, Any]:
-        query = " ".join(query.split()[:50])[:400]  # it refuses a longer one
+    async def _page(self, query: str, limit: int, page: int, site: str) -> list[Hit]:
+        return await super()._page(query, limit, page, site) if page <= self.last_page else []
+
+    def _request(self, query: str, limit: int, page: int, site: str) -> dict[str, Any]:
+        query = " ".join(with_operator(query, site).split()[:50])[:400]  # it refuses a longer one
         return {
             "method": "GET",
             "headers": {"X-Subscription-Token": self._key, "Accept": "application/json"},
-            "params": {"q": query, "count": min(limit, 20), "text_decorations": "false"},
+            "params": {"q": query, "count": min(limit, 20), "offset": page - 1, "text_decorations": "false"},
         }
 
     def _results(self, reply: dict[str, Any]) -> object:
@@ -215,10 +230,19 @@ class Tavily(Service):
     name = "Tavily"
     key_variable = "TAVILY_API_KEY"
     home = "https://api.tavily.com"
+    most_hits = 20
 
-    def _request(self, query: str, limit: int) -> dict[str, Any]:
+    async def _page(self, query: str, limit: int, page: int, site: str) -> list[Hit]:
+        """It has no paging, so a later page is the end of a longer first one."""
+        start = (page - 1) * limit
+        return (await super()._page(query, page * limit, 1, site))[start:] if start < self.most_hits else []
+
+    def _request(self, query: str, limit: int, page: int, site: str) -> dict[str, Any]:
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        return {"method": "POST", "headers": headers, "json": {"query": query, "max_results": min(limit, 20)}}
+        body: dict[str, object] = {"query": query, "max_results": min(limit, self.most_hits)}
+        if host := bare_site(site).partition("/")[0]:
+            body["include_domains"] = [host]
+        return {"method": "POST", "headers": headers, "json": body}
 
     def _results(self, reply: dict[str, Any]) -> object:
         return reply.get("results")
@@ -227,8 +251,33 @@ class Tavily(Service):
 class SearXNG(Service):
     name = "SearXNG"
 
-    def _request(self, query: str, limit: int) -> dict[str, Any]:
-        return {"method": "GET", "params": {"q": query, "format": "json"}}
+    def __init__(self, base_url: str | None = None, proxy: str | None = None) -> None:
+        super().__init__(base_url, proxy)
+        self._server_pages: dict[tuple[str, str, int], list[Hit]] = {}
+
+    async def _page(self, query: str, limit: int, page: int, site: str) -> list[Hit]:
+        """The server chooses how long its pages are. They are cut anew, so that `limit` skips no hit."""
+        hits: dict[str, Hit] = {}
+        size = limit
+        for number in itertools.count(1):
+            if page == 1 or (query, site, number) not in self._server_pages:
+                try:
+                    self._server_pages[query, site, number] = await super()._page(query, limit, number, site)
+                except SearchIncomplete as error:
+                    found = [*hits.values(), *(hit for hit in error.hits if hit.url not in hits)]
+                    raise SearchIncomplete(str(error), found[(page - 1) * size :]) from None
+            new = {hit.url: hit for hit in self._server_pages[query, site, number] if hit.url not in hits}
+            hits |= new
+            size = min(limit, len(hits)) if number == 1 else size
+            if not new or len(hits) >= page * size:
+                break
+        return list(hits.values())[(page - 1) * size : page * size]
+
+    def _request(self, query: str, limit: int, page: int, site: str) -> dict[str, Any]:
+        return {
+            "method": "GET",
+            "params": {"q": with_operator(query, site), "format": "json", "pageno": page},
+        }
 
     def _results(self, reply: dict[str, Any]) -> object:
         return reply.get("results")

@@ -38,16 +38,16 @@ class SiteSearch:
         left = f"; {len(self._waiting)} more were not indexed" if self._waiting else ""
         return f"Searched {len(self._texts)} pages of the sources{left}."
 
-    async def search(self, query: str, limit: int) -> list[Hit]:
+    async def search(self, query: str, limit: int, page: int = 1, site: str = "") -> list[Hit]:
         async with self._lock:
             if not self._crawled:
                 await self._crawl()
                 self._crawled = True
             if self._waiting:
-                await self._ask_sites(query, limit)
+                await self._ask_sites(query, page * limit)
         if not self._texts:
             raise SearchUnavailable("No page of the sources could be read.")
-        return await LocalSearch(self._index, self._texts.__getitem__).search(query, limit)
+        return await LocalSearch(self._index, self._texts.__getitem__).search(query, limit, page, site)
 
     async def _crawl(self) -> None:
         web = self._pages.web

@@ -29,7 +29,7 @@ async def test_wordings_run_side_by_side_and_agreement_comes_first(site):
 
     found = await fused(searcher, ["one", "two", " one ", ""], 3)
 
-    assert pages(found) == ["c", "a", "d"]
+    assert pages(found) == ["c", "a", "d", "b"]
     assert (found.failures, len(site.requests)) == ({}, 2)
 
 

@@ -32,15 +32,15 @@ NOTHING = {
 }
 QUERY = 'peaks & "高い" #1'
 REQUESTS = {
-    "serper": ("POST", "/search", {"q": QUERY, "num": 50}, {"X-API-KEY": KEY}),
+    "serper": ("POST", "/search", {"q": QUERY, "num": 50, "page": 1}, {"X-API-KEY": KEY}),
     "brave": (
         "GET",
         "/res/v1/web/search",
-        {"q": QUERY, "count": "20", "text_decorations": "false"},
+        {"q": QUERY, "count": "20", "offset": "0", "text_decorations": "false"},
         {"X-Subscription-Token": KEY},
     ),
     "tavily": ("POST", "/search", {"query": QUERY, "max_results": 20}, {"Authorization": f"Bearer {KEY}"}),
-    "searxng": ("GET", "/search", {"q": QUERY, "format": "json"}, {}),
+    "searxng": ("GET", "/search", {"q": QUERY, "format": "json", "pageno": "1"}, {}),
 }
 
 

@@ -8,12 +8,13 @@ from orchestrator.tasks.keep import RowKeeper
 from orchestrator.tasks.kinds import QuoteTask
 from workboard.board import Board
 from workboard.claims import Claim
-from workboard.job import Column
+from workboard.job import Column, Job
 from workboard.trace import Trace
 from workboard.values import find_dates, find_numbers
 from workers.extract.claim_places import page_text
 from workers.extract.document import Document
-from workers.extract.quotes import claim_from_quote
+from workers.extract.quotes import LOOSELY_TIED, claim_from_quote
+from workers.extract.subject import Name
 from workers.fetch.pages import Pages
 from workers.page import FetchFailed
 
@@ -52,6 +53,7 @@ class Requoter:
         """Adds the claims that their pages no longer bear out to `gone`, and lost pages to `failures`."""
         job, claims = self._board.job, []
         self._pages.trust(claim.url for claim in row)
+        names = [Name(claim.text) for claim in row if claim.column in job.key]
         for claim in row:
             try:
                 document = await self._pages.open(claim.url)
@@ -60,10 +62,22 @@ class Requoter:
                 claims += self._keeper.kept([claim])
                 continue
             if now := _as_it_is_now(claim, job.column(claim.column), document, claim.column in job.key):
-                claims.append(now)
+                is_checked = claim.column in job.key or not names
+                claims.append(now if is_checked else _about_its_row(now, claim, job, document, names))
             else:
                 gone.append(claim)
         return claims
+
+
+def _about_its_row(now: Claim, earlier: Claim, job: Job, document: Document, names: list[Name]) -> Claim:
+    """On a page that changed, the same words may have come to stand with another row."""
+    tied = claim_from_quote(job.column(now.column), now.text, now.quote, document, names)
+    has_moved = bool(earlier.place) and earlier.place != now.place
+    if isinstance(tied, Claim):
+        now = now._replace(quote=tied.quote, place=tied.place)
+    if LOOSELY_TIED in earlier.doubt or (has_moved and isinstance(tied, str)):
+        return now._replace(doubt="; ".join(filter(None, [now.doubt, LOOSELY_TIED])))
+    return now
 
 
 def _as_it_is_now(claim: Claim, column: Column, document: Document, is_key: bool) -> Claim | None:

@@ -1,7 +1,7 @@
 """Whether a page bears out a claim. A model's values, a refresh, `verify` and the report all ask here."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from workboard.claims import IN_RECIPE, NOT_QUOTED, Claim, split_place
 from workboard.job import Column, ColumnType
@@ -11,9 +11,11 @@ from workers.extract.document import Document, squash
 from workers.extract.links import links
 from workers.extract.quotable import quotable_text
 from workers.extract.standins import protected_address
+from workers.extract.subject import Name, Span, Tie, tie_of
 
 MAX_QUOTE = 1500
 JUDGED = "a model judged this from the quote"
+LOOSELY_TIED = "the page does not show clearly that the quote is about this row"
 
 
 def quote_fault(claim: Claim, kind: ColumnType, document: Document) -> str:
@@ -44,8 +46,13 @@ def _is_at(document: Document, place: str, quote: str) -> bool:
     return bool(quote) and (quote in text or quote.replace(" ", "") in squash(text).replace(" ", ""))
 
 
-def claim_from_quote(column: Column, value: str, quote: str, document: Document) -> Claim | str:
-    """What a model typed, as a claim with its place and in the page's own spelling. Or else what is wrong."""
+def claim_from_quote(
+    column: Column, value: str, quote: str, document: Document, row: Sequence[Name] = ()
+) -> Claim | str:
+    """What a model typed, as a claim with its place and in the page's own spelling. Or else what is wrong.
+
+    With the names of a `row`, the page must show that the value is about that row.
+    """
     page, value, quote = page_text(document), squash(value), squash(quote)
     if not value or not quote or len(quote) > MAX_QUOTE:
         return f"it needs a value, and a quote of at most {MAX_QUOTE} characters"
@@ -54,22 +61,52 @@ def claim_from_quote(column: Column, value: str, quote: str, document: Document)
         return "the quote is not on the page"
     if problem := rejection(value, column):
         return problem
-
-    def claim(text: str, start: int, end: int, doubt: str = "") -> Claim:
-        return Claim(column.name, text, page[start:end], document.url, doubt, f"{IN_TEXT}{start}")
-
-    if column.type == "boolean":
-        return claim(value, *places[0], JUDGED)
-    if column.type == "url":
-        is_whole = value in quote and re.search(rf"{re.escape(value)}[.,;:!?)\]>\"']*(?!\S)", page)
-        if is_whole or value == document.url or any(link.url == value for link in links(document)):
-            return claim(value, *places[0])
+    is_spelled_out = column.type not in ("boolean", "url")
+    if is_spelled_out:
+        found = [
+            (place, span)
+            for place in places
+            for span in _occurrences(value, page, *place)
+            if _stands_alone(page, *span, column)
+        ]
+    elif column.type == "url" and not _has_link(document, value, quote):
         return "the page has no such link"
-    for start, end in places:
-        for left, right in _occurrences(value, page, start, end):
-            if _stands_alone(page, left, right, column):
-                return claim(page[left:right], start, end)
-    return "the value is not in the quote, or is only a part of a word, number or date there"
+    else:
+        found = [(place, place) for place in places]
+    if not found:
+        return "the value is not in the quote, or is only a part of a word, number or date there"
+    tie, (place, span) = _best_tied(document, row, found)
+    quote, text = page[slice(*place)], page[slice(*span)] if is_spelled_out else value
+    if tie == Tie.OTHER_ROW:
+        return "on the page, the quote is about another row"
+    if tie == Tie.NONE or (tie == Tie.LOOSE and quote == text):
+        name = " ".join(each.text for each in row)
+        return f"nothing shows that it is about {name!r}: quote from that name up to the value"
+    doubts = []
+    if column.type == "boolean":
+        doubts.append(JUDGED)
+    if tie == Tie.LOOSE:
+        doubts.append(LOOSELY_TIED)
+    return Claim(column.name, text, quote, document.url, "; ".join(doubts), f"{IN_TEXT}{place[0]}")
+
+
+def _best_tied(
+    document: Document, row: Sequence[Name], found: Sequence[tuple[Span, Span]]
+) -> tuple[Tie, tuple[Span, Span]]:
+    """Of the places that hold the quote and its value, the first that is surest to be about the row."""
+    tied = []
+    for spans in found:
+        tie = tie_of(document, row, *spans) if row else Tie.FIRM
+        if tie == Tie.FIRM:
+            return tie, spans
+        tied.append((tie, spans))
+    return max(tied, key=lambda each: each[0])
+
+
+def _has_link(document: Document, address: str, quote: str) -> bool:
+    if address in quote and re.search(rf"{re.escape(address)}[.,;:!?)\]>\"']*(?!\S)", page_text(document)):
+        return True
+    return address == document.url or any(link.url == address for link in links(document))
 
 
 def _is_address_on(document: Document, address: str, quote: str) -> bool:

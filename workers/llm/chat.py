@@ -52,6 +52,7 @@ class Chat:
         reply_type: type[T],
         *,
         task: str,
+        brief: str = "",
         guidance: str = "",
         data: str = "",
         default: T,
@@ -61,13 +62,14 @@ class Chat:
     ) -> T:
         """A reply that fits the type and in which `check` finds no problem, or else `default` itself.
 
-        `task` is the fixed instruction, `guidance` is skill text and `data` is untrusted.
+        `task` is the fixed instruction and `brief` its particulars. `guidance` is skill text, and `data`
+        is untrusted.
         `max_output_tokens` is for the reply: a model that reasons gets more.
         The same question gets the stored reply. Raises OutOfBudget or ChatUnavailable.
         """
         endpoint = self._endpoints[-1 if strong else 0]
         schema = reply_type.model_json_schema()
-        prompt = Prompt.of(task=task, guidance=guidance, data=data, types=as_typescript(schema))
+        prompt = Prompt.of(task=task, brief=brief, guidance=guidance, data=data, types=as_typescript(schema))
 
         def count(tally: Tally) -> None:
             self.usage.count(role, self._against_strong(tally, escalated=strong and self.can_escalate))
@@ -86,6 +88,8 @@ class Chat:
                     return reply
                 kind, problem = reply
                 count(Tally(invalid=Counter([kind])))
+                if kind in ("malformed", "cut_off"):
+                    endpoint.needs_schemas = True
                 if completion.too_long or completion.all_reasoning:  # asking again would end the same way
                     break
                 prompt = prompt.corrected(completion.text, problem)

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 Count = Callable[[Tally], None]
 
 FRAMING_TOKENS = 300  # what a chat template and a provider's own preamble may add
+# The prompt has the format already, and providers bill a schema as input. So a long one is sent only to a
+# model that has failed without it.
+LONG_SCHEMA = 2000  # characters
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 20.0
 # Providers count reasoning as output, so it gets room on top of the reply's. The first is what OpenAI
 # advises; the others are for servers that turn so much down.
@@ -53,6 +56,7 @@ class Endpoint:
         self.price = price_of(self.target, settings)
         if self.price is None and budget.max_cost is not None:
             raise BadInput(f"--max-cost needs the price of {model}. Give its price, or use --max-tokens.")
+        self.needs_schemas = False
         self._settings = settings
         self._budget = budget
         self._dialects = self._possible_dialects()
@@ -110,6 +114,8 @@ class Endpoint:
         from workers.llm.decoder_schema import decoder_schema  # pydantic-ai is slow to import
 
         shape = decoder_schema(schema, dialect)
+        if not self.needs_schemas and len(json.dumps(shape)) > LONG_SCHEMA:
+            return None
         return None if shape in self._rejected_shapes else shape
 
     async def _send_with_most_room(

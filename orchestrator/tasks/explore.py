@@ -17,6 +17,7 @@ from workboard.trace import Trace
 from workboard.transform.result import shaping_of
 from workers.agent.loop import Agent
 from workers.agent.steps import describe_job
+from workers.agent.table_views import list_keys
 from workers.agent.trial import describe_rows
 from workers.agent.workspace import Brief, TurnTaken
 from workers.fetch.outside_tools import HOW_TO_CALL
@@ -115,6 +116,7 @@ class Explorer:
             ending = ending_of(self.scheduler.results, needed)
             handed_over.append(f"Result of an earlier subtask ({ending.goal}): {ending.words}")
             handed_over.append(describe_rows(board.rows(needed, 40), board.job))
+            handed_over.append(list_keys(board.rows(needed), board.job, self.profile.share_board))
         topic = " ".join([task.goal, *(f"{column.name} {column.description}" for column in job.columns)])
         tactics = self.library.search(topic, "tactic", TACTICS_SHOWN) if self.profile.use_tactics else []
         guidance = filter(None, [self.profile.advice.worker, *(skill.body for skill in tactics)])

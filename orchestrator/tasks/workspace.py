@@ -6,14 +6,22 @@ import polars as pl
 
 from orchestrator.scheduler import Scheduler
 from orchestrator.tasks.crawl import CrawlResult
+from orchestrator.tasks.feedback import (
+    describe_disagreement,
+    describe_lost,
+    disagreements,
+    effect_of,
+    tasks_under,
+)
 from orchestrator.tasks.kinds import CrawlTask, ExploreTask, QuoteTask
 from orchestrator.tasks.recipes import ChosenRecipe
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.claims import Claim, PageRows
 from workboard.files import JOURNAL
-from workboard.merge.cells import merge
+from workboard.merge.cells import MergedTable, merge
 from workboard.trace import Trace
+from workboard.transform.result import shaping_of
 from workers.agent.monitors import as_traced
 from workers.agent.searches import Searches
 from workers.agent.steps import Step
@@ -21,6 +29,9 @@ from workers.agent.trial import describe_rows
 from workers.agent.wording import as_json, clip
 from workers.agent.workspace import Decision, Result, TurnTaken
 from workers.fetch.store import PageStore
+
+SHARED_RECIPE_CHARS = 600
+DISAGREEMENTS_SHOWN = 20
 
 
 class BoardWorkspace:
@@ -63,16 +74,21 @@ class BoardWorkspace:
             "a crawl that is given a recipe replays it"
         )
         done, lost = result.replayed, board.failures(crawl.id)
-        if done.rows:
-            self.post_note(clip(f"Read {done.rows} rows with the recipe {as_json(recipe)}", 1500))
         stated = f"; the site states {done.stated_total}" if done.stated_total else ""
-        lines = [f"{done.rows} rows written{stated}.", *done.notes]
+        lines = [f"{done.rows} rows written{stated}."]
+        if done.rows:
+            # Every other worker is sent this at each step, and a recipe that is cut short is of no use.
+            short = f" with the recipe {text}" if len(text := as_json(recipe)) <= SHARED_RECIPE_CHARS else ""
+            self.post_note(f"Read {done.rows} rows{short or f' from {clip(recipe.start[0], 300)}'}")
+            lines.append(effect_of(board, self._merged(), crawl.id))
+        lines += done.notes
         if lost:
-            lines.append(f"{len(lost)} pages gave nothing, such as {lost[0].url}: {lost[0].reason}")
+            lines += describe_lost(lost)
         lines.append("Among them: " + describe_rows(board.rows(crawl.id, 300), board.job))
         return Result("\n".join(lines), failed=bool(not done.rows or lost or done.missing), rows=done.rows)
 
-    def write_quoted(self, step: Step, rows: list[list[Claim]]) -> None:
+    def write_quoted(self, step: Step, rows: list[list[Claim]]) -> str:
+        """A value takes the place of the agent's own earlier ones. With another's it is a dispute."""
         task, url = self._task, rows[0][0].url
         digest = hashlib.sha256(step.signature.encode()).hexdigest()[:8]
         # Ranked after the recipes that were applied so far, and before later ones.
@@ -84,6 +100,18 @@ class BoardWorkspace:
         self._store.flush()
         self._board.add(task.id, [PageRows(quote.id, url, "quoted", (0,), rows)])
         self._board.set_state(quote.id, "done")
+        merged, key, own = self._merged(), self._board.job.key, tasks_under(self._board, task.id)
+        found = list(disagreements(merged, key, quote.id)) if key else []
+        if corrections := [each for each in found if each.other_tasks <= own]:
+            for each in corrections:
+                self._board.settle(each.key, each.column, each.text)
+            merged = self._merged()
+            found = list(disagreements(merged, key, quote.id))
+        lines = [f"{len(rows)} rows written.", effect_of(self._board, merged, quote.id)]
+        lines += [describe_disagreement(each, own) for each in found[:DISAGREEMENTS_SHOWN]]
+        if len(found) > DISAGREEMENTS_SHOWN:
+            lines.append(f"{len(found) - DISAGREEMENTS_SHOWN} more cells had another value.")
+        return "\n".join(lines)
 
     def discard(self) -> None:
         for task in [
@@ -93,7 +121,10 @@ class BoardWorkspace:
             self._board.withdraw(task)
 
     def table(self) -> pl.DataFrame:
-        return merge(self._board).table
+        return self._merged().table
+
+    def _merged(self) -> MergedTable:
+        return merge(self._board, shaping_of(self._board).prefer)
 
     def post_note(self, text: str) -> None:
         self._board.note(self._task.id, text)

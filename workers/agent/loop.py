@@ -119,7 +119,8 @@ class Agent:
         return await self._chat.ask(
             "worker",
             Step,
-            task="\n".join([TASK, *self._manner(), "", self._brief.text]),
+            task=TASK,
+            brief="\n".join([self._brief.text, *self._manner()]),
             guidance=self._brief.guidance,
             data="\n\n".join(part for part in data if isinstance(part, str) and part),
             default=_NO_REPLY,

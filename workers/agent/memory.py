@@ -6,6 +6,7 @@ from skills.profile import Memory
 from workers.agent.wording import CHARACTERS_PER_TOKEN, clip
 from workers.extract.words import share_in, stems
 
+STEP_CHARS = 200
 _IMPORTANCE = {"try": 0.5, "apply": 0.4, "proposal": 0.5, "quote": 0.3}
 
 
@@ -22,6 +23,7 @@ def recollect(turns: list[Turn], topic: str, memory: Memory) -> str:
     """The last result in full; of the earlier ones as many as fit, and a line for each of the rest."""
     if not turns:
         return ""
+    turns = _without_echoes(turns)
     last = len(turns) - 1
     order = list(range(last - 1, -1, -1)) if memory.kind != "none" else []
     if memory.kind == "packed":
@@ -45,9 +47,23 @@ def recollect(turns: list[Turn], topic: str, memory: Memory) -> str:
     return "\n\n".join(_told(index + 1, turns[index], index in whole) for index in shown)
 
 
+def _without_echoes(turns: list[Turn]) -> list[Turn]:
+    """Only the latest recipe is worth its tokens, as the one to edit. Of quoted rows, the result says all."""
+    with_recipe = [
+        index
+        for index, turn in enumerate(turns)
+        if turn.action == "proposal" or (turn.action in ("try", "apply") and '"recipe":' in turn.step)
+    ]
+    quoted = (index for index, turn in enumerate(turns) if turn.action == "quote")
+    cut = {*with_recipe[:-1], *quoted}
+    return [
+        turn._replace(step=clip(turn.step, STEP_CHARS)) if index in cut else turn
+        for index, turn in enumerate(turns)
+    ]
+
+
 def _told(number: int, turn: Turn, whole: bool) -> str:
+    opening = f"Step {number}: {turn.thought}"
     if whole:
-        return f"Step {number}: {turn.thought}\n{turn.step}\nResult:\n{turn.seen}"
-    return (
-        f"Step {number}: {turn.thought}\n{clip(turn.step, 200)}\nResult (shortened): {clip(turn.seen, 200)}"
-    )
+        return f"{opening}\n{turn.step}\nResult:\n{turn.seen}"
+    return f"{opening}\n{clip(turn.step, STEP_CHARS)}\nResult (shortened): {clip(turn.seen, 200)}"

@@ -15,7 +15,7 @@ Action = Literal[
 TASK = """\
 You are a worker that fills part of a table from web pages. You point at values; code copies them.
 Each reply is one step. Its `action` is one of:
-- search: search for `queries`.
+- search: search for `queries`, only on `site` if you name one. `part` 2, 3... gives the next hits.
 - open: see the outline of `url`: its likeliest record sets and fields, and its lists of links.
 - read: read the text of `url`, from `part` on.
 - find: see the passages, records and links of `url` that hold the words in `text`.
@@ -23,11 +23,16 @@ Each reply is one step. Its `action` is one of:
 - apply: run `recipe` (if you give none: the one last tried or proposed) on all its pages, and write the
 rows.
 - quote: write `rows` yourself, each value with a verbatim quote. For prose and for a handful of rows
-only.
-- board: see the table so far and the other workers' notes.
+only. Unless the value's table row, heading or page title names the row, its quote must hold that name too.
+To correct a value of yours, quote its row's key and the right value.
+- board: see the table so far. Narrow it to the rows that hold the words in `text`, to those
+`lacking` any of some columns, or to some `columns`.
+- call: use one of the user's tools. Only if your brief says how; otherwise there are none.
 - note: post `text` for the other workers.
 - discard: take back all the rows that you wrote.
 - finish: end the subtask; `text` says what you found and what is still missing.
+Set `then_finish` on your last apply or quote to save a step: if it writes rows and loses no page or value,
+the subtask ends there. Otherwise you see the result and go on.
 Use a recipe wherever rows repeat in one template. Records, places and link selectors are shown as JSON
 that you can copy into it. A recipe may fill only some columns, as long as it fills the key: rows merge
 by key.
@@ -55,9 +60,12 @@ class Step(BaseModel):
     part: int = 1
     text: str = ""
     queries: list[str] = Field([], max_length=8)
+    site: str = Field("", description="A host, or the start of an address.")
+    lacking: list[str] = []
+    columns: list[str] = []
     recipe: Recipe | None = None
     rows: list[QuotedRow] = Field([], max_length=200)
-    then_finish: bool = Field(False, description="With apply or quote: finish at once if nothing goes wrong.")
+    then_finish: bool = False
 
     @property
     def signature(self) -> str:

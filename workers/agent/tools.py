@@ -4,19 +4,23 @@ from collections.abc import Awaitable, Callable
 
 from skills.profile import Profile
 from skills.recipe import Recipe
-from workboard.claims import Claim
 from workers.agent.outline import findings, outline
-from workers.agent.steps import QuotedCell, Step
+from workers.agent.quoting import check_rows
+from workers.agent.steps import Step
+from workers.agent.table_views import board_lines
 from workers.agent.trial import fault_in, trial
-from workers.agent.wording import clip, in_parts
+from workers.agent.wording import CHARACTERS_PER_TOKEN, clip, in_parts
 from workers.agent.workspace import Brief, Result, SearchOutcome, Workspace
 from workers.extract.document import Document
-from workers.extract.quotes import claim_from_quote
 from workers.fetch.pages import Pages
 from workers.limits.deadline import TooCostly
 from workers.page import FetchFailed
 from workers.search import Searcher, SearchUnavailable, fused
 from workers.search.sites import SiteSearch
+
+PROBLEMS_SHOWN = 20
+LONGEST_SNIPPET, SHORTEST_SNIPPET = 240, 60
+LAST_PAGE = 50  # of a search
 
 
 class Tools:
@@ -67,19 +71,27 @@ class Tools:
     async def _search(self, step: Step) -> Result:
         retrieval = self._profile.retrieval
         first, *others = step.queries or [step.text]
-        others = others[: retrieval.rewordings]
+        others, left_out = others[: retrieval.rewordings], others[retrieval.rewordings :]
         queries = [first, *others] if retrieval.keep_original or not others else others
         if retrieval.hypothetical and step.queries and step.text:
             queries.append(step.text)
         if not any(map(str.strip, queries)):
             return Result("Failed: The query is empty. Give some words to search for.", failed=True)
+        page = min(max(step.part, 1), LAST_PAGE)
         try:
-            found = await fused(self._searcher, queries, retrieval.hits)
+            found = await fused(self._searcher, queries, retrieval.hits, page, step.site)
         except SearchUnavailable as error:
             outcome = SearchOutcome(state="failed", reason=str(error))
             return Result(f"Failed: {error}", failed=True, search=outcome)
         hits = [hit for hit in found.hits if self._pages.may_open(hit.url)]
-        lines = [f"{hit.url} | {clip(hit.title, 100)} | {clip(hit.snippet, 240)}" for hit in hits]
+        # Snippets share a view's budget, since a hit that is cut here is on no later page.
+        share = int(self._tokens * CHARACTERS_PER_TOKEN) // max(2 * len(hits), 1)
+        length = min(max(share, SHORTEST_SNIPPET), LONGEST_SNIPPET)
+        lines = [f"{hit.url} | {clip(hit.title, 100)} | {clip(hit.snippet, length)}" for hit in hits]
+        if found.hits and page < LAST_PAGE:
+            lines.append(f"For more, search the same with `part` {page + 1}.")
+        if left_out:
+            lines.append(f"Not searched, as a step takes {retrieval.rewordings + 1} queries: {left_out}")
         lines += [f"The search for {query!r} failed: {why}" for query, why in found.failures.items()]
         gap = next(iter(found.failures.values()), "")
         if isinstance(self._searcher, SiteSearch):
@@ -121,45 +133,22 @@ class Tools:
         return await trial(recipe, job, self._pages)
 
     async def _quote(self, step: Step) -> Result:
-        rows: list[list[Claim]] = []
-        problems: list[str] = []
-        for number, row in enumerate(step.rows, 1):
-            checked = [(cell, await self._claim(cell, step.url)) for cell in row.cells if cell.value.strip()]
-            problems += [
-                f"Row {number}, {cell.column}: {why}" for cell, why in checked if isinstance(why, str)
-            ]
-            claims = [claim for _, claim in checked if isinstance(claim, Claim)]
-            if claims and {claim.column for claim in claims}.issuperset(self._job.key):
-                rows.append(claims)
-            else:
-                problems.append(f"Row {number} was not written: every row needs its key, {self._job.key}.")
-        if rows:
-            self._workspace.write_quoted(step, rows)
-        text = "\n".join(
-            [f"{len(rows)} rows written.", *(f"Dropped. {problem}" for problem in problems[:20])]
-        )
+        rows, problems = await check_rows(step, self._job, self._workspace.table(), self._open)
+        lines = [self._workspace.write_quoted(step, rows) if rows else "0 rows written."]
+        lines += [f"Dropped. {problem}" for problem in problems[:PROBLEMS_SHOWN]]
+        if len(problems) > PROBLEMS_SHOWN:
+            lines.append(f"{len(problems) - PROBLEMS_SHOWN} more were dropped.")
         dropped = sum(len(row.cells) for row in step.rows) - sum(map(len, rows))
-        return Result(text, failed=bool(problems) or not rows, rows=len(rows), dropped_values=dropped)
-
-    async def _claim(self, cell: QuotedCell, url: str) -> Claim | str:
-        column = next((each for each in self._job.columns if each.name == cell.column), None)
-        if column is None:
-            return "there is no such column"
-        try:
-            return claim_from_quote(column, cell.value, cell.quote, await self._open(cell.url or url))
-        except FetchFailed as failure:
-            return str(failure)
+        failed = bool(problems) or not rows
+        return Result("\n".join(lines), failed=failed, rows=len(rows), dropped_values=dropped)
 
     async def _board(self, step: Step) -> Result:
         if not self._profile.share_board:
             return Result("The board is not shared in this run.")
         table = self._workspace.table()
-        rows = [
-            " | ".join("" if value is None else clip(str(value), 80) for value in row)
-            for row in table.head(3000).rows()
-        ]
-        head = f"{table.height} rows: {' | '.join(table.columns)}"
-        return Result(in_parts([self._workspace.others_notes(), head, *rows], step.part, self._tokens))
+        if unknown := [name for name in (*step.lacking, *step.columns) if name not in table.columns]:
+            return Result(f"There is no column {unknown[0]!r}. The columns are {table.columns}.", failed=True)
+        return Result(in_parts(board_lines(table, step, self._job.key), step.part, self._tokens))
 
     async def _note(self, step: Step) -> Result:
         if step.text:

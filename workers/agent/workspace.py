@@ -59,7 +59,8 @@ class Workspace(Protocol):
 
     async def apply(self, recipe: Recipe) -> Result: ...
 
-    def write_quoted(self, step: Step, rows: list[list[Claim]]) -> None: ...
+    def write_quoted(self, step: Step, rows: list[list[Claim]]) -> str:
+        """Says what the rows did to the table."""
 
     def discard(self) -> None: ...
 

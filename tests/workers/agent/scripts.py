@@ -30,7 +30,7 @@ class Model(ChatServer):
         super().__init__(self._reply)
 
     def _reply(self, request):
-        goal = re.search("Your subtask: (.*)", slot(request, "task"))
+        goal = re.search("Your subtask: (.*)", slot(request, "brief"))
         return self._scripts[goal[1] if goal else role_of(request)](request)
 
     def asked(self, role):

@@ -79,7 +79,7 @@ async def test_results_are_quoted_read_by_recipes_and_refreshed_like_pages(site,
     assert result.table.rows() == [("Assam", 3), ("Sencha", 5), ("Rooibos", 40)]
     assert result.evidence["url"][0].startswith(STOCK) and verify(out).ok
     first = chat.requests[1]
-    assert "- call:" in slot(first, "task") and "on its shelves" not in slot(first, "task")
+    assert "- call:" in slot(first, "brief") and "on its shelves" not in slot(first, "brief")
     assert "on its shelves" in slot(first, "data") and "restock" not in first
     assert "no such tool" in chat.requests[2] and "reports an error" in chat.requests[3]
     assert "Signed in with" in chat.requests[-3] and "4f9a27c1e8b3" not in "".join(chat.requests)
@@ -113,7 +113,7 @@ async def test_only_tools_that_say_they_change_nothing_are_offered_unasked(site,
 async def test_with_no_servers_the_prompt_offers_no_tools(site):
     with ChatServer(in_turn(PLAN, {"action": "finish"}, {})) as chat:
         await run(site, chat)
-    assert "- finish:" in chat.requests[1] and "- call:" not in chat.requests[1]
+    assert "- finish:" in chat.requests[1] and "- call:" not in slot(chat.requests[1], "brief")
 
 
 @pytest.mark.parametrize(

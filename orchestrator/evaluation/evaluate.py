@@ -10,15 +10,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from orchestrator.evaluation.judge import judge
 from orchestrator.evaluation.results import Evaluation, Trial
+from orchestrator.evaluation.resuming import begin_or_resume, read_progress, write_progress
+from orchestrator.evaluation.score import Row
 from orchestrator.evaluation.tasks import Task, Unreadable
 from orchestrator.evaluation.widesearch import WideTask, write_answer
+from orchestrator.outcome import Outcome
 from orchestrator.run import run_job
 from orchestrator.settings import Settings, SharedResources
 from skills.library import Library
-from workboard.errors import BadInput, RowcallError
-from workboard.files import write_atomically
+from workboard.errors import RowcallError
+from workboard.files import TABLES, write_atomically
 from workers.llm.chat import Chat
 
 EVALUATION = "evaluation.json"
@@ -34,22 +39,20 @@ async def evaluate(
     on_trial: Callable[[Trial], None] = lambda _: None,
     shared: SharedResources | None = None,
 ) -> Evaluation:
-    """Cancelling it returns the trials that had ended, marked as interrupted.
+    """Cancelling it returns the trials that had ended, marked as interrupted. The same call resumes.
 
     Without `shared`, each run has budgets of its own.
     """
-    if any((out / name).exists() for name in (RUNS, EVALUATION)):
-        raise BadInput(
-            f"{out}: holds an earlier evaluation, and runs must start afresh. Name another folder."
-        )
+    begin_or_resume(out, settings, has_results=any((out / name).exists() for name in (RUNS, EVALUATION)))
     evaluation = Evaluation(repeats)
     try:
         for task in tasks:
             for repeat in range(1, repeats + 1):
                 folder = out / RUNS / task.name / str(repeat)
-                trial = await run_apart(task, settings, folder, shared, repeat)
+                trial = await _resume_trial(task, settings, folder, shared)
+                trial = replace(trial, repeat=repeat)
                 if isinstance(task, WideTask):
-                    rows = trial.outcome.merged.table.to_dicts() if trial.outcome else []
+                    rows = [] if trial.stop_reason == "failed" else _saved_rows(folder)
                     write_answer(out / ANSWERS, task.name, repeat - 1, list(task.rules), rows)
                 evaluation.trials.append(trial)
                 on_trial(trial)
@@ -61,20 +64,35 @@ async def evaluate(
     return evaluation
 
 
-async def run_apart(
-    task: Task | Unreadable,
-    settings: Settings,
-    folder: Path,
-    shared: SharedResources | None = None,
-    repeat: int = 1,
+async def _resume_trial(
+    task: Task | Unreadable, settings: Settings, folder: Path, shared: SharedResources | None
 ) -> Trial:
-    """On a copy of the library: a recipe saved by one repeat would otherwise answer for the next."""
+    """A run that has ended is only scored again: running it again would give it a second budget."""
     if isinstance(task, Unreadable):
-        return Trial(task.name, repeat, folder, error=task.reason)
-    with tempfile.TemporaryDirectory(prefix="rowcall-skills-") as scratch:
-        copy = Library(settings.library).copy_to(Path(scratch, "skills"))
-        trial = await run_trial(task, replace(settings, skills=copy.folder), folder, shared)
-        return replace(trial, repeat=repeat)
+        return Trial(task.name, 1, folder, error=task.reason)
+    earlier, job = read_progress(folder), task.job.fingerprint()
+    if earlier.stop_reason and earlier.job == job and (folder / TABLES["parquet"]).is_file():
+        trial = Trial(task.name, 1, folder, earlier_stop_reason=earlier.stop_reason)
+        trial = await _scored(trial, task, _saved_rows(folder), settings, shared)
+    else:
+        # On a copy of the library: a recipe saved by one repeat would otherwise answer for the next.
+        with tempfile.TemporaryDirectory(prefix="rowcall-skills-") as scratch:
+            copy = Library(settings.library).copy_to(Path(scratch, "skills"))
+            trial = await run_trial(
+                task,
+                replace(settings, skills=copy.folder),
+                folder,
+                shared,
+                on_outcome=lambda outcome: write_progress(folder, earlier.after(outcome, job)),
+            )
+    trial = replace(trial, earlier_cost=earlier.cost)
+    if trial.judging.calls:
+        write_progress(folder, read_progress(folder).model_copy(update={"cost": trial.cost}))
+    return trial
+
+
+def _saved_rows(folder: Path) -> Sequence[Row]:
+    return pl.read_parquet((folder / TABLES["parquet"]).read_bytes()).to_dicts()
 
 
 def hide_recipes(library: Library) -> Library:
@@ -85,28 +103,48 @@ def hide_recipes(library: Library) -> Library:
 
 
 async def run_trial(
-    task: Task, settings: Settings, folder: Path, shared: SharedResources | None = None
+    task: Task,
+    settings: Settings,
+    folder: Path,
+    shared: SharedResources | None = None,
+    on_outcome: Callable[[Outcome], None] = lambda _: None,
 ) -> Trial:
     """One scored run, which saves its recipes in the settings' library. A run that fails scores 0."""
     trial = Trial(task.name, 1, folder)
     try:
         outcome = await run_job(task.job, folder, settings, shared=shared)
+        on_outcome(outcome)
         if outcome.stop_reason == "interrupted":
             raise asyncio.CancelledError
-        trial = replace(trial, outcome=outcome)
-        rows = outcome.merged.table.to_dicts()
+    except Exception as error:  # noqa: BLE001 (a fault in one task must not cost the results of the others)
+        return _failed(trial, error)
+    return await _scored(
+        replace(trial, outcome=outcome), task, outcome.merged.table.to_dicts(), settings, shared
+    )
+
+
+async def _scored(
+    trial: Trial, task: Task, rows: Sequence[Row], settings: Settings, shared: SharedResources | None
+) -> Trial:
+    """The judge's replies are kept in the run folder, so scoring again costs nothing."""
+    try:
         if isinstance(task, WideTask) and (model := settings.chat):
-            async with Chat(model, folder, shared.budget if shared else None) as chat:
+            async with Chat(model, trial.folder, shared.budget if shared else None) as chat:
                 trial = replace(trial, score=await judge(task, rows, chat), judging=chat.usage)
         else:
             trial = replace(trial, score=task.score(rows))
-    except RowcallError as error:
-        return replace(trial, error=str(error))
-    except Exception as error:  # noqa: BLE001 (a fault in one task must not cost the results of the others)
-        write_atomically(folder / "error.txt", traceback.format_exc().encode(errors="replace"))
-        return replace(trial, error=f"A fault in rowcall: {error!r}. The run's error.txt has the details.")
-    _write_json(folder / "score.json", trial.score.summary())
+    except Exception as error:  # noqa: BLE001 (as for a run)
+        return _failed(trial, error)
+    _write_json(trial.folder / "score.json", trial.score.summary())
     return trial
+
+
+def _failed(trial: Trial, error: Exception) -> Trial:
+    if isinstance(error, RowcallError):
+        return replace(trial, error=str(error))
+    details = "".join(traceback.format_exception(error))
+    write_atomically(trial.folder / "error.txt", details.encode(errors="replace"))
+    return replace(trial, error=f"A fault in rowcall: {error!r}. The run's error.txt has the details.")
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:

@@ -50,7 +50,7 @@ async def judge(task: WideTask, rows: Sequence[Row], chat: Chat) -> Score:
     rulings = Rulings()
     try:
         for name in task.job.key:
-            if {"exact_match", "llm_judge"}.intersection(task.rules[name].metric):
+            if task.rules[name].aligns_keys:
                 await _align(task, rows, name, rulings, chat)
         unjudged = task.score(rows, rulings).unjudged
         for name in task.rules:

@@ -14,6 +14,8 @@ VERSION = 1
 COSTS = ("seconds", "pages_fetched", "model_calls", "input_tokens", "output_tokens", "cost")
 MISSES_KEPT = 20
 
+Cost = dict[str, int | float | None]
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -26,19 +28,30 @@ class Trial:
     outcome: Outcome | None = None
     error: str = ""  # why there is no table
     judging: Tally = field(default_factory=Tally)
+    # Of a resumed evaluation. A run that had ended before is scored from its folder, and has no `outcome`.
+    earlier_cost: Cost = field(default_factory=dict)
+    earlier_stop_reason: str = ""
+
+    @property
+    def stop_reason(self) -> str:
+        return self.outcome.stop_reason if self.outcome else self.earlier_stop_reason or "failed"
+
+    @property
+    def cost(self) -> Cost:
+        run = cost_of_run(self.outcome) if self.outcome else {}
+        return add_costs([self.earlier_cost, run, cost_of_judging(self.judging)])
 
     def summary(self) -> dict[str, Any]:
         """Counts the misses and gives the first few: all of them are in the folder's score.json."""
-        run = self.outcome.summary() if self.outcome else {}
         return {
             "repeat": self.repeat,
             **{name: getattr(self.score, name) for name in (*FIGURES, "exact_match", "rows", "notes")},
             "miss_count": len(self.score.misses),
             "misses": [miss._asdict() for miss in self.score.misses[:MISSES_KEPT]],
             "unjudged_cells": len(self.score.unjudged),
-            "stop_reason": run.get("stop_reason", "failed"),
+            "stop_reason": self.stop_reason,
             "error": self.error or None,
-            "cost": _cost([self]),
+            "cost": self.cost,
         }
 
 
@@ -56,8 +69,8 @@ class Evaluation:
         return tasks
 
     @property
-    def cost(self) -> dict[str, float | None]:
-        return _cost(self.trials)
+    def cost(self) -> Cost:
+        return add_costs([trial.cost for trial in self.trials])
 
     def average(self, figure: str, task: str | None = None) -> float:
         """Avg@N of a figure such as "item_f1": for one task, or the mean over all."""
@@ -94,14 +107,21 @@ class Evaluation:
         return fmean(values) if values else 0.0
 
 
-def _cost(trials: Sequence[Trial]) -> dict[str, float | None]:
-    runs = [trial.outcome.summary() for trial in trials if trial.outcome]
-    cost: dict[str, float | None] = {
-        name: round(sum(run.get(name) or 0 for run in runs), 6) for name in COSTS
-    }
-    if any(run["model_calls"] and run.get("cost") is None for run in runs):
+def cost_of_run(outcome: Outcome) -> Cost:
+    run = outcome.summary()
+    cost: Cost = {name: run.get(name) or 0 for name in COSTS}
+    if run["model_calls"] and run.get("cost") is None:
         cost["cost"] = None  # a model with no known price is not free
-    judging = Tally()
-    for trial in trials:
-        judging.add(trial.judging)
-    return cost | {"judge_calls": judging.calls, "judge_cost": judging.cost}
+    return cost
+
+
+def cost_of_judging(judging: Tally) -> Cost:
+    return {"judge_calls": judging.calls, "judge_cost": judging.cost}
+
+
+def add_costs(costs: Sequence[Cost]) -> Cost:
+    total: Cost = {}
+    for name in (*COSTS, "judge_calls", "judge_cost"):
+        parts = [cost.get(name, 0) for cost in costs]
+        total[name] = None if None in parts else round(sum(filter(None, parts)), 6)
+    return total

@@ -56,6 +56,11 @@ class Rule(BaseModel):
     def reads_dates(self) -> bool:
         return "norm_date" in self.preprocess or "date_near" in self.metric
 
+    @property
+    def aligns_keys(self) -> bool:
+        """Whether a model pairs the two tables' spellings, if this is a key column's rule."""
+        return "exact_match" in self.metric or "llm_judge" in self.metric
+
     def prepare(self, text: str) -> str:
         for step in self.preprocess:
             if step == "norm_str":

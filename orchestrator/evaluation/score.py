@@ -38,9 +38,12 @@ class Score:
     misses: list[Miss] = field(default_factory=list)
     unjudged: list[Miss] = field(default_factory=list)  # they earn nothing, so the figures are a floor
     notes: list[str] = field(default_factory=list)
+    ruled_success: bool | None = None  # where a benchmark has its own rule
 
     @property
     def success(self) -> bool:
+        if self.ruled_success is not None:
+            return self.ruled_success
         return 0 < self.right_rows == self.rows == self.gold_rows
 
     @property

@@ -1,6 +1,6 @@
 """A table against a gold table, step for step as WideSearch's own scorer joins and counts them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -85,7 +85,17 @@ def score_wide(
         "turns 2019 into 2019.0."
         for name in dict.fromkeys(miss.column for miss in misses if miss.got and miss.got == miss.wanted)
     ]
-    return Score(len(found), len(wanted), len(rules), right_rows, right_items, misses, unjudged, notes)
+    is_perfect = 0 < right_rows == len(found) == len(wanted) and right_items == right_rows * len(rules)
+    # The benchmark also accepts equal tables, but aligning a key adds a column to one of them.
+    is_equal = not any(rules[name].aligns_keys for name in key) and (
+        _prepared(found, rules) == _prepared(wanted, rules)
+    )
+    counts = len(found), len(wanted), len(rules), right_rows, right_items
+    return Score(*counts, misses, unjudged, notes, ruled_success=is_perfect or is_equal)
+
+
+def _prepared(rows: Sequence[WideRow], rules: Mapping[str, Rule]) -> Counter[tuple[str, ...]]:
+    return Counter(tuple(rule.prepare(row[name].read) for name, rule in rules.items()) for row in rows)
 
 
 def _without_repeats(rows: Sequence[WideRow], key: Sequence[str]) -> list[WideRow]:

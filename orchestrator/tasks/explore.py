@@ -29,6 +29,7 @@ from workers.search import Searcher
 
 AGENTS_AT_ONCE = 4
 TACTICS_SHOWN = 3
+SEARCHES_FAILED = "every search failed"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,7 +84,7 @@ class Explorer:
         finally:
             self.steps += workspace.steps
         if workspace.searches().all_failed:
-            finished, words = False, "every search failed"
+            finished, words = False, SEARCHES_FAILED
         if not finished:
             notes = [f"The subtask {task.goal!r} was not finished: {words}."]
             if not self.board.row_count(task.id) and await self._fall_back(agent, workspace, task, job):

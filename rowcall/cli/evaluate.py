@@ -27,7 +27,7 @@ _SHOWN = {"success": "Success", "row_f1": "Row F1", "item_f1": "Item F1"}
     "--out",
     type=click.Path(path_type=Path, file_okay=False),
     metavar="DIR",
-    help="Keep the runs, their misses and WideSearch's answer files here.",
+    help="Keep the runs, their misses and WideSearch's answer files here. The same command resumes.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @run_options
@@ -66,7 +66,8 @@ def evaluate(tasks: Path, repeats: int, out: Path | None, as_json: bool, **optio
 
 def _show_progress(trial: "Trial") -> None:
     result = "failed" if trial.error else f"Item F1 {trial.score.item_f1:.3f}"
-    click.echo(f"{trial.task}, run {trial.repeat}: {result}", err=True)
+    earlier = " (run earlier)" if trial.earlier_stop_reason else ""
+    click.echo(f"{trial.task}, run {trial.repeat}: {result}{earlier}", err=True)
 
 
 def _report(evaluation: "Evaluation", out: Path | None) -> str:
@@ -82,6 +83,8 @@ def _report(evaluation: "Evaluation", out: Path | None) -> str:
     lines += dict.fromkeys(f"{trial.task}: {note}" for trial in evaluation.trials for note in _notes(trial))
     if evaluation.interrupted:
         lines.append("Interrupted: these figures cover only the runs that had ended.")
+    if out and (evaluation.interrupted or any(trial.error for trial in evaluation.trials)):
+        lines.append("The same command goes on with the runs that failed or are left.")
     lines.append(
         f"The runs and their misses are in {out}." if out else "--out DIR keeps the runs and misses."
     )
@@ -104,8 +107,8 @@ def _price(dollars: float | None) -> str:
 
 def _notes(trial: "Trial") -> list[str]:
     notes = [f"failed and scores 0. {trial.error}"] if trial.error else []
-    if trial.outcome and not trial.outcome.is_complete:
-        notes.append(f"stopped with {trial.outcome.stop_reason}.")
+    if trial.stop_reason not in ("finished", "failed"):
+        notes.append(f"stopped with {trial.stop_reason}.")
     if unjudged := len(trial.score.unjudged):
         notes.append(f"{unjudged:,} cells are unjudged and earn nothing. They need a --model that answers.")
     return notes + trial.score.notes

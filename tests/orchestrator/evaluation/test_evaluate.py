@@ -61,8 +61,6 @@ async def test_the_library_is_read_and_left_as_it_was(site, settings, tmp_path):
 
     assert result.trials[0].outcome.summary()["recipes_reused"] == 1
     assert files(settings.library) == before
-    with pytest.raises(BadInput, match="earlier evaluation"):
-        await evaluate(tasks, settings, tmp_path / "out")
 
 
 def test_a_failing_task_scores_zero_with_its_reason_and_the_rest_go_on(site, tmp_path):

@@ -22,10 +22,10 @@ DATE = {"preprocess": ["norm_date"], "metric": ["date_near"]}
 JUDGED = {"preprocess": ["norm_str"], "metric": ["llm_judge"], "criterion": "The same person."}
 
 
-def add_instance(folder, rule, gold, name="ws_1", title="The Value", **more):
+def add_instance(folder, rule, gold, name="ws_1", title="The Value", key_rule=EXACT, **more):
     column = title.lower().replace(" ", "")
     rules = {"unique_columns": ["peak"], "required": ["peak", column]}
-    rules["eval_pipeline"] = {"peak": EXACT, column: rule}
+    rules["eval_pipeline"] = {"peak": key_rule, column: rule}
     with (folder / "widesearch.jsonl").open("a") as file:
         print(
             json.dumps({"instance_id": name, "query": "Peaks", "evaluation": json.dumps(rules), **more}),
@@ -197,3 +197,19 @@ def test_the_figures_are_those_of_the_benchmarks_scorer(tmp_path, rule, gold, fo
     score = load_tasks(tmp_path)[0].score(rows(*pairs(found)))
 
     assert (score.row_f1, score.item_f1) == pytest.approx((row_f1, item_f1))
+
+
+@pytest.mark.parametrize(
+    ("key_rule", "rule", "cell", "success"),
+    [
+        (EXACT, EXACT, "red", True),
+        # Two metrics count one cell twice, and an Item F1 above 1 is no success.
+        (EXACT, {"metric": ["exact_match", "in_match"]}, "red", False),
+        # Equal tables succeed whatever the metrics say, unless a key was aligned.
+        ({}, {"metric": ["number_near"], "criterion": 0}, "", True),
+        (EXACT, {"metric": ["number_near"], "criterion": 0}, "", False),
+    ],
+)
+def test_success_is_that_of_the_benchmarks_scorer(tmp_path, key_rule, rule, cell, success):
+    add_instance(tmp_path, rule, [("a", cell)], key_rule=key_rule)
+    assert load_tasks(tmp_path)[0].score(rows(("a", cell))).success == success

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from workboard.merge.rows import fold_case
@@ -14,6 +15,7 @@ from workers.extract.words import words
 
 Span = tuple[int, int]
 LONGEST_SENTENCE = 1500
+FEWEST_CODE_DIGITS = 5  # more than a year has
 # Braces part the records of a JSON document.
 _SENTENCE_END = re.compile(r"[\n{}。！？]|[.!?] (?![a-z])")
 _TITLE_PARTS = re.compile(r" [-–—·»] |[|｜()（）：]|: ")
@@ -63,8 +65,16 @@ def _tie(document: Document, name: Name, quote: Span, value: Span) -> Tie:
         return Tie.FIRM
     headed = _by_headers(row, headers_over(document, start))
     if headed != Tie.OTHER_ROW and row.is_in(quoted_before):
-        return max(headed, Tie.NONE) if row.other_is_last_in(quoted_before) else Tie.FIRM
-    return headed
+        return headed if row.other_is_last_in(quoted_before) else Tie.FIRM
+    return Tie.FIRM if headed != Tie.OTHER_ROW and _is_the_only_code(name.text, text) else headed
+
+
+def _is_the_only_code(name: str, text: str) -> bool:
+    """An ISBN or a part number is seldom in a title. A page with no other of its form is about that one."""
+    if " " in name or sum(map(str.isdigit, name)) < FEWEST_CODE_DIGITS:
+        return False
+    form = "".join(r"\d" if c.isdigit() else r"[^\W\d]" if c.isalpha() else re.escape(c) for c in name)
+    return set(re.findall(rf"(?<![0-9A-Za-z]){form}(?![0-9A-Za-z])", text)) == {name}
 
 
 def _by_headers(row: "_Row", headers: Iterable[str]) -> Tie:
@@ -112,7 +122,9 @@ class _Row:
     def is_title_of(self, header: str) -> bool:
         """Whether a part of it is the name and little else, as in "Mount Everest | Atlas"."""
         own = set(self._own.split())
-        for part in _TITLE_PARTS.split(header):
+        parts = _TITLE_PARTS.split(header)
+        # The name may have a separator of its own.
+        for part in [*parts, *map(" ".join, pairwise(parts))]:
             said = {*_spelled(part).split(), *re.findall("[&/]", part)}
             if self.is_in(part) and len(said) <= 2 * len(own):
                 return True

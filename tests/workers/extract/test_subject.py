@@ -82,3 +82,10 @@ def test_of_two_equal_quotes_the_one_with_its_row_is_cited():
 def test_a_script_without_spaces():
     page = "<p>珠穆朗玛峰的高度是8849米。乔戈里峰的高度是8611米。"
     assert [bool(claim(page, "乔戈里峰", value)) for value in ("8849", "8611")] == [False, True]
+
+
+def test_a_page_with_one_code_is_about_it():
+    page = "<title>A trail map</title><p>Summit: 8,849</p><p>Article: TM-20417</p>"
+    assert claim(page, "TM-20417", "8,849").doubt == ""
+    assert claim(page, "TM-20418", "8,849") is None
+    assert claim(f"{page}<p>Summit: 8,611</p><p>Article: TM-20418</p>", "TM-20417", "8,611") is None

@@ -1,6 +1,5 @@
 """Which lines of which pages are the same row of the table."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
@@ -9,11 +8,9 @@ import regex
 
 from workboard.job import Column, Job
 from workboard.merge.frames import ClaimFrames
+from workboard.values.folding import fold_case
 
-# Marks on other scripts, such as Devanagari vowels or Japanese voicing, make a different word.
-_ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 _SEPARATORS = regex.compile(r"(?:(?![#%‰&*@′″])[\p{P}\p{Cf}\s])+")
-_DASHES = regex.compile(r"[\p{Pd}−]")
 
 Key = tuple[str, ...]
 
@@ -38,14 +35,6 @@ def count_key_clashes(frames: ClaimFrames, claims: Mapping[str, pl.DataFrame], r
 def fold_spelling(text: str) -> str:
     """The text without case, accents, spacing and the punctuation that carries no meaning."""
     return _SEPARATORS.sub(_meaningful_part, fold_case(text)) or text
-
-
-def fold_case(text: str) -> str:
-    """The text without case and accents."""
-    if text.isascii():
-        return text.lower()
-    plain = _DASHES.sub("-", _ACCENTS.sub("", unicodedata.normalize("NFD", text.casefold())))
-    return unicodedata.normalize("NFC", plain)
 
 
 def folded(texts: pl.Series, fold: Callable[[str], str] = fold_spelling) -> pl.Series:

@@ -7,7 +7,7 @@ import polars as pl
 
 from workboard.claims import Claim
 from workboard.job import Job
-from workboard.merge.rows import fold_case
+from workboard.values.folding import fold_case
 from workers.agent.steps import Step
 from workers.agent.wording import clip
 

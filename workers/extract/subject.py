@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from workboard.merge.rows import fold_case
+from workboard.values.folding import fold_case
 from workers.extract.claim_places import page_text
 from workers.extract.document import Document
 from workers.extract.headers_over import headers_over
@@ -128,7 +128,8 @@ class _Row:
             said = {*_spelled(part).split(), *re.findall("[&/]", part)}
             if self.is_in(part) and len(said) <= 2 * len(own):
                 return True
-            is_short_form = said < own and 2 * len(said) >= len(own)
+            # Without its year or number, a name is that of other things too.
+            is_short_form = said < own and 2 * len(said) >= len(own) and not any(map(_has_digit, own - said))
             if is_short_form and not any(said <= set(other.split()) for other in self._others):
                 return True
         return False

@@ -79,6 +79,10 @@ def test_of_two_equal_quotes_the_one_with_its_row_is_cited():
     assert claim("<p>Dom: 4,000<p>Rigi: 4,000", "Rigi", "4,000").place == "text:17"
 
 
+def test_a_name_without_its_year_is_not_the_row():
+    assert claim("<h1>K2 expedition</h1><p>It reached 8,611 m.", "1939 K2 expedition", "8,611") is None
+
+
 def test_a_script_without_spaces():
     page = "<p>珠穆朗玛峰的高度是8849米。乔戈里峰的高度是8611米。"
     assert [bool(claim(page, "乔戈里峰", value)) for value in ("8849", "8611")] == [False, True]

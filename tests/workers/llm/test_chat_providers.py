@@ -134,6 +134,12 @@ class Gemini:
         }, status
 
 
+@pytest.fixture(autouse=True)
+def every_schema_is_sent(monkeypatch):
+    """As to a model that has missed the format before."""
+    monkeypatch.setattr("workers.llm.endpoint.LONG_SCHEMA", float("inf"))
+
+
 @pytest.fixture(
     params=[
         OpenAI(),

@@ -15,7 +15,7 @@ class _BareShape(JsonSchemaTransformer):
 
     def transform(self, schema: Schema) -> Schema:
         # llama.cpp answers 500 to a maxLength of 2,000. Bounds are checked when the reply is read.
-        left_out = {"title", "description", "default", "maxLength"}
+        left_out = {"title", "description", "default", "minLength", "maxLength"}
         if self.strict:  # a small local model needs it, or it repeats an item until it is cut off
             left_out.add("maxItems")
         return {keyword: value for keyword, value in schema.items() if keyword not in left_out}

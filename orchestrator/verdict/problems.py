@@ -126,14 +126,24 @@ def _of_table(
                 fix=f"Add a column, as in: key: {json.dumps([*job.key, spare], ensure_ascii=False)}",
             )
         )
-    elif shaped.conflicts > FEW * rows and not shaping_of(board).prefer:
-        message = f"The pages disagree on {counted(shaped.conflicts, 'cell')}."
+    elif not shaping_of(board).prefer and (disputed := _disputed(shaped)) > FEW * rows:
+        message = f"The pages disagree on {counted(disputed, 'cell')}."
         fix = f"See them in the report, and name the better source under 'prefer': rowcall report {FOLDER}"
         found.append(Problem(kind="conflicts", message=message, fix=fix))
     if read.keyless_rows > FEW * rows:
         message = f"{counted(read.keyless_rows, 'record')} had no {' or '.join(job.key)}, and so gave no row."
         found.append(Problem(kind="rows_without_key", message=message, fix=f"See {FOLDER}/rejected.csv."))
     return found
+
+
+def _disputed(table: MergedTable) -> int:
+    """A cell is settled if the user has set it, or if a worker has corrected its own quote of a page."""
+    if not table.conflicts:
+        return 0
+    claims = table.evidence.select("row", "column", "status", "url", "worker")
+    pairs = claims.filter(status="chosen").join(claims.filter(status="conflict"), ["row", "column"])
+    is_other = (pl.col("url") != pl.col("url_right")) | (pl.col("worker") != pl.col("worker_right"))
+    return pairs.filter(is_other).n_unique(["row", "column"])
 
 
 def _of_column(name: str, read: MergedTable, shaped: MergedTable, is_explained: bool) -> Problem | None:

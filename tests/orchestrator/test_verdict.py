@@ -105,7 +105,7 @@ def test_a_placeholder_needs_review(site, tmp_path):
 def test_gaps_give_the_reason_for_each_empty_cell_of_the_sorted_table(site, tmp_path):
     lines = [(tea.name, tea.origin, f"${tea.price}") for tea in TEAS]
     lines[2], lines[5] = (*lines[2][:2], "$4 to $6"), (lines[5][0], "", lines[5][2])
-    job = shop.tea_job(site.serve("/", page("Teas", shop.table(lines))), ABSENT, sort="name desc")
+    job = shop.tea_job(site.serve("/", page("Teas", shop.table(lines))), ABSENT, sort=["name desc"])
     table = run(job, tmp_path).merged.table
     gaps = pl.read_csv(tmp_path / "gaps.csv")
     reasons = {(table["name"][row], column): reason for row, column, reason in gaps.rows()}

@@ -145,6 +145,7 @@ def test_a_chat_run_resumes_and_pays_for_no_step_twice(teashop, folder, steps):
 
 def test_a_chat_run_refreshes_its_recipes_and_quotes(teashop):
     teashop.serve("/news", shop.page("News", NEWS.format("13.75")))
-    printed = rowcall("refresh", "chat")
+    printed = rowcall("refresh", "chat", status=3)
+    assert "price has 1 doubtful cell" in printed
     assert "~ Iron Goddess: price 12.5 -> 13.75" in printed
     assert "Rows added: 0. Rows removed: 0. Cells changed: 1." in printed

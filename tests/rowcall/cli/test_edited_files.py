@@ -37,11 +37,11 @@ OUT = Path("my teas")
 def start(site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def start(*flags, teas=TEAS, **fields):
+    def start(*flags, teas=TEAS, status=0, **fields):
         url = site.serve("/", page("Teas", table(teas, HEADER)))
         job = {"query": "Teas", "sources": [url], "columns": COLUMNS, "key": ["tea"], **fields}
         Path("job.json").write_text(json.dumps(job))
-        return rowcall(*RUN, *flags)
+        return rowcall(*RUN, *flags, status=status)
 
     return start
 
@@ -125,8 +125,9 @@ def test_a_spreadsheets_own_spelling_is_no_correction(start, saved):
 
 
 def test_every_edited_file_is_kept_and_no_other(start):
-    start(*FORMATS, teas=[*TEAS, ("Yunnan", "6.5", "soon")])
-    for command in (("report", OUT), RUN, ("refresh", OUT), ("report", OUT), ("report", OUT), RUN):
+    start(*FORMATS, teas=[*TEAS, ("Yunnan", "6.5", "soon")], status=3)
+    accept = ("review", OUT, "--accept")
+    for command in (accept, ("report", OUT), RUN, ("refresh", OUT), ("report", OUT), ("report", OUT), RUN):
         rowcall(*command)
     assert copies() == []
     book = openpyxl.load_workbook(OUT / "table.xlsx")

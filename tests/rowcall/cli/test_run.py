@@ -34,8 +34,9 @@ def test_a_partial_table_exits_3_and_names_what_was_lost(site, tmp_path):
     columns = ["--column", "name", "--column", "price:number", "--key", "name"]
     status, printed = command(shop.QUERY, "--from", source, *columns, "--out", tmp_path)
     assert status == 3
-    for words in ("PARTIAL", f"Lost {lost}", "50 rows (the site states 60)", "were not applied"):
+    for words in ("PARTIAL", f"Nothing was read from {lost}", "50 rows (the site states 60)"):
         assert words in printed
+    assert "condition" not in printed
 
 
 def test_a_run_that_finds_nothing_still_writes_its_files(site, tmp_path):

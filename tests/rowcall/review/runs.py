@@ -3,12 +3,15 @@
 from orchestrator.outcome import Outcome
 from orchestrator.tasks.kinds import ReadTask
 from orchestrator.tasks.recipes import UsedRecipe
+from orchestrator.verdict.gaps import gaps_of
+from orchestrator.verdict.problems import problems_of
 from orchestrator.verify.digests import record_digests
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.claims import PageRows
 from workboard.io.usertable import read_user_table
 from workboard.job import Job
+from workboard.merge.cells import merge
 from workboard.trace import Trace
 from workboard.transform.result import GivenRows, build_table
 from workboard.views.export import export, write_summary
@@ -57,12 +60,16 @@ def make_run(folder, pages=None, layout=BY_HEADER, columns=COLUMNS, *, given=Non
             board.fail("worker-2", "all", url, "the site answered 503")
             trace.step("worker-2", "lose page", "all")
         board.put(GivenRows.of(given and read_user_table(given, job.columns)))
-        merged = build_table(board).final
+        read = merge(board)
+        stages = build_table(board, read)
+        merged = stages.final
         export(merged, folder, also)
         reason = "pages_lost" if lost else "finished"
         outcome = Outcome(
             merged=merged,
             stop_reason=reason,
+            problems=problems_of(board, {}, stages, reason, ()),
+            gaps=gaps_of(board, read, merged),
             remarks=[],
             failures=board.failures(),
             stats=Stats(),

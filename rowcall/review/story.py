@@ -30,15 +30,8 @@ def story_of(
 ) -> dict[str, Any]:
     subtasks = [subtask for subtask in board.subtasks() if subtask.state != "withdrawn"]
     recipes = disclosure.evidence["recipe"].unique().sort()
-    # A fix names the run's folder, and a problem may name a hidden column.
-    problems = [
-        {
-            "message": _WITHHELD
-            if disclosure.withholds and each["column"] not in ("", *disclosure.columns)
-            else each["message"]
-        }
-        for each in summary.get("problems", ())
-    ]
+    # A fix names the run's folder.
+    problems = [{"message": _message(each, summary, disclosure)} for each in summary.get("problems", ())]
     story = {
         "sources": board.job.sources,
         "summary": summary | {"failed_pages": summary.get("failed_pages", [])[:LISTED], "problems": problems},
@@ -59,6 +52,15 @@ def story_of(
     texts: dict[str, str] = {}
     _changed(story, lambda text: texts.setdefault(text, text))
     return dict(_changed(story, dict(zip(texts, disclosure.remarks([*texts]), strict=True)).__getitem__))
+
+
+def _message(problem: dict[str, str], summary: dict[str, Any], disclosure: Disclosure) -> str:
+    """A problem may name a hidden column, or quote a row that was removed."""
+    if not disclosure.withholds or problem["kind"] == summary["stop_reason"]:
+        return problem["message"]
+    if problem["column"] not in ("", *disclosure.columns):
+        return _WITHHELD
+    return f"{problem['column'] or 'The table'} needs a look: {problem['kind'].replace('_', ' ')}."
 
 
 def _changed(data: Any, change: Callable[[str], str]) -> Any:

@@ -30,15 +30,19 @@ class Cases:
         for name, values in vars(other).items():
             getattr(self, name).extend(values)
 
-    def matrix(self, without=()):
-        names = sorted({name for own, _ in self.blocks for name in own} - set(without))
+    def names(self, without=()):
+        return sorted({name for own, _ in self.blocks for name in own} - set(without))
+
+    def matrix(self, names, rows=None):
+        """Of the candidates that `rows` marks. All of them together can take gigabytes."""
+        rows = np.ones(sum(map(len, self.labels)), bool) if rows is None else rows
         places = {name: index for index, name in enumerate(names)}
-        matrix, at = np.zeros((sum(map(len, self.labels)), len(names) + 1), np.float32), 0
+        matrix, at = np.zeros((rows.sum(), len(names) + 1), np.float32), 0
         orders = {own: [places.get(name, -1) for name in own] for own in {own for own, _ in self.blocks}}
-        for own, block in self.blocks:
-            matrix[at : at + len(block), orders[own]] = block
-            at += len(block)
-        return names, matrix[:, :-1]
+        for (own, block), wanted in zip(self.blocks, self.split(rows), strict=True):
+            matrix[at : at + wanted.sum(), orders[own]] = block[wanted]
+            at += wanted.sum()
+        return matrix[:, :-1]
 
     def spread(self, values):
         return np.repeat(values, list(map(len, self.labels)))
@@ -67,7 +71,7 @@ class Cases:
 
 def fit(cases, rounds, leaves, most=60, smallest=30, rising=(), falling=(), without=()):
     """The trees, those of each fold, and for each group the scores of a fit that saw nothing of its site."""
-    names, matrix = cases.matrix(without)
+    names = cases.names(without)
     labels, folds = np.concatenate(cases.labels), cases.folds()
     chosen, weights = cases.thinned(most)
     settings = {
@@ -89,9 +93,9 @@ def fit(cases, rounds, leaves, most=60, smallest=30, rising=(), falling=(), with
         "deterministic": True,
         "verbose": -1,
     }
-    start = matrix[:, names.index(START)] if START in names else None
+    start = cases.matrix([START])[:, 0] if START in names else None
     everything = lightgbm.Dataset(
-        matrix[chosen],
+        cases.matrix(names, chosen),
         labels[chosen],
         weight=weights[chosen],
         init_score=None if start is None else start[chosen],
@@ -100,7 +104,8 @@ def fit(cases, rounds, leaves, most=60, smallest=30, rising=(), falling=(), with
     unseen, by_fold = np.zeros(len(labels)), []
     for fold in range(FOLDS):
         model = lightgbm.train(settings, everything.subset(np.flatnonzero(folds[chosen] != fold)), rounds)
-        unseen[folds == fold] = model.predict(matrix[folds == fold], raw_score=True, num_threads=2)
+        own = folds == fold
+        unseen[own] = model.predict(cases.matrix(names, own), raw_score=True, num_threads=2)
         by_fold.append(_as_arrays(model, names))
     return (
         _as_arrays(lightgbm.train(settings, everything, rounds), names),

@@ -24,7 +24,7 @@ def compare_models(choice, cases):
     """How right each model's first candidate is on sites that it was not fitted to."""
     labels, folds = np.concatenate(cases.labels), cases.folds()
     chosen, weights = cases.thinned(SETTINGS[choice].get("most", 60))
-    matrix = StandardScaler(copy=False).fit_transform(cases.matrix()[1])
+    matrix = StandardScaler(copy=False).fit_transform(cases.matrix(cases.names()))
     results = {"trees": fit(cases, **SETTINGS[choice])[-1]}
     for name, make in MODELS.items():
         results[name] = np.zeros(len(labels))

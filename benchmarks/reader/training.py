@@ -26,6 +26,7 @@ PROCESSES = os.cpu_count() or 1
 # LightGBM's threads do not survive a fork.
 _FRESH = multiprocessing.get_context("spawn")
 _units = []  # of one process's share of the tasks
+_records = Cases()
 _takers = []
 
 
@@ -78,22 +79,27 @@ class Training:
 
     def _fit_pages(self, files):
         pools = [ProcessPoolExecutor(1, _FRESH) for _ in range(PROCESSES)]
-        shares = [pool.submit(_open, self._work, files[at::PROCESSES]) for at, pool in enumerate(pools)]
+        opening = [pool.submit(_open, self._work, files[at::PROCESSES]) for at, pool in enumerate(pools)]
+        for each in opening:
+            each.result()
         for choice in ("records", "place", "field", "table"):
-            if choice != "records":
-                shares = [pool.submit(_cases, choice) for pool in pools]
-            parts, cases = [share.result() for share in shares], Cases()
-            for part in parts:
-                cases.extend(part)
-            scores = self._fit(choice, cases)
-            ends = np.cumsum([sum(map(len, part.labels)) for part in parts])
-            taken = [
-                pool.submit(_take, own) for pool, own in zip(pools, np.split(scores, ends[:-1]), strict=True)
+            shares = [
+                pool.submit(_cases, choice, self._work / f"share-{at}") for at, pool in enumerate(pools)
             ]
+            scores = self._fit_shares(choice, [share.result() for share in shares])
+            taken = [pool.submit(_take, own) for pool, own in zip(pools, scores, strict=True)]
         misses.report([page for each in taken for page in each.result()], self._work / "misses.txt")
         for pool in pools:
             pool.submit(_keep_vectors, self._work).result()
             pool.shutdown()
+
+    def _fit_shares(self, choice, files):
+        cases, ends = Cases(), []
+        for file in files:
+            cases.extend(_load(file))
+            ends.append(sum(map(len, cases.labels)))
+            file.unlink()
+        return np.split(self._fit(choice, cases), ends[:-1])
 
     def _fit(self, choice, cases):
         self.scorer.trees[choice], by_fold, unseen = fit(cases, **SETTINGS[choice])
@@ -102,7 +108,7 @@ class Training:
             own = Scorer.load(file if file.exists() else self._file).trees
             Scorer({**own, choice: trees}, self.scorer.vectors).save(file)
         self.scorer.save(self._file)
-        (self._work / f"{choice}.cases").write_bytes(pickle.dumps(cases))
+        _save(cases, self._work / f"{choice}.cases")
         chosen, best = cases.first_places(unseen)
         print(
             f"{choice}: {len(unseen):,} candidates; the first is {chosen:.3f} right, the best {best:.3f}",
@@ -112,7 +118,13 @@ class Training:
 
 
 def _load(path):
-    return pickle.loads(path.read_bytes())
+    with path.open("rb") as file:
+        return pickle.load(file)
+
+
+def _save(value, path):
+    with path.open("wb") as file:
+        pickle.dump(value, file, protocol=5)  # which writes arrays with no copy
 
 
 @cache
@@ -160,18 +172,22 @@ def _ceiling(file):
 
 
 def _open(work, files):
-    cases, meanings = Cases(), _meanings(work)
+    meanings = _meanings(work)
     for observed in map(_load, files):
         pages = list(pages_of(observed))
-        fit_fields.record_cases(observed, pages, cases)
+        fit_fields.record_cases(observed, pages, _records)
         _units.extend(fit_fields.units_of(observed, pages, meanings))
-    return cases
 
 
-def _cases(choice):
-    cases, take = getattr(fit_fields, f"{choice}_cases")(_units)
-    _takers.append(take)
-    return cases
+def _cases(choice, file):
+    """They go through a file, since a pipe would hold two more copies of them."""
+    cases = _records
+    if choice != "records":
+        cases, take = getattr(fit_fields, f"{choice}_cases")(_units)
+        _takers.append(take)
+    _save(cases, file)
+    cases.blocks.clear()
+    return file
 
 
 def _take(scores):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from orchestrator.tasks.examples import none_met, unmet
-from orchestrator.tasks.kinds import CrawlTask
+from orchestrator.tasks.kinds import CrawlTask, LookupTask
 from orchestrator.tasks.recipes import ChosenRecipe, last_recipe
 from orchestrator.verdict.gaps import gaps_of
 from orchestrator.verdict.problems import problems_of, verdict_of
@@ -19,8 +19,10 @@ from orchestrator.verdict.stopping import (
     stop_reason,
     task_notes,
 )
+from orchestrator.verdict.wide import estimated_missing
 from orchestrator.verify.audit import find_doubts, short_page_notes
 from orchestrator.verify.digests import record_digests
+from orchestrator.wide.records import templates_of
 from skills.recipe import Recipe
 from workboard.board import Board
 from workboard.job.conditions import Shaping
@@ -67,6 +69,7 @@ class Outcome:
     rows_read: int
     pages_with_rows: int = 0
     stated_total: int | None = None
+    estimated_missing: float | None = None  # rows, of those that were gathered
     sources: list[SourceRecipes] = field(default_factory=list)
     model: ModelUse = field(default_factory=ModelUse)
     seconds: float = 0.0
@@ -106,6 +109,9 @@ class Outcome:
             "recipes_reused": sum(source.reused for source in self.sources),
             "rows_read": self.rows_read,
             "stated_total": self.stated_total,
+            "estimated_missing_rows": None
+            if self.estimated_missing is None
+            else round(self.estimated_missing, 1),
             "fill_rate": merged.fill_rate,
             "doubtful_cells": merged.doubtful,
             "conflicts": merged.conflicts,
@@ -163,6 +169,7 @@ def conclude(
         rows_read=board.row_count(),
         pages_with_rows=len({page.url.partition("#")[0] for page in board.pages() if page.rows}),
         stated_total=stated_total(board, results),
+        estimated_missing=estimated_missing(board),
         sources=_recipes_by_source(board),
     )
 
@@ -181,4 +188,6 @@ def _recipes_by_source(board: Board) -> list[SourceRecipes]:
             first = SourceRecipes(task.source or chosen.recipe.start[0], [], chosen.is_reused)
             own = found.setdefault(task.partner_of or task.parent or task.id, first)
             own.recipes.append(last_recipe(board, task) or chosen.recipe)
-    return list(found.values())
+    templates = (each for task in board.tasks(LookupTask) for each in templates_of(board, task).values())
+    used = sorted((each for each in templates if each.used), key=lambda each: -each.used)
+    return [*found.values(), *(SourceRecipes(each.shape, [each.recipe], each.is_reused) for each in used)]

@@ -2,18 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 from orchestrator.discovery.discovery import Discovery
 from orchestrator.outcome import ModelUse
 from orchestrator.planner.last_run import plan_refresh
 from orchestrator.planner.replies import SavedPlan
-from orchestrator.planner.sources import plan_sources, source_crawls
-from orchestrator.scheduler import Scheduler
+from orchestrator.planner.sources import LOOKUP, plan_without_model, source_crawls
+from orchestrator.scheduler import Scheduler, TaskResult
 from orchestrator.settings import Settings, SharedResources
 from orchestrator.tasks.choose import RecipeChooser
 from orchestrator.tasks.crawl import CRAWLS_AT_ONCE, Crawler
 from orchestrator.tasks.keep import EarlierRun, RowKeeper
-from orchestrator.tasks.kinds import CrawlTask, ExploreTask, KeepTask, QuoteTask, RelearnTask
+from orchestrator.tasks.kinds import (
+    CrawlTask,
+    ExploreTask,
+    FoundTask,
+    GatherTask,
+    KeepTask,
+    LookupTask,
+    QuoteTask,
+    RelearnTask,
+)
 from orchestrator.tasks.relearn import Relearner
 from orchestrator.tasks.replay import Replayer
 from orchestrator.tasks.requote import Requoter
@@ -24,6 +35,13 @@ from workboard.trace import Trace
 from workers.fetch.pages import Pages
 from workers.induction.examples import Example
 from workers.llm.chat_settings import ChatSettings
+
+if TYPE_CHECKING:
+    from orchestrator.wide.context import Context
+    from workers.llm.chat import Chat
+    from workers.search import Searcher
+
+SHORT_EXPLORE = 6  # steps, for the rows that a Lookup did not find
 
 
 class Pipeline:
@@ -48,6 +66,7 @@ class Pipeline:
         self._discovery = Discovery(pages, shared.encoder, settings.profile, self._library, trace)
         self._scheduler = Scheduler(board)
         self._model = ModelUse()
+        self._chat: Chat | None = None
         self.results = self._scheduler.results
 
     async def run(self) -> None:
@@ -59,12 +78,19 @@ class Pipeline:
             elif self._settings.chat:
                 await self._run_chat_plan(self._settings.chat)
             else:
-                await self._scheduler.run(plan_sources(self._board, self._pages.web.sources))
+                await self._run_own_plan()
         finally:
             await self._pages.outside.close()
 
+    def status(self) -> tuple[str, float | None]:
+        """What a Gather or a Lookup is doing, if one is, and what a priced model has cost so far."""
+        doing = self._wide.doing if "_wide" in vars(self) else ""
+        return doing, self._chat.usage.cost or None if self._chat else None
+
     def model_use(self) -> ModelUse:
-        saved = self._board.get(SavedPlan) if self._board.tasks(ExploreTask) else None
+        board = self._board
+        by_model = [*board.tasks(ExploreTask), *board.tasks(GatherTask), *board.tasks(LookupTask)]
+        saved = board.get(SavedPlan) if any(task.id != LOOKUP for task in by_model) else None
         return replace(self._model, interpreted=True, strategy=saved.plan.strategy) if saved else self._model
 
     def notes(self) -> list[str]:
@@ -85,31 +111,70 @@ class Pipeline:
         crawler = Crawler(board, replayer, chooser, library, self._earlier.board if self._earlier else None)
         self._scheduler.add_runner(CrawlTask, crawler.run, CRAWLS_AT_ONCE)
 
+    @cached_property
+    def _searcher(self) -> "Searcher":
+        # Here and below, imported late because a run that only crawls should not pay for them.
+        from workers.search import open_searcher
+        from workers.search.sites import SiteSearch
+
+        settings = self._settings
+        names_service = bool(settings.search or settings.search_url) and not settings.web.sources_only
+        if names_service or not self._pages.web.sources:
+            return open_searcher(settings.search, settings.search_url, self._board.folder, settings.web.proxy)
+        return SiteSearch(self._pages)
+
+    @cached_property
+    def _wide(self) -> "Context":
+        from orchestrator.wide.context import Context
+
+        return Context(
+            board=self._board,
+            trace=self._trace,
+            pages=self._pages,
+            scheduler=self._scheduler,
+            searcher=self._searcher,
+            discovery=self._discovery,
+            library=self._library,
+            chat=self._chat,
+            examples=self._examples,
+            is_preview=self._settings.preview,
+        )
+
+    async def _run_own_plan(self) -> None:
+        async def run_lookup(task: LookupTask) -> TaskResult:
+            from orchestrator.wide.lookup import look_up
+
+            return await look_up(self._wide, None, task)
+
+        async def find_list() -> str | None:
+            from orchestrator.wide.first_list import likeliest_list
+
+            return await likeliest_list(self._wide)
+
+        self._scheduler.add_runner(LookupTask, run_lookup)
+        await self._scheduler.run(plan_without_model(self._board, self._pages.web.sources, find_list))
+
     async def _run_last_plan(self, earlier: EarlierRun) -> None:
+        from orchestrator.wide.reread import Rereader
+
         board, trace, pages, scheduler = self._board, self._trace, self._pages, self._scheduler
         keeper = RowKeeper(board, trace, pages, earlier)
         scheduler.add_runner(QuoteTask, Requoter(board, trace, pages, earlier.board, keeper).run)
+        scheduler.add_runner(FoundTask, Rereader(board, trace, pages, *earlier, keeper).run)
         scheduler.add_runner(RelearnTask, Relearner(board, scheduler, self._discovery).run)
         scheduler.add_runner(KeepTask, keeper.run)
         await scheduler.run(plan_refresh(board, earlier.board, pages.web.sources, pages.outside))
 
     async def _run_chat_plan(self, chat_settings: ChatSettings) -> None:
-        # Imported here because a run with no chat model should not pay for them.
         from orchestrator.planner.chat import ChatPlanner
         from orchestrator.tasks.explore import AGENTS_AT_ONCE, Explorer
+        from orchestrator.wide.gather import gather
+        from orchestrator.wide.lookup import look_up
         from workers.llm.chat import Chat
-        from workers.search import open_searcher
-        from workers.search.sites import SiteSearch
 
-        board, pages, settings = self._board, self._pages, self._settings
-        names_service = bool(settings.search or settings.search_url) and not settings.web.sources_only
-        on_web = names_service or not pages.web.sources
-        searcher = (
-            open_searcher(settings.search, settings.search_url, board.folder, settings.web.proxy)
-            if on_web
-            else SiteSearch(pages)
-        )
+        board, pages, settings, searcher = self._board, self._pages, self._settings, self._searcher
         async with Chat(chat_settings, board.folder, self._shared.budget) as chat:
+            self._chat = chat
             explorer = Explorer(
                 board=board,
                 trace=self._trace,
@@ -124,6 +189,12 @@ class Pipeline:
                 saves_recipes=not settings.preview,
             )
             self._scheduler.add_runner(ExploreTask, explorer.run, AGENTS_AT_ONCE)
+            few_steps = settings.profile.model_copy(
+                update={"steps": min(SHORT_EXPLORE, settings.profile.steps)}
+            )
+            last_resort = replace(explorer, profile=few_steps)
+            self._scheduler.add_runner(GatherTask, partial(gather, self._wide, chat), AGENTS_AT_ONCE)
+            self._scheduler.add_runner(LookupTask, partial(look_up, self._wide, last_resort.run))
             planner = ChatPlanner(board, self._trace, pages, chat, self._library, settings.profile)
             try:
                 await self._scheduler.run(
@@ -131,5 +202,7 @@ class Pipeline:
                 )
             finally:
                 self._model = ModelUse(
-                    steps=explorer.steps, dropped_values=explorer.dropped_values, usage=chat.usage
+                    steps=explorer.steps + last_resort.steps,
+                    dropped_values=explorer.dropped_values + self._wide.dropped_values,
+                    usage=chat.usage,
                 )

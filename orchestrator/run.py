@@ -21,10 +21,11 @@ from orchestrator.tasks.collect import lose_page
 from orchestrator.tasks.examples import load_examples
 from orchestrator.tasks.keep import EarlierRun
 from orchestrator.verdict.stopping import Interruption
+from orchestrator.wide.estimate import cost_estimate
 from workboard.board import Board
 from workboard.errors import BadInput, RowcallError
 from workboard.files import quoted
-from workboard.io.usertable import read_user_table
+from workboard.io.usertable import UserTable, read_user_table
 from workboard.job import Column, Job
 from workboard.records import Record
 from workboard.trace import Trace
@@ -48,6 +49,8 @@ class Progress(NamedTuple):
     pages: int
     rows: int
     failed: int
+    cost: float | None = None  # so far, of a priced model
+    notice: str = ""  # to be shown once, and to stay
 
 
 class SavedScope(Record):
@@ -69,9 +72,10 @@ async def run_job(
 
     With an `earlier` run this is a refresh, and the plan is that run's.
     """
-    if not job.sources and ((settings.chat or earlier) is None or settings.web.sources_only):
+    if not job.sources and settings.web.sources_only:
         raise BadInput(
-            "The job names no source. Add one with --from or under 'sources', or search the web with --model."
+            "The job names no source. Add one with --from or under 'sources', "
+            "or leave out --sources-only to search the web."
         )
     if shared is None:
         async with sharing(settings) as shared:
@@ -102,7 +106,9 @@ async def run_job(
                 if earlier
                 else _run_pipeline(pipeline, board, web, login, command)
             )
-            async with _reporting_progress(board, web.stats, on_progress):
+            if estimate := _estimate(board, given, settings):
+                on_progress(Progress("Starting", 0, 0, 0, notice=estimate))
+            async with _reporting_progress(board, web.stats, pipeline, on_progress):
                 interruption = await _within_budgets(
                     work, settings.max_seconds, partial(lose_page, board, trace)
                 )
@@ -145,6 +151,15 @@ async def _refresh(pipeline: Pipeline, login: LoginCheck, earlier: EarlierRun) -
     await login.after_refresh(*earlier)
 
 
+def _estimate(board: Board, given: UserTable | None, settings: Settings) -> str:
+    """Only before a run's first command has planned anything."""
+    job = board.job
+    if settings.chat is None or board.subtasks():
+        return ""
+    rows = len(given.rows) if given else None
+    return cost_estimate(settings.chat, rows, len(job.columns) - len(job.key), bool(job.sources))
+
+
 def _with_users_columns(job: Job, settings: Settings) -> Job:
     """A job that names no columns takes them from the user's own table."""
     path = settings.examples or settings.rows
@@ -178,7 +193,7 @@ def _first(error: BaseException) -> BaseException:
 
 @asynccontextmanager
 async def _reporting_progress(
-    board: Board, stats: Stats, on_progress: Callable[[Progress], None]
+    board: Board, stats: Stats, pipeline: Pipeline, on_progress: Callable[[Progress], None]
 ) -> AsyncIterator[None]:
     """Also keeps workboard.md current."""
 
@@ -186,8 +201,9 @@ async def _reporting_progress(
         while True:
             started = time.monotonic()
             running = [task.title for task in board.subtasks() if task.state == "running"]
-            doing = running[-1] if running else "Starting"
-            on_progress(Progress(doing, stats.pages_fetched, board.row_count(), len(board.failures())))
+            doing, cost = pipeline.status()
+            doing = doing or (running[-1] if running else "Starting")
+            on_progress(Progress(doing, stats.pages_fetched, board.row_count(), len(board.failures()), cost))
             write_markdown(board)
             # On a large board, keeping the view current must not take over from the work.
             await asyncio.sleep(max(PULSE_SECONDS, 50 * (time.monotonic() - started)))

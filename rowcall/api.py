@@ -28,6 +28,7 @@ class Progress:
     rows: int  # read so far, before they are merged and filtered
     pages_fetched: int
     pages_failed: int
+    cost: float | None = None  # so far, in dollars, of a model whose price is known
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -109,7 +110,15 @@ async def _result(
     job: Job, out: PathLike | None, settings: Settings, post: Callable[[Progress], None]
 ) -> Result:
     def on_progress(now: running.Progress) -> None:
-        post(Progress(doing=now.doing, rows=now.rows, pages_fetched=now.pages, pages_failed=now.failed))
+        post(
+            Progress(
+                doing=now.notice or now.doing,
+                rows=now.rows,
+                pages_fetched=now.pages,
+                pages_failed=now.failed,
+                cost=now.cost,
+            )
+        )
 
     kept = None if out is None else Path(out).expanduser()
     with ExitStack() as stack:

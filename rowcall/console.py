@@ -42,13 +42,17 @@ def live_progress() -> Iterator[Callable[[Progress], None]]:
     out = console(stderr=True)
     if out.is_terminal:
         with out.status("Starting") as status:
-            yield lambda progress: status.update(_progress_line(progress))
+            yield (
+                lambda now: out.print(plain(now.notice)) if now.notice else status.update(_progress_line(now))
+            )
         return
     last = time.monotonic()
 
     def now_and_then(progress: Progress) -> None:
         nonlocal last
-        if time.monotonic() - last >= LINE_SECONDS:
+        if progress.notice:
+            out.print(plain(progress.notice), soft_wrap=True)
+        elif time.monotonic() - last >= LINE_SECONDS:
             last = time.monotonic()
             out.print(_progress_line(progress), soft_wrap=True)
 
@@ -57,7 +61,8 @@ def live_progress() -> Iterator[Callable[[Progress], None]]:
 
 def _progress_line(progress: Progress) -> Text:
     failed = f", {progress.failed} failed" if progress.failed else ""
-    return plain(f"{progress.rows:,} rows from {progress.pages:,} pages{failed}. {progress.doing}", 150)
+    cost = f", ${progress.cost:.4f} so far" if progress.cost else ""
+    return plain(f"{progress.rows:,} rows from {progress.pages:,} pages{failed}{cost}. {progress.doing}", 150)
 
 
 def print_outcome(outcome: Outcome, folder: Path | None) -> None:

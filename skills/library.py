@@ -31,12 +31,15 @@ from skills.skill import (
     text_file,
 )
 from skills.store import BUNDLED, Store
+from skills.templates import for_columns, template_prefix, template_skill_name
 from workboard.errors import BadInput
-from workboard.job import Job
+from workboard.job import Column, Job
 from workboard.job.sources import covers
 from workboard.redaction.tokens import PLACEHOLDER, Token, reveal, without_tokens
 
 __all__ = ["Baseline", "Kind", "Lesson", "Library", "Record", "Skill", "site_skill_name"]
+
+_BODY = f"Written for the query: {{}}\n\nThe recipe is in `{RECIPE}`."
 
 
 class Library:
@@ -57,6 +60,7 @@ class Library:
     def recipe_for(self, job: Job, source: str) -> Recipe | None:
         with self.store.locked():
             name = self._without_old_tokens(job, source)
+            name = name if (self.folder / name).exists() else self._same_question(job, source) or name
             if name in self.store.disabled() or (skill := self._read(name)) is None:
                 return None
             self.store.notice_edit(name)
@@ -73,7 +77,7 @@ class Library:
         name = site_skill_name(job, source)
         folder = self.folder / name
         description = f"Reads {', '.join(recipe.columns)} from {source}."[:MAX_DESCRIPTION]
-        body = f"Written for the query: {job.query}\n\nThe recipe is in `{RECIPE}`."
+        body = _BODY.format(job.query)
         files = {TEXT: text_file(name, "site", description, body), RECIPE: recipe_file(recipe)}
         with self.store.locked(writing=not self.folder.exists()):
             self._without_old_tokens(job, source)
@@ -88,6 +92,23 @@ class Library:
             if baseline:
                 self.store.local.save_baseline(name, recipe.digest, baseline)
         return folder
+
+    def templates_for(self, shape: str, columns: Sequence[Column]) -> list[Recipe]:
+        """The recipes for pages with such addresses, cut down to these columns and named for them."""
+        with self.store.locked():
+            names = sorted(self.store.names_of_site(template_prefix(shape)) - set(self.store.disabled()))
+            recipes = [recipe for name in names if (recipe := self._sound_recipe(name))]
+        return [own for recipe in recipes if (own := for_columns(recipe, columns, self._embed))]
+
+    def save_template(self, shape: str, recipe: Recipe) -> None:
+        """One skill for each template and set of columns, whatever the query was."""
+        name = template_skill_name(shape, recipe.columns_meant)
+        description = f"Reads {', '.join(recipe.columns)} from pages like {shape}"[:MAX_DESCRIPTION]
+        body = f"Learned while looking up rows.\n\nThe recipe is in `{RECIPE}`."
+        files = {TEXT: text_file(name, "site", description, body), RECIPE: recipe_file(recipe)}
+        with self.store.locked(writing=not self.folder.exists()):
+            if self.store.is_writable and self._sound_recipe(name) != recipe:
+                self.store.commit(name, without_secrets(files)[0], "induced from checked values", {})
 
     def baseline_for(self, job: Job, source: str) -> Baseline | None:
         """None once a person has changed the recipe: it is then meant to read something else."""
@@ -175,6 +196,17 @@ class Library:
         files = without_secrets(read_files(folder))[0]
         return replace(parse_skill(files, folder), bundled=folder.parent == BUNDLED) if files else None
 
+    def _same_question(self, job: Job, source: str) -> str | None:
+        """The skill of a job that differs only in its query's case, spacing or closing punctuation."""
+        opening, _, closing = _BODY.partition("{}")
+        for name in sorted(self.store.names_of_site(site_skill_name(job, source).rpartition("-")[0])):
+            body = skill.body if self._sound_recipe(name) and (skill := self._read(name)) else ""
+            query = body.removeprefix(opening).partition(closing)[0]
+            as_asked = job.model_copy(update={"query": query})
+            if _wording(query) == _wording(job.query) and site_skill_name(as_asked, source) == name:
+                return name
+        return None
+
     def _without_old_tokens(self, job: Job, source: str) -> str:
         """The name of the job's skill. Release 0.1.0 wrote tokens into skills, and hashed them into names."""
         name, store = site_skill_name(job, source), self.store
@@ -231,6 +263,10 @@ class Library:
     def _digest(self, name: str) -> str:
         recipe = self._sound_recipe(name)
         return recipe.digest if recipe else ""
+
+
+def _wording(query: str) -> list[str]:
+    return query.casefold().rstrip(".!?。 ").split()
 
 
 def site_skill_name(job: Job, source: str) -> str:

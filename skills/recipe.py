@@ -12,6 +12,7 @@ from pydantic.json_schema import SkipJsonSchema
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from workboard.problems import Problem
+from workboard.values.column import Column
 
 Comparison = Literal["<", "<=", ">", ">=", "="]
 PlaceKind = Literal["element", "cell", "label", "heading", "group", "parent", "json", "address", "constant"]
@@ -188,14 +189,17 @@ class Recipe(_Part):
         True, description="Follow 'next' and page-number links while they bring something new."
     )
 
-    # No chat model is told of these two.
+    # No chat model is told of these.
     cautions: SkipJsonSchema[tuple[Problem, ...]] = ()  # what its author was not sure of
     accepted: SkipJsonSchema[tuple[str, ...]] = ()  # the problems that a person has looked at, by name
+    columns_meant: SkipJsonSchema[tuple[Column, ...]] = ()  # in a recipe that is saved by its template
 
     @property
     def digest(self) -> str:
         """Names the recipe in the evidence."""
-        reading = self.model_dump_json(exclude_defaults=True, exclude={"cautions", "accepted"})
+        reading = self.model_dump_json(
+            exclude_defaults=True, exclude={"cautions", "accepted", "columns_meant"}
+        )
         return hashlib.sha256(reading.encode()).hexdigest()[:8]
 
     def vouched_for(self) -> "Recipe":

@@ -4,20 +4,30 @@ from collections.abc import Sequence
 
 from orchestrator.planner.sources import plan_sources
 from orchestrator.scheduler import Plan
-from orchestrator.tasks.kinds import CrawlTask, ExploreTask, KeepTask, QuoteTask, RelearnTask
+from orchestrator.tasks.kinds import (
+    CrawlTask,
+    ExploreTask,
+    FoundTask,
+    GatherTask,
+    KeepTask,
+    LookupTask,
+    QuoteTask,
+    RelearnTask,
+)
 from orchestrator.tasks.recipes import ChosenRecipe, last_recipe
 from workboard.board import Board
+from workboard.records import Task
 from workboard.transform.correcting import Corrections
 from workers.fetch.outside_tools import OutsideTools
 
 
 async def plan_refresh(board: Board, earlier: Board, sources: Sequence[str], tools: OutsideTools) -> Plan:
     crawls, quotes = _carry_over(earlier, board), earlier.tasks(QuoteTask)
-    if board.tasks(ExploreTask):
+    if _searching(board) or not sources:
         starts = (url for task in crawls if (r := last_recipe(earlier, task)) for url in r.start)
         quoted = (claim.url for task in quotes for row in earlier.rows(task.id) for claim in row)
         tools.allow_again([*starts, *quoted])
-        yield [*crawls, *quotes]
+        yield [*crawls, *quotes, *earlier.tasks(FoundTask)]
     else:
         async for tasks in plan_sources(board, sources):
             yield tasks
@@ -38,11 +48,16 @@ async def plan_replay(board: Board, earlier: Board) -> Plan:
     yield _carry_over(earlier, board)
 
 
+def _searching(board: Board) -> list[Task]:
+    """The tasks that are not run again, each before those below it."""
+    return [*board.tasks(GatherTask), *board.tasks(LookupTask), *board.tasks(ExploreTask)]
+
+
 def _carry_over(earlier: Board, board: Board) -> list[CrawlTask]:
     """Plan the earlier run's crawls, each with its recipe. What a model left undone is still undone."""
-    for explore in earlier.tasks(ExploreTask):
-        board.plan(explore)
-        board.set_state(explore.id, "done" if earlier.state_of(explore) == "done" else "stopped")
+    for search in _searching(earlier):
+        board.plan(search)
+        board.set_state(search.id, "done" if earlier.state_of(search) == "done" else "stopped")
     crawls = []
     for task in earlier.tasks(CrawlTask):
         if chosen := earlier.get(ChosenRecipe, task.id):

@@ -19,22 +19,45 @@ class PlannedColumn(BaseModel):
 
 class PlannedSubtask(BaseModel):
     goal: str = Field(description="Which rows or facts to get, complete in itself.")
-    kind: Literal["list", "lookup"] = Field(
-        "list", description="list: many rows of one form. lookup: a few facts."
+    kind: Literal["list", "lookup", "gather", "fill"] = Field(
+        "list",
+        description="list: a worker reads many rows of one form from a source. lookup: it finds a few facts, "
+        "in hops if need be. gather: code searches for the set of rows, on one list or scattered. fill: code "
+        "searches for each known row, and fills its empty cells.",
     )
     source: str = Field("", description="One of the job's sources, or empty to search.")
     columns: list[str] = Field([], max_length=60, description="Beside the key. Empty for all.")
     after: list[int] = Field(
         [], max_length=MAX_SUBTASKS, description="Earlier subtasks, counted from 1, whose results it needs."
     )
+    searches: list[str] = Field(
+        [],
+        max_length=24,
+        description="A few keywords each. gather: one or two for a named list; else one for each part "
+        "of the set (year, region, kind) and one for all of it. fill: up to two, with {key} for the row's key.",
+    )
+
+
+class Labels(BaseModel):
+    column: str
+    words: list[str] = Field(max_length=8)
 
 
 class Plan(BaseModel):
+    missing_input: str = Field("", description="Only if the query needs something that was not given: what.")
     strategy: str = ""
     columns: list[PlannedColumn] = Field([], max_length=60)
     key: list[str] = Field([], max_length=10)
     shaping: Shaping = Shaping()
-    subtasks: list[PlannedSubtask] = Field(min_length=1, max_length=MAX_SUBTASKS)
+    subtasks: list[PlannedSubtask] = Field([], max_length=MAX_SUBTASKS)
+    authority: str = Field(
+        "", description="The one site that the query says to go by, if any: its name or host."
+    )
+    labels: list[Labels] = Field(
+        [],
+        max_length=60,
+        description="For gather and fill: words that pages put beside each column's values.",
+    )
 
     def new_columns(self, job: Job) -> list[Column]:
         known = {column.name.casefold() for column in job.columns}

@@ -1,17 +1,41 @@
-"""The plan that code writes for a run with no chat model: one Crawl for each source."""
+"""The plan of a run with no chat model: a Crawl for each source, and a Lookup of what is left."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 from orchestrator.scheduler import Plan
-from orchestrator.tasks.kinds import CrawlTask, ExploreTask
+from orchestrator.tasks.choose import NOTHING_FOUND
+from orchestrator.tasks.kinds import CrawlTask, ExploreTask, GatherTask, LookupTask
 from workboard.board import Board
+from workboard.records import Task
+from workboard.transform.result import build_table, given_rows
 from workers.addresses import origin
+
+LOOKUP = "lookup"  # the id of the Lookup that code plans
+UNMATCHED = 0.1  # of the user's rows; a source that lists the others probably lacks these
+
+
+async def plan_without_model(
+    board: Board, sources: Sequence[str], find_list: Callable[[], Awaitable[str | None]]
+) -> Plan:
+    """`find_list` searches for a source, for a job that has neither sources nor rows."""
+    planned: list[Task] = [*board.tasks(ExploreTask), *board.tasks(GatherTask), *board.tasks(LookupTask)]
+    for task in planned:
+        if task.id != LOOKUP:  # from a command with a chat model
+            board.withdraw(task)
+    if sources:
+        async for tasks in plan_sources(board, sources):
+            yield tasks
+    elif not given_rows(board):
+        if not (found := await find_list()):
+            return
+        yield source_crawls([found])
+    if (given_rows(board) or not sources) and (board.tasks(LookupTask) or _has_much_left(board)):
+        yield [LookupTask(id=LOOKUP, title="Look up each row", rank=(len(sources) + 2,))]
+        _withdraw_idle_crawls(board)
 
 
 async def plan_sources(board: Board, sources: Sequence[str]) -> Plan:
-    for task in board.tasks(ExploreTask):  # from a command with a chat model
-        board.withdraw(task)
     yield source_crawls(sources)
     yield [task for task in board.tasks(CrawlTask) if task.partner_of]
 
@@ -27,3 +51,23 @@ def source_crawls(sources: Sequence[str]) -> list[CrawlTask]:
         )
         turns.append((met[origin(source)], task))
     return [task for _, task in sorted(turns, key=lambda turn: turn[0])]
+
+
+def _has_much_left(board: Board) -> bool:
+    final = build_table(board).final
+    matched = final.evidence["row"].filter(final.evidence["status"] != "given").n_unique()
+    asked = [column for column in final.table if column.name in {each.name for each in board.job.columns}]
+    return matched < (1 - UNMATCHED) * final.table.height or any(not column.count() for column in asked)
+
+
+def _withdraw_idle_crawls(board: Board) -> None:
+    """A source that has a page for each row and no list of them was searched, and has lost nothing."""
+    giving = build_table(board).final.evidence["subtask"].unique()
+    useful = {id for each in giving if each for id in board.ancestry(each)}
+    for crawl in board.tasks(CrawlTask) if LOOKUP in useful else ():
+        if crawl.id not in useful and (board.row_count(crawl.id) or not _is_unreachable(board, crawl)):
+            board.withdraw(crawl)
+
+
+def _is_unreachable(board: Board, crawl: CrawlTask) -> bool:
+    return any(failure.reason != NOTHING_FOUND for failure in board.failures(crawl.id))

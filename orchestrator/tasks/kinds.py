@@ -3,6 +3,8 @@
 docs/architecture.md names the other places that must know of it.
 """
 
+from pydantic import Field
+
 from workboard.records import Record, Task
 
 
@@ -22,6 +24,36 @@ class ExploreTask(Task):
     is_list: bool = True  # many rows of one form, as opposed to a few facts
     source: str = ""  # empty if the model is to search
     columns: tuple[str, ...] = ()  # beside the key; empty for all
+
+
+class WideTask(Task):
+    """What a Gather and a Lookup have in common."""
+
+    goal: str = ""
+    searches: tuple[str, ...] = ()
+    authority: str = ""  # the name or the host of the only source to go by
+    labels: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # the words beside each column's values
+
+
+class GatherTask(WideTask):
+    """Search until no new row turns up. Each of `searches` asks for a part of the set."""
+
+    kind = "gather"
+
+
+class LookupTask(WideTask):
+    """Fill the gaps of the rows that are known. `searches` have {key} in them."""
+
+    kind = "lookup"
+    columns: tuple[str, ...] = ()  # empty for all
+
+
+class FoundTask(Task):
+    """What a Gather or a Lookup, its parent, found in one wave. A refresh runs it to read the pages again."""
+
+    kind = "found"
+    wave: int = 0
+    template: str = ""  # the one whose recipe read them, or empty for quoted values
 
 
 class FinalWords(Record):

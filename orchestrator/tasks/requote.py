@@ -61,7 +61,7 @@ class Requoter:
                 failures[claim.url] = failure.reason
                 claims += self._keeper.kept([claim])
                 continue
-            if now := _as_it_is_now(claim, job.column(claim.column), document, claim.column in job.key):
+            if now := as_it_is_now(claim, job.column(claim.column), document, claim.column in job.key):
                 is_checked = claim.column in job.key or not names
                 claims.append(now if is_checked else _about_its_row(now, claim, job, document, names))
             else:
@@ -80,7 +80,7 @@ def _about_its_row(now: Claim, earlier: Claim, job: Job, document: Document, nam
     return now
 
 
-def _as_it_is_now(claim: Claim, column: Column, document: Document, is_key: bool) -> Claim | None:
+def as_it_is_now(claim: Claim, column: Column, document: Document, is_key: bool) -> Claim | None:
     same = claim_from_quote(column, claim.text, claim.quote, document)
     if isinstance(same, Claim):
         return same._replace(doubt=REREAD) if REREAD in claim.doubt else same

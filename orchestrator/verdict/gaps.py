@@ -4,6 +4,7 @@ import polars as pl
 
 from orchestrator.tasks.kinds import CrawlTask
 from orchestrator.tasks.recipes import last_recipe
+from orchestrator.verdict.wide import lookup_gaps
 from workboard.board import Board
 from workboard.merge.cells import MergedTable
 from workboard.transform.result import shaping_of
@@ -25,6 +26,7 @@ def gaps_of(board: Board, merged: MergedTable, final: MergedTable) -> pl.DataFra
     from_pages = final.evidence["row"].filter(final.evidence["status"] != "given").unique()
     reason = pl.coalesce(
         pl.format("the page's text was rejected: {}", "rejection"),
+        "looked_up",
         pl.when(~pl.col("row").is_in(from_pages.implode())).then(
             pl.lit("no page that was read has this row")
         ),
@@ -35,6 +37,9 @@ def gaps_of(board: Board, merged: MergedTable, final: MergedTable) -> pl.DataFra
         pl.lit("the page has no value for this row where the other rows have theirs"),
     )
     gaps = gaps.join(_rejections(merged, final), ["row", "column"], "left", maintain_order="left")
+    looked_up = [(row, gap.column, gap.reason) for row, gap in lookup_gaps(board, final)]
+    reasons = pl.DataFrame(looked_up, _SCHEMA, orient="row").rename({"reason": "looked_up"})
+    gaps = gaps.join(reasons, ["row", "column"], "left", maintain_order="left")
     return gaps.select("row", "column", reason=reason).sort("row", maintain_order=True)
 
 

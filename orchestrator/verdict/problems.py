@@ -9,6 +9,7 @@ import polars as pl
 from orchestrator.tasks.kinds import CrawlTask
 from orchestrator.tasks.recipes import last_recipe
 from orchestrator.verdict.stopping import Results, StopReason
+from orchestrator.verdict.wide import are_rows_missing, wide_problems
 from workboard.board import Board
 from workboard.merge.cells import FILLING, NO_KEY, MergedTable
 from workboard.problems import FOLDER, GIVE_EXAMPLES, Problem, Verdict
@@ -40,6 +41,7 @@ _WORST_FIRST = (
     *(reason for reason in _STOPS if reason != "unfinished"),
     *("drift", "subtask_unfinished", "example_missed", "unfinished", "unsure_rows", "condition_not_applied"),
     *("empty_column", "unsure_column", "placeholder", "records_not_read", "rows_merged", "rows_without_key"),
+    *("authority_not_found", "rows_not_found", "cells_not_found"),
     *("values_rejected", "conflicts", "doubtful_cells"),
 )
 # These belong to one run, so accepting a table says nothing about the next time that they come up.
@@ -69,6 +71,7 @@ def problems_of(
         *(each for id, result in results.items() if id in current for each in result.problems),
         *(Problem(kind="example_missed", message=said, fix=_CHECK_EXAMPLE) for said in missed_examples),
         *(each for recipe in recipes for each in recipe.cautions),
+        *wide_problems(board, stages.final),
     ]
     if shaping_of(board).where:
         found = [each for each in found if each.kind != "condition_not_applied"]
@@ -94,6 +97,11 @@ def _of_stop(board: Board, reason: StopReason) -> Iterator[Problem]:
     if reason == "finished":
         return
     message, fix = _STOPS[reason]
+    if reason == "rows_missing" and are_rows_missing(board):
+        message, fix = (
+            "The searches have probably missed some rows.",
+            "Split the question, or add sources with --from.",
+        )
     if (lost := board.failures()) and reason in ("pages_lost", "nothing_found"):
         first = f"{lost[0].url} ({lost[0].reason.rstrip('.')})"
         some = first if len(lost) == 1 else f"{len(lost):,} pages, such as {first}"

@@ -8,8 +8,9 @@ from orchestrator.credentials.expiry import expired_logins
 from orchestrator.scheduler import TaskResult
 from orchestrator.tasks.collect import has_partly_read_pages
 from orchestrator.tasks.crawl import CrawlResult
-from orchestrator.tasks.kinds import CrawlTask, ExploreTask, QuoteTask
+from orchestrator.tasks.kinds import CrawlTask, ExploreTask, GatherTask, LookupTask, QuoteTask
 from orchestrator.tasks.replay import ReplayResult
+from orchestrator.verdict.wide import are_rows_missing, gather_notes
 from workboard.board import Board
 from workboard.records import Task
 from workers.fetch.pages import Pages
@@ -33,7 +34,7 @@ def stop_reason(board: Board, results: Results, pages: Pages, rows: int, example
         return "nothing_found"
     if board.failures() or (pages.warnings and has_partly_read_pages(board, pages)):
         return "pages_lost"
-    if _is_short(board, results):
+    if _is_short(board, results) or are_rows_missing(board):
         return "rows_missing"
     return "unfinished" if _stopped(board) or examples_missed else "finished"
 
@@ -42,6 +43,7 @@ def task_notes(board: Board, results: Results, ran_to_its_end: bool) -> Iterator
     for task in board.subtasks():
         if task.state != "withdrawn" and task.id in results:
             yield from results[task.id].notes
+    yield from gather_notes(board)
     for explore in board.tasks(ExploreTask):
         yield from _search_notes(board, explore)
     for left in _stopped(board) if ran_to_its_end else ():
@@ -75,7 +77,8 @@ def _search_notes(board: Board, task: ExploreTask) -> Iterator[str]:
 
 
 def _stopped(board: Board) -> list[Task]:
-    tasks = [*board.tasks(CrawlTask), *board.tasks(ExploreTask), *board.tasks(QuoteTask)]
+    kinds: tuple[type[Task], ...] = (CrawlTask, ExploreTask, QuoteTask, GatherTask, LookupTask)
+    tasks = [task for kind in kinds for task in board.tasks(kind)]
     return [task for task in tasks if board.state_of(task) == "stopped"]
 
 

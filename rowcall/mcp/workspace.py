@@ -77,7 +77,7 @@ class Workspace:
     def status(self, name: str) -> dict[str, Any]:
         if started := self._started.get(name):
             if not started.work.future.done():
-                doing, pages, rows, failed = started.progress[0]
+                doing, pages, rows, failed, *_ = started.progress[0]
                 counts = {"rows_read": rows, "pages_fetched": pages, "pages_failed": failed}
                 return {"name": name, "state": "running", "doing": doing, **counts}
             if error := started.work.future.exception():

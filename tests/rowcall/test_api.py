@@ -95,7 +95,7 @@ class Nested(BaseModel):
         ({"columns": Peak, "key": ["peek"]}, "Did you mean 'peak'"),
         ({"max_page": 3}, "Did you mean 'max_pages'"),
         ({"max_pages": 0}, "max_pages: 0 is not in the range"),
-        ({"sources": []}, "names no source"),
+        ({"sources": [], "sources_only": True}, "names no source"),
     ],
 )
 def test_bad_arguments_are_named(site, arguments, message):

@@ -15,7 +15,7 @@ from workboard.errors import BadInput
         (["http://127.0.0.1:9/plants"], "--from http://127.0.0.1:9/plants"),
         (["."], "rowcall batch"),
         (["Plants", "--from", ".", "--column", "name,price:number"], "once for each column"),
-        (["Every plant " * 40], "names no source"),
+        (["Every plant " * 40, "--sources-only"], "names no source"),
     ],
 )
 def test_a_mistaken_run_is_told_what_to_type(arguments, advice, tmp_path, monkeypatch):

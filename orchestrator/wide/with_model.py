@@ -1,0 +1,125 @@
+"""A wave of rows climbs the first four rungs, with a chat model for what no recipe is trusted with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from orchestrator.wide.context import Context, together
+from orchestrator.wide.finding import Finder
+from orchestrator.wide.labels import Labels
+from orchestrator.wide.learning import Templates
+from orchestrator.wide.rows import Attempt
+from workboard.job import Job
+from workers.llm.chat import Chat
+from workers.wide.excerpts import first_look, second_look
+from workers.wide.filling import NO_REPLY, RowQuestion, fill
+from workers.wide.subject import Extent, Subject
+
+# In characters. A token is about four.
+OPENING = 450
+PER_COLUMN = 220
+MOST_AT_FIRST = 3000
+SECOND_LOOK = 2000
+PAGES_SHOWN = 3
+KNOWN_SHOWN = 4
+
+
+@dataclass
+class ModelClimb:
+    context: Context
+    chat: Chat
+    job: Job
+    goal: str
+    finder: Finder
+    templates: Templates
+    labels: Labels
+
+    async def fill(self, attempts: Sequence[Attempt]) -> None:
+        await together(map(self._find, attempts))
+        for attempt in attempts:  # in order, so that a resumed run spot-checks the same rows
+            self._use_recipes(attempt)
+        await self._ask([(each, self._first_excerpts(each)) for each in attempts if each.wanted])
+        left = [each for each in attempts if each.wanted]
+        await together(map(self._find_more, left))
+        await self._ask([(each, self._further_excerpts(each)) for each in left])
+        for attempt in attempts:
+            self._teach(attempt)
+        await self.templates.learn()
+
+    async def _find(self, attempt: Attempt) -> None:
+        finder = self.finder
+        await finder.follow_links(attempt, self.templates.lists())
+        await finder.guess(attempt, self.templates.with_address(attempt.wanted))
+        if finder.has_own_page(attempt) or self.templates.lists_row(attempt):
+            return
+        while await finder.search(attempt) and not any(s.extent > Extent.SENTENCES for s in attempt.subjects):
+            if attempt.subjects and attempt.searched > 1:
+                break
+
+    def _use_recipes(self, attempt: Attempt) -> None:
+        for subject in self.templates.readable(attempt, lambda each: self.finder.standing(each, attempt.row)):
+            self.templates.read(attempt, subject, self.labels.cues)
+
+    async def _find_more(self, attempt: Attempt) -> None:
+        if missing := [name for name in attempt.wanted if name not in attempt.empty]:
+            if not attempt.searched or not attempt.cells:
+                await self.finder.search(attempt)
+            await self.finder.look_further(attempt, [self.labels.cues[name] for name in missing])
+
+    def _first_excerpts(self, attempt: Attempt) -> list[tuple[Subject, set[int]]]:
+        """The best page, any that may be a namesake's, and for other columns the page known to have them."""
+        standings = [self.finder.standing(each, attempt.row) for each in attempt.subjects]
+        equal = [each for each, own in zip(attempt.subjects, standings, strict=True) if own == standings[0]]
+        left, chosen = list(attempt.wanted), []
+        for subject in equal:
+            template = self.templates.of(subject)
+            if own := [name for name in left if template.gives(name)]:
+                chosen += [(each, own) for each in equal if self.templates.of(each) is template]
+                left = [name for name in left if name not in own]
+        if left and chosen:
+            chosen[0] = chosen[0][0], [*chosen[0][1], *left]
+        chosen = chosen or [(each, left) for each in equal]
+        return [(subject, self._first_look(subject, columns)) for subject, columns in chosen[:PAGES_SHOWN]]
+
+    def _first_look(self, subject: Subject, columns: Sequence[str]) -> set[int]:
+        budget = min(OPENING + PER_COLUMN * len(columns), MOST_AT_FIRST)
+        return first_look(subject, [self.labels.cues[name] for name in columns], budget)
+
+    def _further_excerpts(self, attempt: Attempt) -> list[tuple[Subject, set[int]]]:
+        """The rest of the pages that were shown, and new ones for the cells that should not be empty."""
+        cues = [self.labels.cues[name] for name in attempt.wanted]
+        missing = [name for name in attempt.wanted if name not in attempt.empty]
+        budget = SECOND_LOOK if missing else SECOND_LOOK // 3
+        found = [(each, second_look(each, cues, budget, shown)) for each, shown in attempt.shown.items()][:2]
+        new = [each for each in attempt.subjects if each not in attempt.shown and missing]
+        found += [(each, self._first_look(each, missing)) for each in new[:PAGES_SHOWN]]
+        return [(subject, numbers) for subject, numbers in found if numbers]
+
+    async def _ask(self, asked: Sequence[tuple[Attempt, list[tuple[Subject, set[int]]]]]) -> None:
+        asked = [(attempt, excerpts) for attempt, excerpts in asked if excerpts]
+        questions = [
+            RowQuestion({**a.row.key, **dict(list(a.row.known.items())[:KNOWN_SHOWN])}, a.wanted, excerpts)
+            for a, excerpts in asked
+        ]
+        answers = await fill(self.chat, self.job, self.goal, questions)
+        for (attempt, excerpts), answer in zip(asked, answers, strict=True):
+            for subject, numbers in excerpts:
+                attempt.shown.setdefault(subject, set()).update(numbers)
+            attempt.cells |= {name: (claim, subject, "") for name, (claim, subject) in answer.cells.items()}
+            attempt.empty |= answer.empty
+            attempt.refused |= answer.refused
+            self.context.dropped_values += len(answer.refused)
+            if answer.failed:
+                attempt.faults.append(NO_REPLY)
+
+    def _teach(self, attempt: Attempt) -> None:
+        """Each page that was shown to the model, and that gave values, is a lesson for its template."""
+        unstated = {n: "" for n in attempt.wanted if n not in attempt.refused and not attempt.faults}
+        for subject in attempt.shown:
+            own = {name: cell for name, cell in attempt.cells.items() if cell[1] is subject}
+            quoted = {
+                name: claim for name, (claim, _, template) in own.items() if not template and not claim.doubt
+            }
+            for claim in quoted.values():
+                self.labels.note(claim, subject)
+            if own and (cells := unstated | {name: claim.text for name, claim in quoted.items()}):
+                self.templates.teach(subject, cells, self.labels.cues)

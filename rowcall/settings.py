@@ -43,7 +43,7 @@ def _chat_settings(options: Mapping[str, Any]) -> "ChatSettings | None":
     from workers.llm.chat_settings import ChatSettings
 
     if options.get("model") is None:
-        for name in ("strong_model", "base_url", "search", "search_url", "mcp_config"):
+        for name in ("strong_model", "base_url", "mcp_config"):
             if options.get(name):
                 raise BadInput(f"--{name.replace('_', '-')} has no effect without --model.")
         return None

@@ -7,8 +7,8 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from workboard.job import Column
-from workboard.merge.rows import fold_spelling
 from workboard.values import Reading, Value, find_dates, is_blank, read_column
+from workboard.values.folding import fold_spelling
 from workboard.values.reading import MAX_TYPED_CHARS, tidy
 
 _FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")

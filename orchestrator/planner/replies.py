@@ -34,7 +34,7 @@ class PlannedSubtask(BaseModel):
         [],
         max_length=24,
         description="A few keywords each. gather: one or two for a named list; else one for each part "
-        "of the set (year, region, kind) and one for all of it. fill: up to two, with {key} for the row's key.",
+        "of the set (year, region, kind) and one for all. fill: up to two, with {key} for the row's key.",
     )
 
 

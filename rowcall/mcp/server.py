@@ -54,7 +54,7 @@ async def _follow(started: Started | None, context: Context[Any, Any]) -> None:
         async with asyncio.timeout(WAIT_SECONDS):
             # The protocol wants a number that always grows, which no count of rows or pages is.
             for tick in count(1):
-                doing, pages, rows, _ = started.progress[0]
+                doing, pages, rows, *_ = started.progress[0]
                 await context.report_progress(tick, message=f"{rows:,} rows from {pages:,} pages. {doing}")
                 if await started.work.ended(PROGRESS_SECONDS):
                     return

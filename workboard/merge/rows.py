@@ -4,13 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 import polars as pl
-import regex
 
 from workboard.job import Column, Job
 from workboard.merge.frames import ClaimFrames
-from workboard.values.folding import fold_case
-
-_SEPARATORS = regex.compile(r"(?:(?![#%‰&*@′″])[\p{P}\p{Cf}\s])+")
+from workboard.values.folding import fold_spelling
 
 Key = tuple[str, ...]
 
@@ -30,11 +27,6 @@ def count_key_clashes(frames: ClaimFrames, claims: Mapping[str, pl.DataFrame], r
         return 0
     lines, values = _with_values(lines, list(claims.values()))
     return lines.n_unique(["page", "row", *values]) - lines.n_unique(["page", "row"])
-
-
-def fold_spelling(text: str) -> str:
-    """The text without case, accents, spacing and the punctuation that carries no meaning."""
-    return _SEPARATORS.sub(_meaningful_part, fold_case(text)) or text
 
 
 def folded(texts: pl.Series, fold: Callable[[str], str] = fold_spelling) -> pl.Series:
@@ -68,17 +60,6 @@ def match_keys(wanted: Sequence[Key], held: Sequence[Key], columns: Sequence[Col
         return places[near[0]] if len(near) == asked[loose(key)] == 1 else places.get(key, [])
 
     return [find(key) if any(key) else [] for key in wanted]
-
-
-def _meaningful_part(match: "regex.Match[str]") -> str:
-    marks, (start, end) = match[0], match.span()
-    before, after = match.string[max(start - 1, 0) : start], match.string[end : end + 1]
-    if after.isdigit():
-        if before.isdigit():  # 1.5, 1-5, 1 5 and 15
-            return "".join(marks.split()) or " "
-        if marks[-1] in "-." and (not before or marks[-2:-1].isspace()):  # -5, .5 and 5
-            return marks[-1]
-    return "-" if marks == "-" and not after else ""  # A- and A
 
 
 def _with_values(lines: pl.DataFrame, columns: Sequence[pl.DataFrame]) -> tuple[pl.DataFrame, list[str]]:

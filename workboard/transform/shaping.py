@@ -10,9 +10,9 @@ from workboard.job.conditions import AGGREGATES, Condition, Shaping
 from workboard.job.fitting import ON_TEXT, constant, fit
 from workboard.job.sources import covers, widened
 from workboard.merge.cells import FILLING, MergedTable
-from workboard.merge.rows import fold_spelling, folded
+from workboard.merge.rows import folded
 from workboard.transform.computing import ROW, Calculator, col, inner
-from workboard.values.folding import fold_case
+from workboard.values.folding import fold_case, fold_spelling
 
 _COMPARE = {
     "=": operator.eq,

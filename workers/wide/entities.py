@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from workboard.merge.rows import Key, fold_spelling
+from workboard.values.folding import fold_spelling
 from workers.wide.names import tokens
 
+Key = tuple[str, ...]
 MOST_PAIRS = 200
 COMMON_WORD = 50  # names; a word that more of them have cannot point to an alias
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from workboard.merge.rows import fold_case
+from workboard.values.folding import fold_case
 
 Span = tuple[int, int]
 _UNSPACED = "\u2e80-\ud7af"  # scripts in which a word may touch the next

@@ -20,8 +20,8 @@ from workers.wide.filling import NO_REPLY
 from workers.wide.gathering import MAX_SEARCHES, choose_hits, same_things
 from workers.wide.subject import respelled
 
-MOST_ROUNDS = 10
-MOST_PAGES_AT_ONCE = 8  # of one search's results
+MOST_ROUNDS = 16
+MOST_PAGES_AT_ONCE = 3  # of one search's results
 HITS_PER_CALL = 80
 NAMES_SHOWN = 60
 

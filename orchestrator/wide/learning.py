@@ -11,7 +11,7 @@ from workers.wide.addresses import address_pattern, address_shape, is_pattern
 from workers.wide.excerpts import Cues, has_cue
 from workers.wide.names import Names, is_named
 from workers.wide.subject import Extent, Subject, subject_of
-from workers.wide.templates import CHECKS_NEEDED, ColumnRecord, Lesson, Template, form_of, induce
+from workers.wide.templates import CHECKS_NEEDED, ColumnRecord, Lesson, Template, induce
 
 FIRST_SPOT_CHECK = 20  # rows
 SPOT_CHECK_GROWTH = 8
@@ -64,6 +64,19 @@ class Templates:
             self.used[template.shape] = template.recipe
         return claims
 
+    def pointed(self, subject: Subject, cues: Mapping[str, Cues], columns: Sequence[str]) -> list[Cues]:
+        """Each column's cues, with the passage that its recipe points to, if that has never been wrong."""
+        template = self.of(subject)
+        claims, found = template.read(subject, self._job), []
+        for name in columns:
+            at = (
+                subject.position_of(claims[name])
+                if name in claims and template.columns[name].is_right
+                else None
+            )
+            found.append(cues[name]._replace(likely=None if at is None else subject.number_at(at)))
+        return found
+
     def readable(self, attempt: Attempt, standing: Callable[[Subject], object]) -> Iterator[Subject]:
         """The pages that are so clearly the row's that no model need look at them."""
         row, subjects = attempt.row, attempt.subjects
@@ -81,9 +94,8 @@ class Templates:
         template = self.of(subject)
         claims, trusted = self.claims(subject), []
         for name in attempt.wanted:
-            claim = claims.get(name)
-            form = form_of(claim, claim is None and has_cue(subject, cues[name]))
-            if name in template.columns and claims and template.columns[name].can_be_trusted(form):
+            cell = template.cell(name, claims.get(name), subject, lambda each: has_cue(subject, cues[each]))
+            if name in template.columns and claims and template.columns[name].can_be_trusted(cell):
                 trusted.append(name)
         if not trusted:
             return

@@ -10,7 +10,7 @@ from orchestrator.wide.learning import Templates
 from orchestrator.wide.rows import Attempt
 from workboard.job import Job
 from workers.llm.chat import Chat
-from workers.wide.excerpts import first_look, second_look
+from workers.wide.excerpts import first_look, has_cue, second_look
 from workers.wide.filling import NO_REPLY, RowQuestion, fill
 from workers.wide.subject import Extent, Subject
 
@@ -18,7 +18,7 @@ from workers.wide.subject import Extent, Subject
 OPENING = 450
 PER_COLUMN = 220
 MOST_AT_FIRST = 3000
-SECOND_LOOK = 2000
+SECOND_LOOK = 3000
 PAGES_SHOWN = 3
 KNOWN_SHOWN = 4
 
@@ -82,15 +82,26 @@ class ModelClimb:
 
     def _first_look(self, subject: Subject, columns: Sequence[str]) -> set[int]:
         budget = min(OPENING + PER_COLUMN * len(columns), MOST_AT_FIRST)
-        return first_look(subject, [self.labels.cues[name] for name in columns], budget)
+        return first_look(subject, self.templates.pointed(subject, self.labels.cues, columns), budget)
 
     def _further_excerpts(self, attempt: Attempt) -> list[tuple[Subject, set[int]]]:
         """The rest of the pages that were shown, and new ones for the cells that should not be empty."""
         cues = [self.labels.cues[name] for name in attempt.wanted]
         missing = [name for name in attempt.wanted if name not in attempt.empty]
-        budget = SECOND_LOOK if missing else SECOND_LOOK // 3
-        found = [(each, second_look(each, cues, budget, shown)) for each, shown in attempt.shown.items()][:2]
-        new = [each for each in attempt.subjects if each not in attempt.shown and missing]
+        budget = SECOND_LOOK if missing else SECOND_LOOK // 5
+        found = [
+            (each, second_look(each, cues, budget // (1 + place), shown, bool(missing) and not place))
+            for place, (each, shown) in enumerate(list(attempt.shown.items())[:2])
+        ]
+        # Once a page of the row's own was read, one that only mentions it needs a column's words as well.
+        has_own = any(each.extent > Extent.SENTENCES for each in attempt.shown)
+        new = [
+            each
+            for each in attempt.subjects
+            if each not in attempt.shown
+            and missing
+            and (each.extent > Extent.SENTENCES or not has_own or any(has_cue(each, own) for own in cues))
+        ]
         found += [(each, self._first_look(each, missing)) for each in new[:PAGES_SHOWN]]
         return [(subject, numbers) for subject, numbers in found if numbers]
 

@@ -1,22 +1,26 @@
 """A wave of rows with no chat model: the embedded reader chooses the fields, taught by the user's cells."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from orchestrator.wide.context import Context, together
 from orchestrator.wide.finding import Finder
 from orchestrator.wide.labels import Labels
 from orchestrator.wide.learning import Templates
 from orchestrator.wide.rows import Attempt
+from workboard.claims import Claim
 from workboard.job import Job
-from workers.induction.columns import Question
-from workers.wide.sentences import cue_before, read_sentences
+from workers.induction.columns import ColumnSpec, Question
+from workers.wide.excerpts import first_look
+from workers.wide.sentences import BY_LABEL, cue_before, read_sentences
 from workers.wide.subject import Extent, Subject
 from workers.wide.templates import LESSONS_KEPT, LESSONS_NEEDED, Lesson, Template
 
 MOST_TEMPLATES = 12  # induced in one wave; on the open web each row may have a site of its own
 PAGES_READ = 3
+NEAR = 1500  # characters of the likeliest passages
 
 
 @dataclass
@@ -91,22 +95,46 @@ class EmbeddedClimb:
         self.templates.find_address(template)
         if layout := self.templates.induce(template, template.lessons, subjects):
             template.adopt(layout, subjects, self.job, self.templates.name_column)
+            for name in [] if template.is_list else self._contradicted(template, subjects):
+                del template.columns[name]
+
+    def _contradicted(self, template: Template, subjects: Sequence[Subject]) -> list[str]:
+        """The unconfirmed columns that the pages' own words speak against, on most of the pages."""
+        against: Counter[str] = Counter()
+        pages: Counter[str] = Counter()
+        for subject in subjects:
+            said = self._from_sentences(subject)
+            for name, claim in template.read(subject, self.job).items():
+                other, at = said.get(name), subject.position_of(claim)
+                pages[name] += 1
+                if other and (other.doubt == BY_LABEL or claim.doubt):
+                    against[name] += other.text not in claim.text
+                elif all(each.place.kind == "element" for each in template.columns[name].readings):
+                    # A field with no label, far from the top and from the column's words, is a stray.
+                    near = first_look(subject, [self.labels.cues[name]], NEAR)
+                    against[name] += at is not None and subject.number_at(at) not in near
+        unconfirmed = (name for name, each in template.columns.items() if not each.checks)
+        return [name for name in unconfirmed if 2 * against[name] > pages[name]]
 
     def _read(self, attempt: Attempt) -> None:
         pages = self._pages(attempt)
         for subject in pages:
-            template = self.templates.of(subject)
-            claims = self.templates.claims(subject)
-            filled = {
-                name: (claims[name], subject, template.shape) for name in attempt.wanted if name in claims
-            }
+            template, claims = self.templates.of(subject), self.templates.claims(subject)
+            filled = {n: (claims[n], subject, template.shape) for n in attempt.wanted if n in claims}
             template.used += bool(filled)
             attempt.cells |= filled
-        specs = [spec for spec in self._question.columns if spec.column.name not in attempt.row.key]
         for subject in pages[:1] if attempt.wanted else ():
-            cues = {name: [*self.labels.learned(name), *self.labels.fresh[name]] for name in attempt.wanted}
-            claims = read_sentences(subject, specs, self.context.discovery.meanings, cues)
-            attempt.cells |= {name: (claims[name], subject, "") for name in attempt.wanted if name in claims}
+            said, columns = self._from_sentences(subject), self.templates.of(subject).columns
+            for name in attempt.wanted:
+                # Where pages have a label for a value, one that lacks the label lacks the value.
+                has_label = name in columns and any(r.place.kind == "label" for r in columns[name].readings)
+                if name in said and (said[name].doubt == BY_LABEL or not has_label):
+                    attempt.cells[name] = said[name], subject, ""
 
-    def __post_init__(self) -> None:
-        self._question = Question.of(self.job)
+    def _from_sentences(self, subject: Subject) -> dict[str, Claim]:
+        cues = {name: [*self.labels.learned(name), *self.labels.fresh[name]] for name in self.labels.cues}
+        return read_sentences(subject, self._specs, self.context.discovery.meanings, cues)
+
+    @cached_property
+    def _specs(self) -> list[ColumnSpec]:
+        return [spec for spec in Question.of(self.job).columns if not spec.is_key]

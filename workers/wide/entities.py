@@ -66,7 +66,7 @@ class Entities:
         if searches < 2:
             return None
         times = Counter(len(each) for each, e in zip(met, self.all, strict=True) if not e.is_listed)
-        return (searches - 1) / searches * times[1] * (times[1] - 1) / (2 * (times[2] + 1))
+        return (searches - 1) / searches * times[1] * max(times[1] - 1, 0) / (2 * (times[2] + 1))
 
 
 def _folded(key: Key) -> Key:

@@ -16,6 +16,7 @@ from workers.wide.subject import Extent, Subject
 
 LABEL = 40  # characters; a passage this short may only announce the next
 SENTENCE = 70
+LONG = 300
 LEAD = 350
 PICKS = 3  # for each column, in a first look
 _FILLER = stems("the and for with without its that which this from are was who not only any each one such")
@@ -27,6 +28,7 @@ class Cues(NamedTuple):
     strong: frozenset[str]
     weak: frozenset[str] = frozenset()
     has_digits: bool = False
+    likely: int | None = None  # the passage that a recipe points to on the page in hand
 
     @classmethod
     def of(cls, column: Column, labels: Iterable[str] = ()) -> "Cues":
@@ -40,15 +42,31 @@ def first_look(subject: Subject, cues: Sequence[Cues], budget: int) -> set[int]:
     passages, scope = subject.passages, subject.scope
     if _size(passages, scope) <= budget:
         return _with_context(passages, scope)
-    rankings = [list(islice(_ranked(subject.document, scope, each), PICKS)) for each in cues]
-    return _in_turns(passages, [*_openings(subject), *rankings], budget)
+    rankings = [
+        [_around(passages, each.likely), *islice(_ranked(subject.document, scope, each), 1)]
+        if each.likely is not None
+        else list(islice(_ranked(subject.document, scope, each), PICKS))
+        for each in cues
+    ]
+    lead = LEAD if any(each.likely is None for each in cues) else LEAD // 2
+    return _in_turns(
+        passages, [*islice(_openings(subject, lead), 2 if lead == LEAD else 1), *rankings], budget
+    )
 
 
-def second_look(subject: Subject, cues: Sequence[Cues], budget: int, shown: Collection[int]) -> set[int]:
-    """What else has the columns' words. Empty if nothing does."""
-    scope = [number for number in subject.scope if number not in shown]
+def second_look(
+    subject: Subject, cues: Sequence[Cues], budget: int, shown: Collection[int], is_thorough: bool
+) -> set[int]:
+    """What else has the columns' words. A thorough look goes on to what has none, from the top down."""
+    passages, scope = subject.passages, [number for number in subject.scope if number not in shown]
     rankings = [list(_ranked(subject.document, scope, each._replace(weak=frozenset()))) for each in cues]
-    return _in_turns(subject.passages, rankings, budget)
+    if not is_thorough:
+        return _in_turns(passages, rankings, budget)
+    chosen, top = _in_turns(passages, rankings, budget // 2), top_of(subject.document)
+    rest = sorted(
+        (n for n in scope if n not in chosen), key=lambda n: (n < top, len(passages[n].text) > LONG)
+    )
+    return chosen | _in_turns(passages, [[[number] for number in rest]], budget - _size(passages, chosen))
 
 
 def overview(
@@ -60,7 +78,7 @@ def overview(
     if in_order or _size(passages, scope) <= budget:
         sizes = accumulate(len(passages[number].text) + 1 for number in scope)
         return _with_context(passages, [n for n, size in zip(scope, sizes, strict=True) if size <= budget])
-    top = _top(document)
+    top = top_of(document)
     onward = [[n] for n in scope[top:] if not passages[n].is_link]
     opening = [_run(passages, top, budget // 4), *_first_sentences(passages, top)]
     chosen = _in_turns(passages, [opening, list(_ranked(document, scope, cues, links_count=True))], budget)
@@ -72,21 +90,21 @@ def has_cue(subject: Subject, cues: Cues) -> bool:
     return any(cues.strong & said[number] for number in subject.scope if not subject.passages[number].is_link)
 
 
-def _openings(subject: Subject) -> Iterator[list[list[int]]]:
+def _openings(subject: Subject, lead: int) -> Iterator[list[list[int]]]:
     passages = subject.passages
     if subject.extent == Extent.SENTENCES:
         yield [[number] for number in subject.naming]
         yield [[number] for number in subject.scope]
         return
-    top = _top(subject.document) if subject.extent >= Extent.TITLED else subject.scope[0]
-    yield [_run(passages, top, LEAD)]
+    top = top_of(subject.document) if subject.extent >= Extent.TITLED else subject.scope[0]
+    yield [_run(passages, top, lead)]
     if is_identifier(subject.name):
         yield [_run(passages, number, 100) for number in subject.naming[:1]]
     else:
         yield _first_sentences(passages, top, subject.name)
 
 
-def _top(document: Document) -> int:
+def top_of(document: Document) -> int:
     """Where the content starts: at the first heading or line that says what the title does."""
     title, passages = compact(document.title), passages_of(document)
     echoes = [
@@ -98,6 +116,11 @@ def _top(document: Document) -> int:
     ]
     main = [number for number, each in enumerate(passages) if each.level == 1]
     return next(iter([number for number in echoes if passages[number].level] or echoes or main), 0)
+
+
+def _around(passages: Sequence[Passage], number: int) -> list[int]:
+    near = (each for each in (number - 1, number + 1) if 0 <= each < len(passages))
+    return [number, *(each for each in near if len(passages[each].text) <= 2 * LABEL)]
 
 
 def _first_sentences(passages: Sequence[Passage], top: int, name: str = "") -> list[list[int]]:
@@ -173,8 +196,14 @@ def _in_turns(passages: Sequence[Passage], rankings: Sequence[Sequence[list[int]
 
 
 def _with_context(passages: Sequence[Passage], numbers: Sequence[int]) -> set[int]:
-    above = (each for number in numbers for each in (passages[number].heading, passages[number].header))
-    return {*numbers, *(each for each in above if each is not None)}
+    """With their tables' header rows, and all the headings that they stand under."""
+    found = {*numbers, *(header for number in numbers if (header := passages[number].header) is not None)}
+    for number in numbers:
+        heading = passages[number].heading
+        while heading is not None and heading not in found:
+            found.add(heading)
+            heading = passages[heading].heading
+    return found
 
 
 def _size(passages: Sequence[Passage], numbers: Iterable[int]) -> int:

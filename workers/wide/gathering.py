@@ -15,7 +15,7 @@ from workers.wide.passages import as_shown, passages_of
 from workers.wide.quoting import Cell
 
 MAX_SEARCHES = 12
-SNIPPET = 170
+SNIPPET = 130
 
 CHOOSE = """\
 You gather the complete set of a table's rows from the web. Go through the numbered search hits.

@@ -69,6 +69,8 @@ def _split(document: Document) -> list[Passage]:
         else:
             end = found_at if (found_at := text.find("\n", at)) >= 0 else len(text)
             line, level = text[at:end], levels.get(at, 0)
+            while level and heading is not None and found[heading].level >= level:
+                heading = found[heading].heading
             for left, right in [(0, len(line))] if level else _sentences(line):
                 is_link = line in links and not level
                 found.append(

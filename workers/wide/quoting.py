@@ -10,11 +10,12 @@ from workboard.job import Column
 from workers.extract.claim_places import ADDRESS, IN_TEXT, page_text
 from workers.extract.document import Document, squash
 from workers.extract.quotes import claim_from_quote
-from workers.wide.passages import CELL_MARK, GAP_MARK
+from workers.wide.passages import GAP_MARK
 from workers.wide.subject import Extent, Subject
 
 ELSEWHERE = "the passage is not about this row"
 MOST_PLACES = 50
+_MARKS = re.compile(r"(?<!\S)[#|](?!\S)")
 
 
 class Cell(BaseModel):
@@ -50,7 +51,7 @@ def claim_on(document: Document, column: Column, cell: Cell) -> Claim | str:
     """The marks that were put between passages and cells are not on the page, and do no harm in a quote."""
     value, quote = squash(cell.value), squash(cell.quote or cell.value)
     pieces = [piece for piece in quote.split(GAP_MARK) if value in piece] or [quote]
-    plain = squash(re.sub(r"(?:^| )# ", " ", pieces[0].replace(CELL_MARK, " ")))
+    plain = squash(_MARKS.sub(" ", pieces[0]))
     claim = claim_from_quote(column, value, quote, document)
     if isinstance(claim, str) and plain != quote:
         claim = claim_from_quote(column, value, plain, document)

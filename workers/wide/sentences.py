@@ -13,14 +13,21 @@ from workers.extract.claim_places import IN_TEXT
 from workers.extract.words import stems, words
 from workers.induction.columns import ColumnSpec
 from workers.induction.features.meaning import Meanings
-from workers.wide.names import tokens
+from workers.wide.excerpts import top_of
+from workers.wide.names import is_identifier, tokens
+from workers.wide.passages import CELL_MARK
 from workers.wide.subject import Extent, Subject
 
 GUESSED = "it was picked from a sentence by the words before it, and no model has read that"
-SENTENCES = 40  # of a page, from its start
-CUE_WORDS = 9
-LEAST_SCORE = 0.3
+BY_LABEL = "it was picked by the label before it, and no model has read that"
+SENTENCES = 60  # of a page, from its start
+CUE_WORDS = 12
+RIVAL_WORDS = 4
+LEAST_SCORE = 0.35
+DESCRIBED = 0.6  # what a word of the description counts, beside one of the name
 _UNRELATED = 0.35  # the encoder finds any two words about this close
+_SYNONYM = 0.75
+_LABELLED = re.compile(r"[^|:]{2,30}(?: \| |: )")
 _WORD = r"\p{Lu}[\p{L}\p{M}'’-]*"
 _INITIAL = r"\p{Lu}\p{Ll}?\. ?"
 _PARTICLE = r" (?:d[aeiou]|de[lnrs]|von|van|la|le|upon)"  # inside a name
@@ -33,6 +40,8 @@ class Candidate(NamedTuple):
     start: int  # in that passage
     before: list[str]  # the words before it, the nearest first, without those of other dates
     rank: int  # of its sentence
+    after: str = ""  # the word after it, which may be its unit
+    is_labelled: bool = False
 
 
 def cue_before(subject: Subject, text: str) -> list[str]:
@@ -52,7 +61,7 @@ def read_sentences(
         (score, spec, each)
         for spec in specs
         for each in _candidates(subject, spec)
-        if (score := _score(each, spec, specs, meanings, cues.get(spec.column.name, ()))) >= LEAST_SCORE
+        if (score := _score(each, spec, meanings, cues.get(spec.column.name, ()))) >= LEAST_SCORE
     ]
     chosen: dict[ColumnSpec, Candidate] = {}
     for _, spec, each in sorted(scored, key=lambda item: -item[0]):
@@ -63,27 +72,40 @@ def read_sentences(
     for spec, each in chosen.items():
         passage, name = subject.passages[each.number], spec.column.name
         if subject.doubt_at(passage.start + each.start, passage.start + each.start + len(each.text)) == "":
-            text = _as_asked(each.text, spec, meanings)
+            text, doubt = _as_asked(each.text, spec, meanings), BY_LABEL if each.is_labelled else GUESSED
             claims[name] = Claim(
-                name, text, passage.text, subject.document.url, GUESSED, f"{IN_TEXT}{passage.start}"
+                name, text, passage.text, subject.document.url, doubt, f"{IN_TEXT}{passage.start}"
             )
     return claims
 
 
 def _sentences(subject: Subject) -> list[int]:
-    passages = subject.passages
-    prose = (n for n in subject.scope if passages[n].text.count(" ") > 3 and " | " not in passages[n].text)
-    return [n for n in prose if not passages[n].is_link and not passages[n].level][:SENTENCES]
+    """And the lines that have a label, from where the page's content starts."""
+    passages, top = subject.passages, top_of(subject.document) if subject.extent >= Extent.TITLED else 0
+    scope = (n for n in subject.scope if n >= top and not passages[n].is_link and not passages[n].level)
+    return [n for n in scope if passages[n].text.count(" ") > 3 or _LABELLED.match(passages[n].text)][
+        :SENTENCES
+    ]
 
 
 def _candidates(subject: Subject, spec: ColumnSpec) -> Iterator[Candidate]:
     own = set(tokens(subject.name))
+    if is_identifier(subject.name) and subject.extent == Extent.PAGE and spec.column.type == "text":
+        top = top_of(subject.document)
+        yield Candidate(
+            subject.passages[top].text.partition(" (")[0], top, 0, ["title", "name"], 0, is_labelled=True
+        )
     for rank, number in enumerate(_sentences(subject)):
         sentence = subject.passages[number].text
-        for start, end in _spans(sentence, spec):
+        if subject.passages[number].header is not None and sentence.count(CELL_MARK) > 2:
+            continue  # its cells are named by the table's header, and not by each other
+        spans = _spans(sentence, spec)
+        for start, end in spans:
             text = sentence[start:end]
             if not rejection(text, spec.column) and not own & set(tokens(text)):
-                yield Candidate(text, number, start, _before(sentence, start), rank)
+                before = [word for word in _before(sentence, start, spans) if word not in own]
+                after = "".join(words(sentence[end : end + 12])[:1])
+                yield Candidate(text, number, start, before, rank, after, bool(_LABELLED.match(sentence)))
 
 
 def _spans(sentence: str, spec: ColumnSpec) -> list[tuple[int, int]]:
@@ -91,25 +113,30 @@ def _spans(sentence: str, spec: ColumnSpec) -> list[tuple[int, int]]:
     if kind == "date":
         return list(find_dates(sentence))
     if kind in ("integer", "number"):
-        return list(find_numbers(sentence))
+        dates = find_dates(sentence) if "year" not in words(f"{spec.name} {spec.meaning}") else []
+        return [(a, b) for a, b in find_numbers(sentence) if not any(c < b and a < d for c, d in dates)]
     if kind != "text":
         return []
     dates = find_dates(sentence)
-    names = (found.span() for found in _NAME.finditer(sentence) if found.start())
+    names = (
+        found.span()
+        for found in _NAME.finditer(sentence)
+        if found.start() and sentence[found.end() : found.end() + 1] != ":"
+    )
     return [(a, b) for a, b in names if b - a > 2 and not any(c < b and a < d for c, d in dates)]
 
 
-def _before(sentence: str, at: int) -> list[str]:
+def _before(sentence: str, at: int, rivals: Sequence[tuple[int, int]] = ()) -> list[str]:
+    """A value of the same kind on the way is nearer to the words before it, and so counts as several."""
     text = sentence[:at]
+    for start, end in reversed([span for span in rivals if span[1] <= at]):
+        text = f"{text[:start]}{' x ' * RIVAL_WORDS}{text[start:]}"
     for start, end in reversed(find_dates(text)):
         text = text[:start] + text[end:]
     return [word for word in reversed(words(text)) if word.isalpha()][:CUE_WORDS]
 
 
-def _score(
-    found: Candidate, spec: ColumnSpec, specs: Sequence[ColumnSpec], meanings: Meanings, cues: Sequence[str]
-) -> float:
-    # The year of a discovery is announced by the word that names the discoverer's column.
+def _score(found: Candidate, spec: ColumnSpec, meanings: Meanings, cues: Sequence[str]) -> float:
     closeness = [
         1.0 if word in cues else _closeness(word, spec, meanings) if len(word) > 3 else 0.0
         for word in found.before
@@ -122,19 +149,31 @@ def _score(
     if spec.column.type == "text":
         odds += expectation.of_text(meanings.by_words(found.text))
     fit = 1 / (1 + math.exp(-max(min(odds / 2, 20), -20)))
-    return cue * (0.5 + fit) * 0.98**found.rank
+    has_unit = spec.column.type != "text" and found.after in words(f"{spec.name} {spec.meaning}")[1:]
+    return (
+        cue
+        * (0.7 + 0.5 * fit)
+        * 0.985**found.rank
+        * (1.3 if found.is_labelled else 1)
+        * (2 if has_unit else 1)
+    )
 
 
 def _closeness(word: str, spec: ColumnSpec, meanings: Meanings) -> float:
-    named, described = stems(spec.name), stems(spec.meaning)
-    if stems(word) & named:
+    if stems(word) & stems(spec.name):
         return 1.0
-    if stems(word) & described:
-        return 0.8
     vector = meanings.by_words(word)
-    asked = [each for each in words(f"{spec.name} {spec.meaning}") if len(each) > 3][:8]
-    close = max((float(vector @ meanings.by_words(each)) for each in asked), default=0.0)
-    return max(close - _UNRELATED, 0) / (1 - _UNRELATED)
+    named, described = (
+        max(
+            (float(vector @ meanings.by_words(each)) for each in words(text)[:8] if len(each) > 3),
+            default=0.0,
+        )
+        for text in (spec.name, spec.meaning)
+    )
+    named, described = (
+        min(max(close - _UNRELATED, 0) / (_SYNONYM - _UNRELATED), 1) for close in (named, described)
+    )
+    return max(0.9 * named, DESCRIBED * described)
 
 
 def _span_of_dates(subject: Subject, specs: Sequence[ColumnSpec]) -> dict[ColumnSpec, Candidate]:

@@ -11,6 +11,7 @@ from itertools import islice
 from workboard.claims import IN_RECIPE, NOT_QUOTED, Claim, Note
 from workers.extract.claim_places import ADDRESS, IN_TEXT, page_text
 from workers.extract.document import Document
+from workers.extract.passages import quote_starts
 from workers.extract.quotes import LOOSELY_TIED
 from workers.extract.subject import Name, Tie, tie_of
 from workers.wide.names import Names, Span, compact, folded, is_identifier, mentions, tokens
@@ -60,6 +61,15 @@ class Subject:
 
     def number_at(self, position: int) -> int:
         return max(bisect_right(self.passages, position, key=lambda each: each.start) - 1, 0)
+
+    def position_of(self, claim: Claim) -> int | None:
+        """Of a recipe's value in the page's text. None if it was read from the markup."""
+        memo = self.document.memo
+        if claim not in memo:
+            start = quote_starts(self.document, [claim])[0]
+            memo[claim] = start + max(claim.quote.find(claim.text), 0) if isinstance(start, int) else None
+        position: int | None = memo[claim]
+        return position
 
     def says(self, text: str) -> bool:
         return any(mentions(text, _folded_text(self.document)))

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
@@ -10,6 +11,7 @@ from skills.recipe import Layout, Reading, Recipe, Records
 from workboard.claims import Claim
 from workboard.job import Job
 from workboard.values import Value, read_column, rejection
+from workers.extract.claim_places import page_text
 from workers.extract.document import Document
 from workers.extract.replay import read_layout
 from workers.extract.selectors import landmark
@@ -23,6 +25,8 @@ from workers.wide.subject import Subject
 LESSONS_NEEDED = 3
 LESSONS_KEPT = 12
 CHECKS_NEEDED = 3
+CHECKS_OF_A_CONSTANT = 12
+STEADY = 0.7  # the share of values that one word must precede to be expected before the others
 MOST_INDUCTIONS = 5
 MOST_WRONG = 0.2  # of a column's checks
 # The forms of a cell that a recipe leaves empty, and how often each must have been right.
@@ -39,6 +43,14 @@ class Lesson(BaseModel):
     cells: dict[str, str]  # "" for a cell that is empty
 
 
+class ReadCell(NamedTuple):
+    """What a recipe gives for one column of one row."""
+
+    claim: Claim | None
+    form: str
+    anchor: str = ""  # the word before it, if it was found by its position and not by a label
+
+
 class ColumnRecord(BaseModel):
     """A column's readings, and how they fared, by the form of what they gave."""
 
@@ -46,21 +58,42 @@ class ColumnRecord(BaseModel):
     right: Counter[str] = Counter()
     wrong: Counter[str] = Counter()
     checks: int = 0  # values that were right, on pages that it was not induced from
+    anchors: Counter[str] = Counter()
+    values: list[str] = []  # the first two different ones
     is_saved: bool = False  # an earlier run has checked it
 
     @property
-    def is_sound(self) -> bool:
-        return self.checks >= CHECKS_NEEDED and self.wrong.keys() <= _ABSENCES_NEEDED.keys()
+    def is_right(self) -> bool:
+        """In every value that it has given."""
+        return self.wrong.keys() <= _ABSENCES_NEEDED.keys()
 
-    def can_be_trusted(self, form: str) -> bool:
-        if self.wrong[form]:
+    @property
+    def is_sound(self) -> bool:
+        return self._is_checked and self.is_right
+
+    @property
+    def _is_checked(self) -> bool:
+        """A menu that always says "Paris" is right for as long as the rows are in Paris."""
+        return self.checks >= (
+            CHECKS_NEEDED if len(self.values) > 1 or self.is_saved else CHECKS_OF_A_CONSTANT
+        )
+
+    def count(self, cell: ReadCell, is_right: bool) -> None:
+        (self.right if is_right else self.wrong)[cell.form] += 1
+        if is_right and cell.claim:
+            self.anchors[cell.anchor] += 1
+            self.values = list(dict.fromkeys([*self.values, cell.claim.text[:80]]))[:2]
+
+    def can_be_trusted(self, cell: ReadCell) -> bool:
+        form, is_steady = cell.form, max(self.anchors.values(), default=0) >= STEADY * self.anchors.total()
+        if self.wrong[form] or (cell.claim and is_steady and not self.anchors[cell.anchor]):
             return False
         if form in _ABSENCES_NEEDED:
             return self.right[form] >= _ABSENCES_NEEDED[form] * (1 if self.readings else _WITHOUT_READING)
         right, wrong = (
             sum(n for f, n in c.items() if f not in _ABSENCES_NEEDED) for c in (self.right, self.wrong)
         )
-        return self.checks >= CHECKS_NEEDED and self.right[form] > 0 and wrong <= MOST_WRONG * (right + wrong)
+        return self._is_checked and self.right[form] > 0 and wrong <= MOST_WRONG * (right + wrong)
 
 
 class Template(BaseModel):
@@ -98,19 +131,24 @@ class Template(BaseModel):
         claims = read_row(subject, self.layout).items()
         return {n: c for n, c in claims if n in self.columns and not rejection(c.text, job.column(n))}
 
-    def note(self, lesson: Lesson, subject: Subject, job: Job, hinted: Callable[[str], bool]) -> bool:
+    def cell(
+        self, name: str, claim: Claim | None, subject: Subject, is_hinted: Callable[[str], bool]
+    ) -> ReadCell:
+        if claim is None:
+            return ReadCell(None, HINTED if is_hinted(name) else ABSENT)
+        return _cell(claim, subject, self.columns[name].readings)
+
+    def note(self, lesson: Lesson, subject: Subject, job: Job, is_hinted: Callable[[str], bool]) -> bool:
         """Check the recipe against a lesson. False if it was wrong where it had been trusted."""
         claims, holds = self.read(subject, job), True
         for name, text in lesson.cells.items():
-            record, claim = self.columns.setdefault(name, ColumnRecord()), claims.get(name)
-            form = form_of(claim, claim is None and hinted(name))
-            if _is_right(claim, text, job, name):
-                record.right[form] += 1
-                record.checks += claim is not None
-            else:
-                holds &= not record.can_be_trusted(form)
-                record.wrong[form] += 1
-                self.is_stale = True
+            record = self.columns.setdefault(name, ColumnRecord())
+            cell = self.cell(name, claims.get(name), subject, is_hinted)
+            is_right = _is_right(cell.claim, text, job, name)
+            holds &= is_right or not record.can_be_trusted(cell)
+            record.count(cell, is_right)
+            record.checks += is_right and cell.claim is not None
+            self.is_stale |= not is_right
         self.lessons = [*(each for each in self.lessons if each.name != lesson.name), lesson][-LESSONS_KEPT:]
         return holds
 
@@ -121,23 +159,22 @@ class Template(BaseModel):
     def learn(self, layout: Layout, subjects: Sequence[Subject], job: Job, key: str) -> None:
         """Take those of a layout's readings that give more of the lessons, whose pages are `subjects`."""
         self._take_frame(layout, subjects, key)
-        before = [self.read(subject, job) for subject in subjects]
-        after = [read_row(subject, layout) for subject in subjects]
         for name in {name: 0 for lesson in self.lessons for name in lesson.cells}:
-            old, new = (self._tally(name, rows, job) for rows in (before, after))
+            own = tuple(r.model_copy(update={"doubt": ""}) for r in layout.readings if r.column == name)
+            old = self._tried(name, self.columns.get(name, ColumnRecord()).readings, subjects, job)
+            new = self._tried(name, own, subjects, job)
             if new.right.total() > max(old.right.total(), 1) and new.wrong.total() <= old.wrong.total():
-                own = (r.model_copy(update={"doubt": ""}) for r in layout.readings if r.column == name)
-                self.columns[name] = new.model_copy(update={"readings": tuple(own)})
+                self.columns[name] = new
 
     def adopt(self, layout: Layout, subjects: Sequence[Subject], job: Job, key: str) -> None:
         """With no model to check them, all of a layout's readings, unless the library has better."""
         self._take_frame(layout, subjects, key)
-        rows = [read_row(subject, layout) for subject in subjects]
         for name in {reading.column: 0 for reading in layout.readings if reading.column != key}:
             if name not in self.columns or not self.columns[name].is_saved:
-                record = self.columns[name] = self._tally(name, rows, job)
-                record.readings = tuple(reading for reading in layout.readings if reading.column == name)
-                record.checks = record.right.total()
+                record = self._tried(
+                    name, tuple(r for r in layout.readings if r.column == name), subjects, job
+                )
+                self.columns[name] = record.model_copy(update={"checks": record.right.total()})
 
     def _take_frame(self, layout: Layout, subjects: Sequence[Subject], key: str) -> None:
         if layout.records != self.records:
@@ -146,27 +183,30 @@ class Template(BaseModel):
         mark = landmark(subjects[0].document)
         self.fits = mark if all(subject.document.select(mark) for subject in subjects) else ""
 
-    def _tally(self, name: str, rows: Sequence[Mapping[str, Claim]], job: Job) -> ColumnRecord:
-        record = ColumnRecord()
-        for lesson, row in zip(self.lessons, rows, strict=True):
+    def _tried(
+        self, name: str, readings: tuple[Reading, ...], subjects: Sequence[Subject], job: Job
+    ) -> ColumnRecord:
+        """How a column's readings fare on the lessons."""
+        record = ColumnRecord(readings=readings)
+        layout = self.model_copy(update={"columns": {name: record}}).layout
+        for lesson, subject in zip(self.lessons, subjects, strict=True):
             if name not in lesson.cells:
                 continue
-            if claim := row.get(name):
-                is_right = _is_right(claim, lesson.cells[name], job, name)
-                (record.right if is_right else record.wrong)[form_of(claim)] += 1
+            if claim := read_row(subject, layout).get(name):
+                record.count(_cell(claim, subject, readings), _is_right(claim, lesson.cells[name], job, name))
             elif lesson.cells[name]:
                 record.wrong.update(list(_ABSENCES_NEEDED))
         return record
 
 
-def form_of(claim: Claim | None, is_hinted: bool = False) -> str:
+def _cell(claim: Claim, subject: Subject, readings: Sequence[Reading]) -> ReadCell:
     """A recipe that is right on "Paris, France" may be wrong on "Passy (Paris)", so each form is checked."""
-    if claim is None:
-        return HINTED if is_hinted else ABSENT
-    marks = set(re.sub(r"\d", "0", "".join(re.findall(r"[\d,;:()/\[&]", claim.text))))
+    marks = "".join(sorted(set(re.findall(r"[0,;:()/\[&]", re.sub(r"\d", "0", claim.text)))))
     size = "long" if len(claim.text) > 120 else ""
     parts = min(claim.quote.count(","), 2) if claim.quote != claim.text else ""
-    return f"{''.join(sorted(marks))} {size} {parts}"
+    at = subject.position_of(claim) if any(each.place.kind == "element" for each in readings) else None
+    before = re.findall(r"[^\W\d]+", page_text(subject.document)[max(at - 30, 0) : at]) if at else []
+    return ReadCell(claim, f"{marks} {size} {parts}", "".join(before[-1:]))
 
 
 def read_row(subject: Subject, layout: Layout) -> dict[str, Claim]:

@@ -105,7 +105,8 @@ class Pipeline:
 
     def _add_crawler(self) -> None:
         board, trace, pages, library = self._board, self._trace, self._pages, self._library
-        order = SourceOrder([task.id for task in source_crawls(pages.web.sources)])
+        # A job with no source may get one from a search.
+        order = SourceOrder([task.id for task in source_crawls(pages.web.sources or [""])])
         chooser = RecipeChooser(board, trace, pages, library, self._discovery, self._examples, order)
         replayer = Replayer(board, trace, pages, self._shared.cluster, self._settings.preview)
         crawler = Crawler(board, replayer, chooser, library, self._earlier.board if self._earlier else None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from orchestrator.tasks.kinds import ReadTask
+from orchestrator.tasks.kinds import FoundTask, ReadTask
 from orchestrator.verify.guards import Listing, outliers, unlike_their_entries
 from workboard.board import Board
 from workboard.merge.cells import MergedTable
@@ -27,11 +27,25 @@ def find_doubts(board: Board, store: PageStore, merged: MergedTable) -> list[Dou
     for (task_id,), part in by_batch.items():
         if batch := batches.get(str(task_id)):
             by_replay[batch.parent].append((batch.listed_on, part))
-    doubts = outliers(merged, board.job)
+    seen = _chosen_one_by_one(board, merged)
+    doubts = [each for each in outliers(merged, board.job) if each[:3] not in seen]
     for lists in by_replay.values():
         saved = ((store.get(url), part) for url, part in lists)
         doubts += unlike_their_entries([Listing(page.text, part) for page, part in saved if page])
     return sorted(set(doubts))
+
+
+def _chosen_one_by_one(board: Board, merged: MergedTable) -> set[tuple[str, str, str]]:
+    """An odd form betrays a recipe's slip. It says nothing of a looked-up row's name, or of quoted words."""
+    found = {task.id: task for task in board.tasks(FoundTask)}
+    if not found:
+        return set()
+    job = board.job
+    quoted = [task.id for task in found.values() if not task.template]
+    texts = [column.name for column in job.columns if column.type == "text"]
+    is_name = pl.col("subtask").is_in(list(found)) & pl.col("column").is_in(job.key)
+    is_quoted = pl.col("subtask").is_in(quoted) & pl.col("column").is_in(texts)
+    return set(merged.evidence.filter(is_name | is_quoted).select("column", "url", "text").iter_rows())
 
 
 def short_page_notes(board: Board) -> list[str]:

@@ -129,7 +129,7 @@ def _spans(sentence: str, spec: ColumnSpec) -> list[tuple[int, int]]:
 def _before(sentence: str, at: int, rivals: Sequence[tuple[int, int]] = ()) -> list[str]:
     """A value of the same kind on the way is nearer to the words before it, and so counts as several."""
     text = sentence[:at]
-    for start, end in reversed([span for span in rivals if span[1] <= at]):
+    for start, _ in reversed([span for span in rivals if span[1] <= at]):
         text = f"{text[:start]}{' x ' * RIVAL_WORDS}{text[start:]}"
     for start, end in reversed(find_dates(text)):
         text = text[:start] + text[end:]

@@ -126,6 +126,13 @@ class Board:
                 raise RowcallError(f"The run in {self.folder} has other columns. Use another --out folder.")
             self._write({"kind": "columns", **proposed})
 
+    def set_key(self, key: Sequence[str]) -> None:
+        """Give a key to a job that has none."""
+        with self._current() as state:
+            if not self.job.key:
+                columns = state.job["columns"] or state.proposed["columns"]
+                self._write({"kind": "columns", "columns": columns, "key": list(key)})
+
     def add_columns(self, columns: Sequence[Column]) -> None:
         """Add hidden columns for conditions to read. A column that the job already has stays as it is."""
         helpers = [column.model_dump(mode="json") | {"hidden": True} for column in columns]

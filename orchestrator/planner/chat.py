@@ -98,6 +98,10 @@ class ChatPlanner:
             board.set_columns(plan.new_columns(board.job), board.job.key or plan.key)
         elif helpers := plan.new_columns(board.job):
             board.add_columns(helpers)
+        if any(each.kind in ("gather", "fill") for each in plan.subtasks) and not given_rows(board):
+            # What different pages say of one row can only be joined by a key.
+            names = [column.name for column in board.job.columns if not column.source]
+            board.set_key([name for name in dict.fromkeys(plan.key) if name in names] or names[:1])
         board.put(AppliedShaping(shaping=board.job.shaping.joined_with(plan.shaping)))
         self._trace.step("planner", "plan", plan=plan.model_dump(mode="json", exclude_defaults=True))
         return plan

@@ -13,6 +13,7 @@ from workers.addresses import origin
 
 LOOKUP = "lookup"  # the id of the Lookup that code plans
 UNMATCHED = 0.1  # of the user's rows; a source that lists the others probably lacks these
+LONG_LIST = 20_000  # rows; one that is longer is only joined to what its sources list
 
 
 async def plan_without_model(
@@ -30,7 +31,9 @@ async def plan_without_model(
         if not (found := await find_list()):
             return
         yield source_crawls([found])
-    if (given_rows(board) or not sources) and (board.tasks(LookupTask) or _has_much_left(board)):
+    if (given_rows(board) or (board.job.key and not sources)) and (
+        board.tasks(LookupTask) or _has_much_left(board)
+    ):
         yield [LookupTask(id=LOOKUP, title="Look up each row", rank=(len(sources) + 2,))]
         _withdraw_idle_crawls(board)
 
@@ -57,6 +60,8 @@ def _has_much_left(board: Board) -> bool:
     final = build_table(board).final
     matched = final.evidence["row"].filter(final.evidence["status"] != "given").n_unique()
     asked = [column for column in final.table if column.name in {each.name for each in board.job.columns}]
+    if matched and final.table.height > LONG_LIST:
+        return False
     return matched < (1 - UNMATCHED) * final.table.height or any(not column.count() for column in asked)
 
 

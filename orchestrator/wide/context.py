@@ -63,7 +63,8 @@ class Context:
             try:
                 hits = await self.searcher.search(query, HITS, page, site)
             except SearchIncomplete as error:
-                faults.append(str(error))
+                if page == 1:  # the last page of any search is short
+                    faults.append(str(error))
                 return error.hits
             except SearchUnavailable as error:
                 faults.append(str(error))

@@ -59,8 +59,9 @@ class Finder:
         row = attempt.row
         query = self._wordings[attempt.searched].replace(KEY, row.words.replace('"', " "))
         attempt.searched += 1
+        faults: list[str] = []
         for site in self._sites.filters:
-            hits = await self._context.search(query, attempt.faults, site=site)
+            hits = await self._context.search(query, faults, site=site)
             hits = [hit for hit in hits if self._sites.allow(hit.url) and hit.url not in attempt.opened]
             ranked = sorted(hits, key=lambda hit: self._promise(hit, row), reverse=True)
             best = [hit for hit in ranked if self._promise(hit, row)[0] == self._promise(ranked[0], row)[0]]
@@ -70,7 +71,8 @@ class Finder:
                 h.url for h in ranked if self._promise(h, row)[0] and h.url not in attempt.opened
             ]
             if any(each.extent >= Extent.TITLED for each in attempt.subjects):
-                break
+                return True
+        attempt.faults += faults  # they matter only while the row has no page of its own
         return True
 
     async def look_further(self, attempt: Attempt, cues: Sequence[Cues]) -> None:
@@ -124,7 +126,7 @@ class Finder:
         document = await self._context.open(url, attempt.faults if faults is None else faults)
         if document is None or any(each.document.url == document.url for each in attempt.subjects):
             return None
-        if subject := subject_of(document, attempt.row.name, self._names):
+        if subject := subject_of(document, attempt.row.name, self._names, url):
             attempt.subjects.append(subject)
             attempt.subjects.sort(
                 key=lambda s: (self.standing(s, attempt.row), self.successes[origin(s.document.url)]),

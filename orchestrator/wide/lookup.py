@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from orchestrator.scheduler import TaskResult
 from orchestrator.tasks.explore import ExploreResult
-from orchestrator.tasks.kinds import ExploreTask, FoundTask, LookupTask
+from orchestrator.tasks.kinds import CrawlTask, ExploreTask, FoundTask, LookupTask
 from orchestrator.tasks.recipes import UsedRecipe
 from orchestrator.wide.authority import Sites, sites_for
 from orchestrator.wide.context import QUOTED, Context, Line
@@ -101,7 +101,7 @@ class _Lookup:
                 *self._own_columns(teachers[:TEACHERS]),
                 *sorted(waiting, key=lambda row: not row.taught),
             ]
-        while waiting:
+        while waiting and not self._is_hopeless():
             context.doing = f"Looked up {max(total - len(waiting), 0):,} of {total:,} rows"
             sizes = MODEL_WAVES if context.chat else EMBEDDED_WAVES
             size = sizes[min(len(self._waves), len(sizes) - 1)]
@@ -145,6 +145,12 @@ class _Lookup:
         await explore(own)
         board.set_state(own.id, "done")  # rows that it did not find have their reason already
         board.append(Wave(explored=True), task.id)
+
+    def _is_hopeless(self) -> bool:
+        """A source that gave its list, and has nothing on a whole wave of other rows, lacks the rest too."""
+        board = self._context.board
+        has_list = any(board.row_count(crawl.id) for crawl in board.tasks(CrawlTask))
+        return has_list and any(not wave.has_model and not wave.sites for wave in self._waves[-1:])
 
     def _own_columns(self, rows: Sequence[Row]) -> Iterator[Row]:
         for row in rows:

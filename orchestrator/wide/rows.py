@@ -1,5 +1,6 @@
 """The rows that a Lookup is to fill: the user's, or those that earlier tasks found."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from workboard.transform.result import given_rows, shaping_of
 from workboard.transform.shaping import shape
 from workers.induction.examples import Example
 from workers.wide.subject import Subject
+
+_ADDRESS = re.compile(r"https?://\S+")
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,6 @@ def known_rows(board: Board, columns: Sequence[str]) -> list[Row]:
             links[row].append(url.partition("#")[0])
     keys, named = key_texts(found.table, key), key.index(name_column(job, key))
     times = Counter(each[named] for each in set(keys))
-    addresses = [c.name for c in job.columns if c.type == "url"]
     rows: dict[Key, Row] = {}
     for number, (each, cells) in enumerate(zip(keys, found.table.iter_rows(named=True), strict=True)):
         known = {name: _text(cells[name]) for name in names if cells[name] is not None}
@@ -93,7 +95,10 @@ def known_rows(board: Board, columns: Sequence[str]) -> list[Row]:
                 gaps,
                 known,
                 {name: text for name, text in known.items() if (number, name) in own},
-                [*filter(None, (cells.get(name) for name in addresses)), *links[number][:2]],
+                [
+                    *(text for text in (*each, *known.values()) if _ADDRESS.fullmatch(text)),
+                    *links[number][:2],
+                ],
                 times[each[named]] > 1,
             )
     return list(rows.values())

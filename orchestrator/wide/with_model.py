@@ -40,7 +40,7 @@ class ModelClimb:
         await self._ask([(each, self._first_excerpts(each)) for each in attempts if each.wanted])
         left = [each for each in attempts if each.wanted]
         await together(map(self._find_more, left))
-        await self._ask([(each, self._further_excerpts(each)) for each in left])
+        await self._ask([(each, self._further_excerpts(each)) for each in left], strong=True)
         for attempt in attempts:
             self._teach(attempt)
         await self.templates.learn()
@@ -93,6 +93,8 @@ class ModelClimb:
             (each, second_look(each, cues, budget // (1 + place), shown, bool(missing) and not place))
             for place, (each, shown) in enumerate(list(attempt.shown.items())[:2])
         ]
+        if attempt.refused:  # a slip in copying can be mended only from the same passages
+            found = [(each, numbers | attempt.shown[each]) for each, numbers in found]
         # Once a page of the row's own was read, one that only mentions it needs a column's words as well.
         has_own = any(each.extent > Extent.SENTENCES for each in attempt.shown)
         new = [
@@ -105,13 +107,12 @@ class ModelClimb:
         found += [(each, self._first_look(each, missing)) for each in new[:PAGES_SHOWN]]
         return [(subject, numbers) for subject, numbers in found if numbers]
 
-    async def _ask(self, asked: Sequence[tuple[Attempt, list[tuple[Subject, set[int]]]]]) -> None:
+    async def _ask(
+        self, asked: Sequence[tuple[Attempt, list[tuple[Subject, set[int]]]]], strong: bool = False
+    ) -> None:
         asked = [(attempt, excerpts) for attempt, excerpts in asked if excerpts]
-        questions = [
-            RowQuestion({**a.row.key, **dict(list(a.row.known.items())[:KNOWN_SHOWN])}, a.wanted, excerpts)
-            for a, excerpts in asked
-        ]
-        answers = await fill(self.chat, self.job, self.goal, questions)
+        questions = [_question(attempt, excerpts) for attempt, excerpts in asked]
+        answers = await fill(self.chat, self.job, self.goal, questions, strong)
         for (attempt, excerpts), answer in zip(asked, answers, strict=True):
             for subject, numbers in excerpts:
                 attempt.shown.setdefault(subject, set()).update(numbers)
@@ -134,3 +135,9 @@ class ModelClimb:
                 self.labels.note(claim, subject)
             if own and (cells := unstated | {name: claim.text for name, claim in quoted.items()}):
                 self.templates.teach(subject, cells, self.labels.cues)
+
+
+def _question(attempt: Attempt, excerpts: list[tuple[Subject, set[int]]]) -> RowQuestion:
+    known = {**attempt.row.key, **dict(list(attempt.row.known.items())[:KNOWN_SHOWN])}
+    remarks = [f"(For {name}, {why}.)" for name, why in attempt.refused.items() if name in attempt.wanted]
+    return RowQuestion(known, attempt.wanted, excerpts, remarks)

@@ -36,6 +36,8 @@ def test_only_a_changed_recipe_adds_a_version_and_the_old_one_comes_back(library
     assert reasons(library) == ["first", "redesign"]
     assert library.recipe_for(JOB.model_copy(update={"sources": ["other"]}), SOURCE) == recipe("tr")
     assert library.recipe_for(JOB.model_copy(update={"query": "Lakes"}), SOURCE) is None
+    reworded = JOB.model_copy(update={"query": f"{JOB.query.upper()}."})
+    assert library.recipe_for(reworded, SOURCE) == library.recipe_for(JOB, SOURCE) is not None
     roll_back(library, NAME)
     assert library.recipe_for(JOB, SOURCE) == recipe()
     assert len(reasons(library)) == 3

@@ -47,11 +47,13 @@ class RowQuestion:
     known: Mapping[str, str]  # the key first
     columns: Sequence[str]
     excerpts: Sequence[tuple[Subject, set[int]]]
+    remarks: Sequence[str] = ()  # on its last answer
 
     @property
     def text(self) -> str:
         lines = ["; ".join(f"{name}: {clip(text, 120)}" for name, text in self.known.items())]
         lines.append(f"Needs: {', '.join(self.columns)}")
+        lines += self.remarks
         for subject, numbers in self.excerpts:
             lines.append(f"[Page {clip(subject.document.url, 90)} {clip(subject.document.title, 140)}]")
             lines.append(as_shown(subject.passages, numbers))
@@ -76,10 +78,12 @@ def describe_table(job: Job, goal: str) -> str:
     return "\n".join(lines)
 
 
-async def fill(chat: Chat, job: Job, goal: str, questions: Sequence[RowQuestion]) -> list[RowAnswer]:
+async def fill(
+    chat: Chat, job: Job, goal: str, questions: Sequence[RowQuestion], strong: bool
+) -> list[RowAnswer]:
     """One answer for each question. The calls are made side by side."""
     async with asyncio.TaskGroup() as group:
-        calls = [group.create_task(_fill(chat, job, goal, batch)) for batch in _batches(questions)]
+        calls = [group.create_task(_fill(chat, job, goal, batch, strong)) for batch in _batches(questions)]
     return [answer for call in calls for answer in call.result()]
 
 
@@ -97,7 +101,9 @@ def _batches(questions: Sequence[RowQuestion]) -> Iterator[list[RowQuestion]]:
         yield batch
 
 
-async def _fill(chat: Chat, job: Job, goal: str, batch: Sequence[RowQuestion]) -> list[RowAnswer]:
+async def _fill(
+    chat: Chat, job: Job, goal: str, batch: Sequence[RowQuestion], strong: bool
+) -> list[RowAnswer]:
     default = FilledRows()
     reply = await chat.ask(
         "lookup",
@@ -106,6 +112,7 @@ async def _fill(chat: Chat, job: Job, goal: str, batch: Sequence[RowQuestion]) -
         brief=describe_table(job, goal),
         data="\n\n".join(f"ROW {number}. {each.text}" for number, each in enumerate(batch, 1)),
         default=default,
+        strong=strong,
         max_output_tokens=500 + TOKENS_PER_CELL * sum(len(each.columns) for each in batch),
     )
     answers = [RowAnswer(failed=reply is default) for _ in batch]

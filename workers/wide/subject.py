@@ -106,7 +106,7 @@ class Subject:
             start, end = next((span for span in spans if self._heads(self.number_at(span[0]))), spans[0])
             quote, place = page_text(document)[start:end], f"{IN_TEXT}{start}"
         elif is_name:
-            quote, place = document.title, ADDRESS
+            quote, place = document.title or document.url, ADDRESS
         else:
             return Claim(column, text, NOT_QUOTED, document.url, "", IN_RECIPE)
         return respelled(Claim(column, quote, quote, document.url, "", place), text)
@@ -127,8 +127,10 @@ def respelled(claim: Claim, text: str) -> Claim:
     return claim._replace(text=text, place=claim.place + Note("replaced", claim.text).written)
 
 
-def subject_of(document: Document, name: str, names: Names) -> Subject | None:
-    """None if the page does not name the row."""
+def subject_of(document: Document, name: str, names: Names, asked: str = "") -> Subject | None:
+    """None if the page does not name the row. `asked` is the address that led to the page."""
+    if name in (asked, document.url):
+        return Subject(document, name, Extent.PAGE, (), names)
     found = (
         span for span in mentions(name, _folded_text(document)) if _is_whole(span, document, name, names)
     )

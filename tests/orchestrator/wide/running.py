@@ -8,14 +8,15 @@ from workers.llm.chat_settings import ChatSettings
 
 
 def wide_run(
-    web, folder, model=None, names=(), query="Observatories", columns=COLUMNS, chat=None, **settings
+    web, folder, model=None, names=(), query="Observatories", columns=COLUMNS, chat=None, key=None, **settings
 ):
     """`names` are the user's list."""
     if names:
         settings["rows"] = save_csv(folder.with_suffix(".csv"), ["observatory"], *([name] for name in names))
     if model:
         settings["chat"] = ChatSettings("openai:small", base_url=model.base_url, **(chat or {}))
-    return run(job_of(query, [], *columns), folder, **{**web.settings, **settings})
+    job = job_of(query, [], *columns, **({} if key is None else {"key": key}))
+    return run(job, folder, **{**web.settings, **settings})
 
 
 def names_of(observatories):

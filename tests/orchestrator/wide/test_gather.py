@@ -77,7 +77,7 @@ def test_a_paragraph_gives_several_rows_and_an_alias_is_one_of_them(web, tmp_pat
 
     scripts = {"choose": read_all, "read": read, "aliases": lambda _: {"numbers": [1]}}
     with ReadingModel(gathering("north", "domes"), **scripts) as model:
-        outcome = wide_run(web, tmp_path / "o", model)
+        outcome = wide_run(web, tmp_path / "o", model, key=[])
     assert rows(outcome) == [first, second]
     assert alias.name in outcome.merged.evidence.filter(row=0, column="observatory")["quote"]
     assert verify(tmp_path / "o").problems == []

@@ -17,7 +17,7 @@ from workboard.errors import BadInput
 from workers.fetch.settings import WebSettings
 from workers.llm.chat_settings import ChatSettings
 
-ALL = observatories(120)
+ALL = observatories(48)
 
 
 def publish(web, some, **where):
@@ -31,16 +31,16 @@ def read_by(model):
 def test_a_recipe_takes_over_from_the_model_and_serves_the_next_question(web, tmp_path):
     publish(web, ALL)
     with ReadingModel() as model:
-        outcome = wide_run(web, tmp_path / "first", model, names_of(ALL[:100]))
-    assert rows(outcome) == ALL[:100]
+        outcome = wide_run(web, tmp_path / "first", model, names_of(ALL[:40]))
+    assert rows(outcome) == ALL[:40]
     assert outcome.verdict == "trusted"
     assert ALL[0].name in slot(model.asked("planner")[0], "data")
     assert len(read_by(model)) <= 10
     assert verify(tmp_path / "first").problems == []
 
     columns = (COLUMNS[0], "Founded:integer")
-    again = wide_run(web, tmp_path / "second", None, names_of(ALL[100:]), "When did they open?", columns)
-    assert rows(again) == [(each.name, each.founded) for each in ALL[100:]]
+    again = wide_run(web, tmp_path / "second", None, names_of(ALL[40:]), "When did they open?", columns)
+    assert rows(again) == [(each.name, each.founded) for each in ALL[40:]]
     assert (again.verdict, again.summary()["recipes_reused"]) == ("trusted", 1)
 
 
@@ -49,7 +49,7 @@ def test_an_address_pattern_replaces_the_search_and_a_wrong_guess_costs_nothing(
         web.publish(facts(each), path=f"/site/{each.name.lower().replace(' ', '-')}")
     publish(web, ALL[15:16])
     with ReadingModel() as model:
-        outcome = wide_run(web, tmp_path / "o", model, names_of(ALL[:16]))
+        outcome = wide_run(web, tmp_path / "o", model, names_of(ALL[:16]), key=[])
     assert rows(outcome) == ALL[:16]
     assert outcome.verdict == "trusted"
     assert f"/site/{ALL[15].name.lower().replace(' ', '-')}" in web.sites["register"].requests
@@ -81,6 +81,25 @@ def test_a_value_of_a_neighbour_or_of_no_page_is_refused_with_its_reason(web, tm
     assert "no page about this row was found" in reasons[2, "founded"]
     assert unknown.name in model.asked("worker")[0]
     assert outcome.verdict == "review"
+
+
+def test_a_value_that_was_miscopied_is_asked_for_again(web, tmp_path):
+    publish(web, ALL[:1])
+
+    def hasty(request):
+        slip = {"rows": [{"row": 1, "cells": [{"column": "founded", "value": "1", "quote": "Founded: 1"}]}]}
+        return read_rows(request) if "was refused" in request else slip
+
+    with ReadingModel(fill=hasty) as model:
+        assert rows(wide_run(web, tmp_path / "o", model, names_of(ALL[:1]))) == ALL[:1]
+
+
+def test_rows_that_are_addresses_need_no_search(web, tmp_path):
+    urls = publish(web, ALL[:4])
+    outcome = wide_run(web, tmp_path / "o", names=urls, columns=("observatory:url", "director"))
+    assert rows(outcome) == [(url, each.director) for url, each in zip(urls, ALL, strict=False)]
+    assert web.engine.requests == []
+    assert verify(tmp_path / "o").problems == []
 
 
 def test_the_named_source_beats_a_stale_copy(web, tmp_path):

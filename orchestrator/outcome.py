@@ -45,6 +45,7 @@ class SourceRecipes(NamedTuple):
     source: str
     recipes: list[Recipe]
     reused: bool
+    is_lookup: bool = False  # it reads some columns of rows that are known already
 
 
 @dataclass(frozen=True)
@@ -190,4 +191,7 @@ def _recipes_by_source(board: Board) -> list[SourceRecipes]:
             own.recipes.append(last_recipe(board, task) or chosen.recipe)
     templates = (each for task in board.tasks(LookupTask) for each in templates_of(board, task).values())
     used = sorted((each for each in templates if each.used), key=lambda each: -each.used)
-    return [*found.values(), *(SourceRecipes(each.shape, [each.recipe], each.is_reused) for each in used)]
+    return [
+        *found.values(),
+        *(SourceRecipes(each.shape, [each.recipe], each.is_reused, True) for each in used),
+    ]

@@ -82,10 +82,15 @@ class Pipeline:
         finally:
             await self._pages.outside.close()
 
-    def status(self) -> tuple[str, float | None]:
-        """What a Gather or a Lookup is doing, if one is, and what a priced model has cost so far."""
-        doing = self._wide.doing if "_wide" in vars(self) else ""
-        return doing, self._chat.usage.cost or None if self._chat else None
+    def wide_progress(self) -> tuple[str, int] | None:
+        """What a Gather or a Lookup is doing, if one is, and how many rows it has done."""
+        return (
+            (self._wide.doing, self._wide.rows_done) if "_wide" in vars(self) and self._wide.doing else None
+        )
+
+    def cost(self) -> float | None:
+        """So far, of a priced model."""
+        return self._chat.usage.cost if self._chat else None
 
     def model_use(self) -> ModelUse:
         board = self._board

@@ -201,9 +201,11 @@ async def _reporting_progress(
         while True:
             started = time.monotonic()
             running = [task.title for task in board.subtasks() if task.state == "running"]
-            doing, cost = pipeline.status()
-            doing = doing or (running[-1] if running else "Starting")
-            on_progress(Progress(doing, stats.pages_fetched, board.row_count(), len(board.failures()), cost))
+            doing, rows = pipeline.wide_progress() or (
+                running[-1] if running else "Starting",
+                board.row_count(),
+            )
+            on_progress(Progress(doing, stats.pages_fetched, rows, len(board.failures()), pipeline.cost()))
             write_markdown(board)
             # On a large board, keeping the view current must not take over from the work.
             await asyncio.sleep(max(PULSE_SECONDS, 50 * (time.monotonic() - started)))

@@ -127,6 +127,8 @@ def _mapping(read: SourceRecipes, outcome: Outcome) -> Table:
             for r in layout.readings
             if r.column == column
         ]
+        if read.is_lookup and not readings:
+            continue
         fields = list(dict.fromkeys(field_name(reading.place, reading.cut) for reading in readings))
         source = " | ".join(fields[:2]) + (f" | {len(fields) - 2} more" if len(fields) > 2 else "")
         texts = merged.evidence.lazy().filter(pl.col("column") == column).head(50).collect()["text"]

@@ -47,7 +47,8 @@ class Context:
     chat: Chat | None
     examples: Sequence[Example]
     is_preview: bool
-    doing: str = ""  # for the progress line
+    doing: str = ""  # for the progress line, as is the next
+    rows_done: int = 0
     dropped_values: int = 0
 
     def __post_init__(self) -> None:

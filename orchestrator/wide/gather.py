@@ -69,7 +69,7 @@ class _Gather:
         ]
         ran_dry = False
         for number in range(1 if self._context.is_preview else MOST_ROUNDS):
-            self._context.doing = f"Gathered {len(self._entities.all):,} rows in {len(self._met)} searches"
+            self._context.rows_done, self._context.doing = len(self._entities.all), "Gathering rows"
             has_new_wording = number > 0 and any(own.start == 1 for own in pages.values())
             results = await together(self._search(query, own) for query, own in pages.items())
             hits = self._unseen([*(hit for result in results for page in result for hit in page), *leads])

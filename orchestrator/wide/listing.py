@@ -107,7 +107,10 @@ class PageReader:
                 numbers = overview(document, self._cues, READING_ON, in_order=True)
                 return [], _Part(part.url, Excerpt(document, numbers, TYPE_THEM), numbers)
             listed, goes_on = [Listed(key, part.url, None, True) for key in copied], False
-        if goes_on and (numbers := overview(document, self._cues, READING_ON, part.shown, in_order=True)):
+        done = part.shown
+        if not goes_on and (cut := _cut_short_at(part, listed)):
+            goes_on, done = True, done | set(range(cut))
+        if goes_on and (numbers := overview(document, self._cues, READING_ON, done, in_order=True)):
             return listed, _Part(part.url, Excerpt(document, numbers, GOING_ON), part.shown | numbers)
         self.is_whole |= found.covers == "all" and bool(listed or part.excerpt.remark)
         return listed, None
@@ -176,6 +179,14 @@ class PageReader:
             return keys
         context.board.withdraw(crawl)
         return []
+
+
+def _cut_short_at(part: _Part, listed: Sequence[Listed]) -> int | None:
+    """The passage after the last row, if it was left out: the list may go on, whatever the model thinks."""
+    passages, names = passages_of(part.excerpt.document), Names(each.key[0] for each in listed if each.line)
+    naming = [number for number in part.excerpt.numbers if any(names.within(passages[number].text))]
+    ends = (n + 1 for n in sorted(naming) if n - 1 in naming and n + 1 < len(passages))
+    return next((number for number in ends if number not in part.shown), None) if len(listed) > 2 else None
 
 
 def _batches(parts: Sequence[_Part]) -> Iterator[list[_Part]]:

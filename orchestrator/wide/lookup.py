@@ -102,7 +102,7 @@ class _Lookup:
                 *sorted(waiting, key=lambda row: not row.taught),
             ]
         while waiting and not self._is_hopeless():
-            context.doing = f"Looked up {max(total - len(waiting), 0):,} of {total:,} rows"
+            context.rows_done, context.doing = max(total - len(waiting), 0), f"Looking up {total:,} rows"
             sizes = MODEL_WAVES if context.chat else EMBEDDED_WAVES
             size = sizes[min(len(self._waves), len(sizes) - 1)]
             attempts, waiting = [Attempt(row) for row in waiting[:size]], waiting[size:]

@@ -1,5 +1,6 @@
 """A wave of rows climbs the first four rungs, with a chat model for what no recipe is trusted with."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -66,18 +67,16 @@ class ModelClimb:
             await self.finder.look_further(attempt, [self.labels.cues[name] for name in missing])
 
     def _first_excerpts(self, attempt: Attempt) -> list[tuple[Subject, set[int]]]:
-        """The best page, any that may be a namesake's, and for other columns the page known to have them."""
+        """Of the best pages, those whose kind has given each column. Namesakes are shown together."""
         standings = [self.finder.standing(each, attempt.row) for each in attempt.subjects]
         equal = [each for each, own in zip(attempt.subjects, standings, strict=True) if own == standings[0]]
-        left, chosen = list(attempt.wanted), []
-        for subject in equal:
-            template = self.templates.of(subject)
-            if own := [name for name in left if template.gives(name)]:
-                chosen += [(each, own) for each in equal if self.templates.of(each) is template]
-                left = [name for name in left if name not in own]
-        if left and chosen:
-            chosen[0] = chosen[0][0], [*chosen[0][1], *left]
-        chosen = chosen or [(each, left) for each in equal]
+        by_page: dict[Subject, list[str]] = defaultdict(list)
+        for name in attempt.wanted:
+            counts = [self.templates.of(each).gives(name) for each in equal]
+            for subject, count in zip(equal, counts, strict=True):
+                if count == max(counts):
+                    by_page[subject].append(name)
+        chosen = list(by_page.items())
         return [(subject, self._first_look(subject, columns)) for subject, columns in chosen[:PAGES_SHOWN]]
 
     def _first_look(self, subject: Subject, columns: Sequence[str]) -> set[int]:

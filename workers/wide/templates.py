@@ -33,6 +33,7 @@ MOST_WRONG = 0.2  # of a column's checks
 ABSENT, HINTED = "absent", "absent, though the page has the column's words"
 _ABSENCES_NEEDED = {ABSENT: 4, HINTED: 12}
 _WITHOUT_READING = 5  # times as many
+_UNIT = re.compile(r" ?([a-z]{1,8}\b|[%′'])")
 
 
 class Lesson(BaseModel):
@@ -123,9 +124,10 @@ class Template(BaseModel):
     def recipe(self) -> Recipe:
         return Recipe(start=(self.address or self.shape,), layouts=(self.layout,), paged=False)
 
-    def gives(self, column: str) -> bool:
-        has_readings = column in self.columns and self.columns[column].readings
-        return bool(has_readings) or any(lesson.cells.get(column) for lesson in self.lessons)
+    def gives(self, column: str) -> int:
+        """How many recent lessons had the column, and one more if it has a reading."""
+        has_readings = column in self.columns and bool(self.columns[column].readings)
+        return has_readings + sum(bool(lesson.cells.get(column)) for lesson in self.lessons)
 
     def read(self, subject: Subject, job: Job) -> dict[str, Claim]:
         claims = read_row(subject, self.layout).items()
@@ -204,9 +206,11 @@ def _cell(claim: Claim, subject: Subject, readings: Sequence[Reading]) -> ReadCe
     marks = "".join(sorted(set(re.findall(r"[0,;:()/\[&]", re.sub(r"\d", "0", claim.text)))))
     size = "long" if len(claim.text) > 120 else ""
     parts = min(claim.quote.count(","), 2) if claim.quote != claim.text else ""
+    # The first number of "1.80 m (5 ft 11 in)" is a height, and that of "5 ft 11 in (1.80 m)" is not.
+    unit = _UNIT.match(claim.quote.partition(claim.text)[2]) if claim.text[-1:].isdigit() else None
     at = subject.position_of(claim) if any(each.place.kind == "element" for each in readings) else None
     before = re.findall(r"[^\W\d]+", page_text(subject.document)[max(at - 30, 0) : at]) if at else []
-    return ReadCell(claim, f"{marks} {size} {parts}", "".join(before[-1:]))
+    return ReadCell(claim, f"{marks} {size} {parts} {unit[1] if unit else ''}", "".join(before[-1:]))
 
 
 def read_row(subject: Subject, layout: Layout) -> dict[str, Claim]:

@@ -83,6 +83,21 @@ def test_a_paragraph_gives_several_rows_and_an_alias_is_one_of_them(web, tmp_pat
     assert verify(tmp_path / "o").problems == []
 
 
+def test_a_list_that_runs_past_its_excerpt_is_read_to_its_end(web, tmp_path):
+    items = "".join(f"<li>{each.name}, {'a fine place to see the night sky from, ' * 6}" for each in ALL[:30])
+    web.publish(page("All domes", f"<h1>All domes</h1><ul>{items}</ul>"))
+
+    def credulous(request):
+        return {
+            "pages": [{"page": 1, "names": re.findall(r"\w+ Peak", slot(request, "data")), "covers": "all"}]
+        }
+
+    with ReadingModel(gathering("domes"), choose=read_all, read=credulous) as model:
+        outcome = wide_run(web, tmp_path / "o", model, columns=COLUMNS[:1])
+    assert rows(outcome) == [each[:1] for each in ALL[:30]]
+    assert len(model.asked("read")) == 2
+
+
 def test_a_long_list_is_copied_by_code_and_its_links_are_followed(web, tmp_path):
     items = [f"<li><a href='{web.publish(facts(e), is_indexed=False)}'>{e.name}</a>" for e in ALL[:70]]
     web.publish(

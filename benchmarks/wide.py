@@ -18,7 +18,7 @@ import click
 from benchmarks.typing_baseline import TypingBaseline
 from orchestrator.evaluation.score import Score
 from orchestrator.evaluation.task_folders import load_tasks
-from orchestrator.evaluation.tasks import Task
+from orchestrator.evaluation.tasks import ROWS, Task
 from orchestrator.run import run_job
 from orchestrator.settings import Settings
 from rowcall.cli.options import run_options
@@ -32,7 +32,6 @@ from workers.fetch.pages import Pages
 from workers.llm.chat import Chat, ChatSettings, Usage
 from workers.search import open_searcher
 
-ROWS = "rows.csv"  # the user's list, beside a task's job file
 QUERY = "For each observatory on my list: its director, the year in which it was founded, and its altitude."
 
 
@@ -52,19 +51,15 @@ def invented_task(size: int, settings: Settings) -> Iterator[tuple[Task, Setting
 
 async def by_rowcall(task: Task, settings: Settings) -> tuple[Score, Usage]:
     """With an empty library, so that no size or task gains from another."""
-    listed = task.folder / ROWS
     with tempfile.TemporaryDirectory() as folder:
-        own = replace(
-            settings, home=Path(folder, "home"), skills=None, rows=listed if listed.exists() else None
-        )
+        own = replace(settings, home=Path(folder, "home"), skills=None, rows=task.rows)
         outcome = await run_job(task.job, Path(folder, "run"), own)
     return task.score(outcome.merged.table.rows(named=True)), outcome.model.usage
 
 
 async def by_typing(task: Task, settings: Settings) -> tuple[Score, Usage]:
     assert settings.chat
-    listed = task.folder / ROWS
-    given = read_user_table(listed, task.job.columns).rows if listed.exists() else []
+    given = read_user_table(task.rows, task.job.columns).rows if task.rows else []
     searcher = open_searcher(settings.search, settings.search_url, None, settings.web.proxy)
     with tempfile.TemporaryDirectory() as folder:
         async with (

@@ -112,7 +112,9 @@ async def run_trial(
     """One scored run, which saves its recipes in the settings' library. A run that fails scores 0."""
     trial = Trial(task.name, 1, folder)
     try:
-        outcome = await run_job(task.job, folder, settings, shared=shared)
+        outcome = await run_job(
+            task.job, folder, replace(settings, rows=task.rows or settings.rows), shared=shared
+        )
         on_outcome(outcome)
         if outcome.stop_reason == "interrupted":
             raise asyncio.CancelledError

@@ -10,6 +10,8 @@ from workboard.errors import BadInput
 from workboard.io.usertable import UserTable, read_user_table
 from workboard.job import Column, Job
 
+ROWS = "rows.csv"
+
 
 @dataclass(frozen=True)
 class Task:
@@ -17,6 +19,11 @@ class Task:
     job: Job
     gold: list[dict[str, str]]  # as the file writes them, under the job's column names
     folder: Path
+
+    @property
+    def rows(self) -> Path | None:
+        """The list that the job is to fill in."""
+        return file if (file := self.folder / ROWS).is_file() else None
 
     def score(self, rows: Sequence[Row]) -> Score:
         return score_rows(rows, self.gold, self.job.key, self.job.columns)

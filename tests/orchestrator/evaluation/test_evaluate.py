@@ -51,6 +51,15 @@ async def test_repeats_are_independent_and_give_average_and_best(site, settings,
     assert not files(settings.library)
 
 
+async def test_a_tasks_own_list_is_filled_in(site, settings, tmp_path):
+    add_task(tmp_path / "tasks/peaks", site.serve("/", page([*PEAKS, ("Pilatus", 2128)])))
+    (tmp_path / "tasks/peaks/rows.csv").write_text("\n".join(["peak", *dict(PEAKS)]))
+
+    result = await evaluate(load_tasks(tmp_path / "tasks"), settings, tmp_path / "out")
+
+    assert result.average("row_f1") == 1
+
+
 async def test_the_library_is_read_and_left_as_it_was(site, settings, tmp_path):
     add_task(tmp_path / "tasks/peaks", site.serve("/", page(PEAKS)))
     tasks = load_tasks(tmp_path / "tasks")

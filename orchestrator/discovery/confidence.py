@@ -93,11 +93,8 @@ def _is_plain(group: PageGroup, chosen: ScoredGroup, question: Question) -> bool
         own = decision.chosen.features if decision.chosen else {}
         is_key = any(spec.column.name == decision.column for spec in question.keys)
         is_whole = not own.get("is_cut") or not own.get("wants_text")
-        if (
-            own.get("shown_name_words", 0) > 0.99
-            and is_whole
-            and (own.get("place_cell") or own.get("place_label"))
-        ):
+        is_shown = own.get("shown_name_words", 0) > 0.99 and (own.get("place_cell") or own.get("place_label"))
+        if is_whole and (is_shown or (own.get("own_name_words", 0) > 0.99 and own.get("place_json"))):
             return True
         return is_key and decision.chosen is not None and chance(decision.chosen.score) > SURE_KEY
 

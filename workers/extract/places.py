@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from itertools import islice
+from itertools import chain, islice
 from urllib.parse import quote
 
 from skills.recipe import Place
@@ -124,7 +124,8 @@ def _part(document: Document, nodes: list[Node], place: Place) -> list[Node]:
         return list(islice((child for child in own if squash(child.text_content or "")), 1))
     if place.part == "struck":
         inside = (each for node in nodes if node.is_element_node for each in node.traverse())
-        return list(islice(filter(document.has_line_through, inside), 1))
+        row = nodes[0].parent if nodes and nodes[0].tag in ("td", "th") and not place.name else None
+        return list(islice(filter(document.has_line_through, chain([row] if row else [], inside)), 1))
     return nodes
 
 

@@ -18,6 +18,7 @@ from workers.induction.features.known import Known
 from workers.induction.features.meaning import Meanings
 from workers.induction.features.tables import Table
 from workers.induction.scorer import Features, Scorer, Scores
+from workers.induction.variants import may_hold_variants, without_prices, without_the_selected
 from workers.limits.deadline import checkpoint
 
 PLACES_CUT = 5  # for each column; cuts multiply the work, so only the likelier places get them
@@ -97,6 +98,7 @@ class FieldChooser:
         found = [
             field for field in found if field.cut.mark or not any(field.values[index] for index in empty)
         ]
+        found = [field for field in found if not _marks_all(field)]
         return self._distinct(found, ranked)
 
     @staticmethod
@@ -137,7 +139,11 @@ class FieldChooser:
         found = [
             o for o in found if o.field.place.scope != "entry" or not any(agree(o.field, f) for f in own)
         ]
-        return sorted(found, key=lambda option: -option.score)
+        found.sort(key=lambda option: -option.score)
+        if may_hold_variants(self.survey.rule):
+            found = without_prices(found) or found if spec.is_key else found
+            return sorted(without_the_selected(found, spec.column), key=lambda option: -option.score)
+        return found
 
     def _known_values(self, spec: ColumnSpec) -> Known:
         name = spec.column.name
@@ -166,6 +172,11 @@ def pair_up(survey: Survey, examples: Sequence[Example]) -> dict[int, Example]:
         if is_its_best and index not in found and examples[at] not in found.values():
             found[index] = examples[at]
     return found
+
+
+def _marks_all(field: Field) -> bool:
+    """What every record has tells none from another."""
+    return field.cut.mark and not field.is_mark and len(field.values) > 3 and all(field.values)
 
 
 def _cuts_of(spec: ColumnSpec, field: Field) -> list[Field]:

@@ -17,6 +17,10 @@ def codes_in(query: str) -> tuple[str, ...]:
     return tuple(code.rstrip(".") for code in _CODE.findall(query))
 
 
+def _is_prose(piece: str) -> bool:
+    return bool(re.fullmatch(r"[a-z. ]+", piece)) and not re.fullmatch(r"[a-z]{2,}(?:\.[a-z]{2,})+", piece)
+
+
 @dataclass(frozen=True, eq=False)
 class ColumnSpec:
     column: Column
@@ -43,7 +47,7 @@ class ColumnSpec:
         later = (piece for clause in self.clauses[1:] for piece in (clause, clause.split()[-1]))
         marked = (word for word in self.meaning.split()[1:] if re.search(r"[\d_]|\w\.\w\w|[a-z][A-Z]", word))
         pieces = [*_QUOTED.findall(self.column.description), *marked, *later]
-        return tuple(dict.fromkeys(p for p in pieces if len(p) > 1 and not re.fullmatch(r"[a-z. ]+", p)))
+        return tuple(dict.fromkeys(p for p in pieces if len(p) > 1 and not _is_prose(p)))
 
 
 @dataclass(frozen=True, eq=False)

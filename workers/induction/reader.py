@@ -33,6 +33,7 @@ from workers.induction.features.meaning import Meanings
 from workers.induction.features.tables import Table, table_features
 from workers.induction.layouts import layout_of, stand_ins
 from workers.induction.scorer import Scorer, by_name, chance, one_of
+from workers.induction.variants import has_page_as_a_row, may_hold_variants
 from workers.limits.deadline import checkpoint
 
 SURVEYED = 5  # record sets of a page, at most
@@ -42,6 +43,7 @@ MAX_SCANNED = 500  # records
 PICKY = 1.0  # taken from records that are chosen by a part, so that the list they belong to gets its turn
 WELL_HEADED = 0.45
 FAIR_PAGE = 0.15
+VARIANT_LISTS = 2
 
 
 class RecordSet(NamedTuple):
@@ -95,7 +97,23 @@ class Reader:
             if drafts and drafts[0].score > FAIR_PAGE:
                 return drafts
         surveys = [self.survey(each, present) for each in self.shortlist(sample, present)]
+        surveys = self._with_variants(surveys, sample, present)
         return sorted(self.judge(surveys, present), key=lambda draft: -draft.score)
+
+    def _with_variants(self, surveys: list[Survey], sample: Sample, present: list[Example]) -> list[Survey]:
+        """A page that is only one row of its own list gives way to that list."""
+        page = next((each for each in surveys if each.rule == PAGE and each.fields), None)
+        lists = [each for _, each in self.ranked_sets(sample, varied=False) if may_hold_variants(each.rule)]
+        if page is None or not lists or present:
+            return surveys
+        shown, known = self.table(page), {each.rule: each for each in surveys}
+        for each in lists[:VARIANT_LISTS]:
+            found = known.get(each.rule) or self.survey(
+                each._replace(records=records_of(each.rule, [sample]))
+            )
+            if found.size > 1 and found.fields and has_page_as_a_row(self.table(found), shown):
+                return [found]
+        return surveys
 
     @capped_refit
     def refit(self, rule: Records, samples: Sequence[Sample]) -> Draft | None:

@@ -94,3 +94,15 @@ def test_a_key_without_the_wording_of_the_others_keeps_its_row(site, tmp_path):
     )
     columns = ("function:text:Its name without arguments, e.g. brew.steep", "description")
     assert_gives(run(job_of("Functions", serve(site, body), *columns), tmp_path), wanted)
+
+
+def test_a_byline_gives_its_parts_and_no_post_takes_its_neighbours_title(site, tmp_path):
+    posts = [
+        (f"On {tea.name}", ("Ida Roth", "Sam Lee")[at % 2], ("Recipes", "Travel", "Shop")[at % 3])
+        for at, tea in enumerate(shop.teas(9))
+    ]
+    line = (
+        "<article><h2>{}</h2><footer><p>By <span>{}</span></p><p>Under <span>{}</span></p></footer></article>"
+    )
+    source = serve(site, "".join(line.format(*post) for post in posts))
+    assert_gives(run(job_of("All posts", source, "title", "author", "category"), tmp_path), posts)

@@ -139,7 +139,7 @@ def _drop_down(document: Document, select: Node) -> DropDown | None:
     if shown and "selected" not in shown.node.attributes and _leads_elsewhere(document, select):
         shown = None
     headings = words.said(*(node.text() for node in document.select("h1, h2, caption")))
-    is_certain = all(_SERIES.fullmatch(option.label) for option in parts) or (
+    is_certain = _are_a_series([option.label for option in parts]) or (
         shown is not None
         and len(parts) > 2
         and len(shown.label) > 2
@@ -153,6 +153,12 @@ def _leads_elsewhere(document: Document, select: Node) -> bool:
     form = form_of(document, select)
     action = form and form.attributes.get("action")
     return bool(action) and urlsplit(document.resolve(action or "")).path != urlsplit(document.url).path
+
+
+def _are_a_series(labels: list[str]) -> bool:
+    """Years, or letters in the alphabet's order. S, M and L are sizes."""
+    letters = [label.casefold() for label in labels if label.isalpha() and label.isascii()]
+    return all(map(_SERIES.fullmatch, labels)) and letters == sorted(letters)
 
 
 def _are_sizes(labels: list[str]) -> bool:

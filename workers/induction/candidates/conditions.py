@@ -73,7 +73,8 @@ def _on_text(query: str, facet: Facet) -> Iterator[Condition]:
             yield from _either_way(
                 facet, "word", rf"(?i)\b{re.escape(word.removesuffix('s'))}s?\b", (span,), (word,)
             )
-        if facet.is_key and (len(word) > 2 or word.isupper()):
+        # The query's first word has its capital for another reason.
+        if facet.is_key and (len(word) > 2 or word.isupper()) and (span[0] or not word.istitle()):
             yield from _either_way(facet, "opening", f"^{re.escape(word)}", (span,), (word,))
 
 

@@ -33,6 +33,18 @@ _VALUE_ATTRIBUTES = ("content", "datetime", "alt", "title", "aria-label", "value
 _WHOLES = frozenset([*HEADINGS, "td", "th", "dt", "dd", "li", "p"])
 
 
+# In a byline, a lone preposition is the label of what follows it.
+_PREPOSITIONS = {
+    word: (meaning,)
+    for meaning, listed in {
+        "category": "in under unter dans sous en em",
+        "author": "by von par por door di av",
+        "date": "on am le el il op",
+    }.items()
+    for word in listed.split()
+}
+
+
 class Proposal(NamedTuple):
     place: Place
     names: Names
@@ -292,9 +304,10 @@ def _after_labels(record: Record, node: Node) -> Iterator[Proposal]:
         css = step(node)
         if css == node.tag and node.tag not in ("th", "dt"):
             css = context(node, reach=1) + css
-        names = Names((label.text,), around=markup_names(node) + markup_names(parent))
+        said = (label.text, *(() if marked else _PREPOSITIONS.get(label.text.casefold(), ())))
+        names = Names(said, around=markup_names(node) + markup_names(parent))
         place = Place(kind="label", css=css, name=label.text)
         proposal = Proposal(place, names, 0 if marked else 4 if hinted else 5, node, not (marked or hinted))
         yield proposal
-        if marked or node.tag in HEADINGS:
+        if marked or node.tag in HEADINGS or len(said) > 1:
             yield from _within(record, proposal, value_nodes(record, label))

@@ -176,6 +176,17 @@ def _selectors(node: Node, contexts: list[str]) -> list[str]:
     return found
 
 
+def _closes_runs(nodes: list[Node]) -> bool:
+    """As a <dd> does. Each has one kind of element before it, and the last has none of that kind after it."""
+    kinds = {before and step(before) for before in map(previous_element, nodes[:12])}
+    if len(kinds) > 1 or None in kinds or step(nodes[0]) in kinds:
+        return False
+    after = nodes[-1].next
+    while after is not None and not (after.is_element_node and step(after) in kinds):
+        after = after.next
+    return after is None
+
+
 def _opens_runs(nodes: list[Node], members: set[int]) -> bool:
     """Whether most of the elements are followed by text of another kind before the next one."""
 
@@ -195,4 +206,6 @@ def _opens_runs(nodes: list[Node], members: set[int]) -> bool:
     if 2 * sum(map(headed, nodes[:12])) > len(nodes[:12]):
         return False
     sample = nodes[:12]
+    if _closes_runs(nodes):
+        return False
     return sum(map(followed, sample)) >= 0.8 * len(sample)

@@ -67,7 +67,7 @@ def fields_of(sample: Sequence[Record], all_records: Sequence[Record] = (), firs
         is_rare = place.scope == "record" and len(sample) > 8 and proposal.rank > 3 and place.kind != "cell"
         if times[place] < 2 and (proposal.needs_repeating or (is_rare and proposal.node is not None)):
             continue
-        if place.kind == "heading" and proposal.rank > 5 and _is_one_of_each(place, all_records):
+        if place.kind == "heading" and _is_a_neighbours(proposal, record, all_records):
             continue
         values = _texts(sample, place)
         is_named = place.kind in ("cell", "label") and not proposal.rank
@@ -156,6 +156,20 @@ def _is_steadier(sample: Sequence[Record], proposal: Proposal, field: Field) -> 
     if not field.traits["look_alikes"] or place.nth or not (is_peer or place.scope == "entry"):
         return False
     return proposal.rank < 6 and not _look_alikes(sample, place)
+
+
+def _is_a_neighbours(proposal: Proposal, record: Record, records: Sequence[Record]) -> bool:
+    """Where each record holds a heading, the one above it is that of the record before."""
+    place = proposal.place
+    if place.scope == "entry" and isinstance(record.entry, Record) and proposal.rank <= 5:
+        return _holds(record.entry, place.css) and len(record.entry.document.select(place.css)) > 5
+    return (proposal.rank > 5 or _holds(record, place.css)) and _is_one_of_each(place, records)
+
+
+def _holds(record: Record, css: str) -> bool:
+    return not record.is_page and any(
+        node.mem_id != record.nodes[0].mem_id for node in record.select(css)[:1]
+    )
 
 
 def _is_one_of_each(place: Place, records: Sequence[Record]) -> bool:

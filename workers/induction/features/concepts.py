@@ -48,9 +48,12 @@ CONCEPTS = {
     "count": "count, reviews, replies, comments, views, votes, quantity, Anzahl, Antworten, Kommentare, "
     "avis, comentarios, respuestas, количество, отзывы, 件数",
     "servings": "servings, yield, portions, serves, Portionen, personnes, porciones, porções",
-    "size": "size, area, weight, height, Größe, Fläche, Wohnfläche, Gewicht, surface, taille, superficie, "
-    "área",
+    "size": "size, area, Größe, Fläche, Wohnfläche, surface, taille, superficie, área, площадь, размер",
+    "weight": "weight, mass, Gewicht, poids, peso, waga, вес, масса, 重量, 体重",
+    "height": "height, altitude, elevation, Höhe, hauteur, altura, altezza, hoogte, высота, рост, 高度, 身長",
     "rooms": "rooms, bedrooms, Zimmer, pièces, chambres, habitaciones, quartos",
+    "population": "population, inhabitants, residents, Einwohner, habitants, habitantes, abitanti, inwoners, "
+    "население, 人口",
     "year": "year, Jahr, année, año, ano, год, 年",
     "status": "status, availability, stock, result, outcome, Verfügbarkeit, estado, disponibilité",
     "identifier": "function, option, parameter, class, module, command, variable, Befehl, fonction, función",

@@ -80,6 +80,7 @@ SETTINGS = {
         "leaves": 2,  # there are few cases, so each feature acts alone
         "most": 300,
         "rising": (
+            "odds_before",
             "meaning",
             "rare_words",
             "words_in_query",

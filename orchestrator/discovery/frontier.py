@@ -16,12 +16,14 @@ from workers.induction.columns import Question
 from workers.induction.features.lexicon import in_english
 from workers.induction.features.meaning import Meanings
 from workers.induction.features.shapes import likeness
-from workers.induction.scorer import Scorer, by_name
+from workers.induction.scorer import START, Scorer, by_name
 
 DESCRIBED_PER_PAGE = 50  # links; encoding is the costly part
 DESCRIBED_ON_SOURCE = 200
 FROM_EACH_LIST = 2
-TRIED_BEFORE = 0.5  # what each earlier try of its list takes from a link's log odds
+TRIED_BEFORE = 0.4  # what a link's log odds lose as the tries of its list double
+# Most training sites are small, and any of their links will do. So the trees alone would ignore meaning.
+ODDS_BY_MEANING = 3.0
 _OVERVIEWS = "documentation contents index reference catalogue products all sitemap api"
 _MARGINS = ("menu", "edge")
 _SENTENCE_END = re.compile(r"[.?!;:。] ")
@@ -103,7 +105,7 @@ class Frontier:
 
     def _priority(self, link: CandidateLink) -> tuple[bool, float]:
         tried = self._tried[link.list_id]
-        return link.names_example and tried < 3, link.score - TRIED_BEFORE * tried
+        return link.names_example and tried < 3, link.score - TRIED_BEFORE * math.log2(1 + tried)
 
     def _add(self, found: list[CandidateLink]) -> None:
         found = [link for link in found if link.url not in self._done and is_readable(link.url)]
@@ -131,6 +133,7 @@ class Frontier:
         for rank, link in enumerate(found[: 6 * DESCRIBED_PER_PAGE]):
             link.features = self._of_link(link) | {"rare_words": named(link)}
             link.features |= self._of_words(link.text) if rank < most or named(link) > 0.5 else {}
+            link.features[START] = ODDS_BY_MEANING * link.features.get("meaning", 0.0) - 3
         described = [link for link in found if link.features]
         scores = self._scorer.score("link", by_name([link.features for link in described]))
         for link, score in zip(described, scores.tolist(), strict=True):

@@ -32,6 +32,8 @@ SITEMAP_AFTER = 6  # pages
 SWEEP_AFTER = 12
 WORTH_RUNNING = 0.08  # the share of right cells to expect, at least
 FAR_BEHIND = 0.25  # a table's score below the best one's, at which its pages are not looked into
+POOR = 0.22  # a table's score
+LAST_HOPES = 3
 FEW_ROWS = 5
 MANY_ROWS = 15  # fewer on the source itself may be only its featured ones
 
@@ -52,6 +54,7 @@ class Search:
         self._examples = ExamplePages(self.index, reader, self.frontier)
         self._other_sources = set(pages.web.sources) - {source}
         self._sitemap: list[str] | None = None
+        self._put_off: list[tuple[Draft, Sample, int]] = []
         self._links: dict[str, Decision] = {}  # by the address that they led to
 
     @property
@@ -81,6 +84,7 @@ class Search:
             if link is None:
                 break
         await self._sweep()
+        await self._weigh_put_off()
 
     async def finish(self, chosen: ScoredGroup) -> PageGroup:
         """The group on more of its pages, as far as it reaches, and with only the rows that are asked for."""
@@ -124,12 +128,28 @@ class Search:
         lists = self.index.lists_on(sample.document) if not self._is_settled_by(drafts, depth) else []
         self.frontier.add_page(sample.document, lists, depth)
         for draft in self._promising(drafts, sample):
-            self._reader.located = [sample] if self._reader.examples else []
-            groups = await self._finder.around(draft, sample, is_source=not depth)
-            if depth and sample.entry is None and len(groups) == 1 and self._sitemap:
-                groups += await self._finder.over_sitemap(groups[0], self._sitemap)
-            for group in groups:
-                self._score(await self._examples.completed(group, self._coverage))
+            if depth and draft.score < POOR and not self._reader.examples:
+                self._put_off.append((draft, sample, depth))
+            else:
+                await self._weigh(draft, sample, depth)
+
+    async def _weigh(self, draft: Draft, sample: Sample, depth: int) -> None:
+        self._reader.located = [sample] if self._reader.examples else []
+        groups = await self._finder.around(draft, sample, is_source=not depth)
+        if depth and sample.entry is None and len(groups) == 1 and self._sitemap:
+            groups += await self._finder.over_sitemap(groups[0], self._sitemap)
+        for group in groups:
+            self._score(await self._examples.completed(group, self._coverage))
+
+    async def _weigh_put_off(self) -> None:
+        """A group costs several pages, so poor drafts wait until it is clear that there is nothing better."""
+        waiting = sorted(self._put_off, key=lambda each: -each[0].score)
+        pages = [each for each in waiting if each[0].layout.records.kind == "page"]
+        sets = [each for each in waiting if each[0].layout.records.kind != "page"]
+        self._put_off = []
+        for each in [*pages[:LAST_HOPES], *sets[:LAST_HOPES]]:
+            if self.best is None or self.best.chance < 2 * POOR:
+                await self._weigh(*each)
 
     def _is_settled_by(self, drafts: list[Draft], depth: int) -> bool:
         """Whether the source is one of many that are a record each, so that its links are of no use."""

@@ -47,6 +47,7 @@ class FieldChooser:
         self.known = pair_up(survey, examples)
         self.places: dict[ColumnSpec, Scores] = {}  # for each field of the survey
         self._question = question
+        self._own_names: dict[ColumnSpec, frozenset[str]] = {}
         self._lessons = {(stems(each.column), stems(each.label)): each.weight for each in lessons}
 
     def table(self, scorer: Scorer, least: float) -> Table:
@@ -159,7 +160,20 @@ class FieldChooser:
             return LESSON_ODDS * weight
         if field.cut.line_with and stems(field.cut.line_with) == asked:
             return LESSON_ODDS / 2
-        return LESSON_ODDS / 4 * (field.place.kind in ("cell", "label") and stems(field.place.name) == asked)
+        return LESSON_ODDS / 4 * (_is_named(field) and stems(field.place.name) == self._own_name(spec))
+
+    def _own_name(self, spec: ColumnSpec) -> frozenset[str]:
+        """For "isbn", described as "13-digit ISBN", that is the label "ISBN-13" if the page has one."""
+        if spec not in self._own_names:
+            asked, described = stems(spec.name), stems(f"{spec.name} {spec.meaning}")
+            labels = (stems(field.place.name) for field in self.features.fields if _is_named(field))
+            fuller = (each for each in labels if asked < each <= described)
+            self._own_names[spec] = max(fuller, key=len, default=asked)
+        return self._own_names[spec]
+
+
+def _is_named(field: Field) -> bool:
+    return field.place.kind in ("cell", "label")
 
 
 def pair_up(survey: Survey, examples: Sequence[Example]) -> dict[int, Example]:

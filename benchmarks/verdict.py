@@ -120,9 +120,9 @@ def fit(runs):
         loss, np.zeros(len(names) + 1), bounds=[(None, None)] + [(0, None)] * len(names)
     ).x
     chances = expit(matrix @ weights + bias)
-    # The tables that are trusted must be as likely as that on average.
-    open_ones = np.sort(chances[[bool(_is_left_to_the_model(run)) for run in runs]])[::-1]
-    enough = open_ones[np.cumsum(open_ones) / np.arange(1, len(open_ones) + 1) >= PRECISION]
+    # The threshold is the lowest at which enough of the tables above it were right.
+    order = [at for at in np.argsort(-chances) if _is_left_to_the_model(runs[at])]
+    enough = chances[order][np.cumsum(right[order]) / np.arange(1, len(order) + 1) >= PRECISION]
     model = dict(zip(names, weights / spread, strict=True))
     model |= {"bias": bias - (weights / spread) @ mean, "trusted_from": enough.min(initial=PRECISION)}
     return {name: round(float(value), 3) for name, value in model.items()}

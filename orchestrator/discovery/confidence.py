@@ -25,7 +25,8 @@ OTHER_ROWS = "the rows may not be those that the query means"
 LIKELY_WRONG = 0.4  # a route's chance, which is about the share of its cells that are right
 JUNK = 0.2
 MAYBE_MEANT = 0.2  # a condition's chance
-SURE_KEY = 0.7
+SURE_ROUTE = 0.8
+SURE = 0.7  # a field's chance
 _MOST_ODDS = 4.0
 
 
@@ -87,19 +88,24 @@ def _of_fields(group: PageGroup) -> list[Decision]:
 
 
 def _is_plain(group: PageGroup, chosen: ScoredGroup, question: Question) -> bool:
-    """The page that the user named, or those that it lists, call each value by its column's own name."""
+    """On pages that the user named or that are clearly meant, each value has a header or label that fits."""
 
     def is_named(decision: Decision) -> bool:
-        own = decision.chosen.features if decision.chosen else {}
-        is_key = any(spec.column.name == decision.column for spec in question.keys)
+        if decision.chosen is None:
+            return False
+        own, is_sure = decision.chosen.features, chance(decision.chosen.score) > SURE
         is_whole = not own.get("is_cut") or not own.get("wants_text")
-        is_shown = own.get("shown_name_words", 0) > 0.99 and (own.get("place_cell") or own.get("place_label"))
-        if is_whole and (is_shown or (own.get("own_name_words", 0) > 0.99 and own.get("place_json"))):
+        if any(spec.column.name == decision.column for spec in question.keys) and (
+            is_sure or (is_whole and own.get("tag_h1") and own.get("in_title", 0) > 0.9)
+        ):
             return True
-        return is_key and decision.chosen is not None and chance(decision.chosen.score) > SURE_KEY
+        if own.get("place_cell") or own.get("place_label"):
+            return is_whole and (is_sure or own.get("shown_name_words", 0) > 0.99)
+        return is_whole and bool(own.get("place_json")) and own.get("own_name_words", 0) > 0.99
 
     fields = _of_fields(group)
-    is_direct = chosen.features["starts_at_source"] and len(group.route) < 2
+    is_near = chosen.features["starts_at_source"] or (question.columns and chosen.chance > SURE_ROUTE)
+    is_direct = is_near and len(group.route) < 2
     if not question.columns:
         return bool(is_direct) and group.draft.layout.records.kind == "table"
     return bool(is_direct) and len(fields) > 1 and all(map(is_named, fields))

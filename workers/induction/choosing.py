@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from skills.library import Lesson
+from workboard.values import rejection
 from workers.extract.cuts import WHOLE, apply_cut
 from workers.extract.words import stems
 from workers.induction.assignment import Option, Options, agree, assign
@@ -26,6 +27,8 @@ PLACES_WHOLE = 10
 PLACES_TAILORED = 10
 FAR_BEHIND = 4.0  # in log odds
 LEEWAY = 0.8
+_ENDS = ("lowest", "highest", "minimum", "maximum", "of a range")
+ASKED_FOR = 0.45  # how close a clause of the description comes to one of those
 CANNOT_HOLD = -20.0
 CERTAIN = 10.0
 LESSON_ODDS = 6.0  # what a lesson of weight 1 adds
@@ -46,7 +49,7 @@ class FieldChooser:
         self.features = FieldFeatures(survey, question, meanings)
         self.known = pair_up(survey, examples)
         self.places: dict[ColumnSpec, Scores] = {}  # for each field of the survey
-        self._question = question
+        self._question, self._meanings = question, meanings
         self._own_names: dict[ColumnSpec, frozenset[str]] = {}
         self._lessons = {(stems(each.column), stems(each.label)): each.weight for each in lessons}
 
@@ -91,7 +94,8 @@ class FieldChooser:
         found = []
         for rank, (field, is_close) in enumerate(likely):
             if is_close and rank < PLACES_CUT:
-                found += _cuts_of(spec, field)
+                is_whole = _has_odd_ranges(spec, field) and self._meanings.asks_for(spec, _ENDS) < ASKED_FOR
+                found += [field] if is_whole else _cuts_of(spec, field)
             elif is_close or rank < 3:  # so that a clear winner too has a runner-up
                 found += variants(field, "boolean") if spec.column.type == "boolean" else [field]
         found += [each for field in _prose(spec, ranked) for each in _in_sentences(spec, field)]
@@ -203,6 +207,14 @@ def _cuts_of(spec: ColumnSpec, field: Field) -> list[Field]:
     made = tailored(field, [(index, each) for index, each in shown if len(field.values[index]) < 400][:2])
     found = found + without_described(field, spec.column.description) if spec.column.description else found
     return found + [each for each in made if not set(spec.literals).isdisjoint(each.values)][:4]
+
+
+def _has_odd_ranges(spec: ColumnSpec, field: Field) -> bool:
+    """Among plain numbers, a cut that nobody asked for would pass off one end of a range as the value."""
+    if not _is_named(field) or spec.column.type not in ("integer", "number"):
+        return False
+    reasons = [reason for value in field.filled if (reason := rejection(value, spec.column))]
+    return 0 < len(reasons) < len(field.filled) / 4 and all("range" in reason for reason in reasons)
 
 
 def _prose(spec: ColumnSpec, ranked: list[Field]) -> list[Field]:

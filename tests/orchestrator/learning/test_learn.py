@@ -134,13 +134,13 @@ def model(advice, harmed=None):
     """Plans the first source only, unless its guidance says otherwise."""
 
     def answer(request):
-        task = slot(request, "task")
+        task, brief = slot(request, "task"), slot(request, "brief")
         if "Write one strategy" in task:
             return {"name": "every-source", "description": "Peaks from several sources.", "body": advice}
         if task.startswith("You plan"):
-            sources = task.split("Sources: ")[1].splitlines()[0].split(", ")
+            sources = brief.split("Sources: ")[1].splitlines()[0].split(", ")
             advised = advice in slot(request, "guidance")
-            count = 1 + (advised != (f"Peaks {harmed}" in task))
+            count = 1 + (advised != (f"Peaks {harmed}" in brief))
             return {"subtasks": [{"goal": "Read the peaks", "source": source} for source in sources[:count]]}
         return {"action": "apply", "then_finish": True} if task.startswith("You are a worker") else {}
 

@@ -88,7 +88,8 @@ def test_a_long_schema_is_sent_only_after_a_reply_that_missed_the_format(site, t
     source = shop.serve_list(site, TEAS[:3])
     with Model(plan("Teas"), {"Teas": [{"action": "board"}, "Hello", apply(table_recipe(source))]}) as model:
         run_with(model, tea_job(source), tmp_path)
-    workers = [body for body, text in zip(model.bodies, model.requests, strict=True) if slot(text, "brief")]
+    asked = model.asked("worker")
+    workers = [body for body, text in zip(model.bodies, model.requests, strict=True) if text in asked]
     assert ["response_format" in body for body in workers] == [False, False, True]
 
 

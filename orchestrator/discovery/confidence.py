@@ -25,8 +25,7 @@ OTHER_ROWS = "the rows may not be those that the query means"
 LIKELY_WRONG = 0.4  # a route's chance, which is about the share of its cells that are right
 JUNK = 0.2
 MAYBE_MEANT = 0.2  # a condition's chance
-SURE_ROUTE = 0.8
-SURE = 0.7  # a field's chance
+SURE = 0.7  # the chance of a field or a route
 _MOST_ODDS = 4.0
 
 
@@ -104,7 +103,7 @@ def _is_plain(group: PageGroup, chosen: ScoredGroup, question: Question) -> bool
         return is_whole and bool(own.get("place_json")) and own.get("own_name_words", 0) > 0.99
 
     fields = _of_fields(group)
-    is_near = chosen.features["starts_at_source"] or (question.columns and chosen.chance > SURE_ROUTE)
+    is_near = chosen.features["starts_at_source"] or (question.columns and chosen.chance > SURE)
     is_direct = is_near and len(group.route) < 2
     if not question.columns:
         return bool(is_direct) and group.draft.layout.records.kind == "table"

@@ -57,6 +57,7 @@ class Frontier:
         self._scorer = scorer
         self._meanings = meanings
         self._home = source[: source.rfind("/") + 1]
+        self._query = question.query
         self._asked = _stems(question.query)
         self._opening = _SENTENCE_END.split(question.query)[0]
         self._seen: Counter[str] = Counter()  # the words of all links
@@ -68,7 +69,9 @@ class Frontier:
         if not depth:
             # The site's name is in the query and all over the site, and so tells no page from another.
             own = _stems(" ".join(document.title.split()[:2]))
-            self._asked = self._asked - own if len(self._asked - own) > 1 else self._asked
+            if len(self._asked - own) > 1:
+                self._asked -= own
+                self._query = " ".join(w for w in self._query.split() if not _stems(w) & own)
         self._done.add(document.url)
         found = [
             CandidateLink(link.url, depth + 1, listed, index, link.text[:100] or address_words(link.url))
@@ -81,9 +84,7 @@ class Frontier:
         self._add([CandidateLink(url, 1, None, at, address_words(url)) for at, url in enumerate(urls)])
 
     def meaning(self, text: str) -> float:
-        return float(
-            self._meanings.sentence(_NUMBERING.sub("", text)) @ self._meanings.sentence(self._question.query)
-        )
+        return float(self._meanings.sentence(_NUMBERING.sub("", text)) @ self._meanings.sentence(self._query))
 
     def telling(self, text: str) -> float:
         """The share that it has of those words of the query that tell the site's links apart."""
@@ -105,7 +106,13 @@ class Frontier:
 
     def _priority(self, link: CandidateLink) -> tuple[bool, float]:
         tried = self._tried[link.list_id]
-        return link.names_example and tried < 3, link.score - TRIED_BEFORE * math.log2(1 + tried)
+        is_first = link.names_example or self._is_quoted(link.text)
+        return is_first and tried < 3, link.score - TRIED_BEFORE * math.log2(1 + tried)
+
+    def _is_quoted(self, text: str) -> bool:
+        """Whether the query has the link's very words, and there are several."""
+        said = _NUMBERING.sub("", text)
+        return " " in said and len(said) > 10 and said.casefold() in self._query.casefold()
 
     def _add(self, found: list[CandidateLink]) -> None:
         found = [link for link in found if link.url not in self._done and is_readable(link.url)]

@@ -91,7 +91,7 @@ class FieldChooser:
             for at, field in zip(order[:PLACES_WHOLE], ranked, strict=False)
             if self._lesson(spec, field) > 0 or not self.features.is_misnamed(spec, field)
         ]
-        found = []
+        found: list[Field] = []
         for rank, (field, is_close) in enumerate(likely):
             if is_close and rank < PLACES_CUT:
                 is_whole = _has_odd_ranges(spec, field) and self._meanings.asks_for(spec, _ENDS) < ASKED_FOR

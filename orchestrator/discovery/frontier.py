@@ -39,6 +39,7 @@ class CandidateLink:
     text: str = ""
     score: float = 0.0
     names_example: bool = False
+    is_quoted: bool = False
     features: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -106,7 +107,7 @@ class Frontier:
 
     def _priority(self, link: CandidateLink) -> tuple[bool, float]:
         tried = self._tried[link.list_id]
-        is_first = link.names_example or self._is_quoted(link.text)
+        is_first = link.names_example or link.is_quoted
         return is_first and tried < 3, link.score - TRIED_BEFORE * math.log2(1 + tried)
 
     def _is_quoted(self, text: str) -> bool:
@@ -144,7 +145,7 @@ class Frontier:
         described = [link for link in found if link.features]
         scores = self._scorer.score("link", by_name([link.features for link in described]))
         for link, score in zip(described, scores.tolist(), strict=True):
-            link.score = score
+            link.score, link.is_quoted = score, self._is_quoted(link.text)
             if link.url not in self.links or self._priority(link) > self._priority(self.links[link.url]):
                 self.links[link.url] = link
 

@@ -103,9 +103,9 @@ class Reader:
     def _with_variants(self, surveys: list[Survey], sample: Sample, present: list[Example]) -> list[Survey]:
         """A page that is only one row of its own list gives way to that list."""
         page = next((each for each in surveys if each.rule == PAGE and each.fields), None)
-        lists = [each for _, each in self.ranked_sets(sample, varied=False) if may_hold_variants(each.rule)]
-        if page is None or not lists or present:
+        if page is None or present or not any(map(may_hold_variants, record_rules(sample.document))):
             return surveys
+        lists = [each for _, each in self.ranked_sets(sample, varied=False) if may_hold_variants(each.rule)]
         shown, known = self.table(page), {each.rule: each for each in surveys}
         for each in lists[:VARIANT_LISTS]:
             found = known.get(each.rule) or self.survey(

@@ -9,7 +9,7 @@ from orchestrator.discovery.discovery import Discovery
 from orchestrator.outcome import ModelUse
 from orchestrator.planner.last_run import plan_refresh
 from orchestrator.planner.replies import SavedPlan
-from orchestrator.planner.sources import LOOKUP, plan_without_model, source_crawls
+from orchestrator.planner.sources import LOOKUP, plan_without_model, searching_tasks, source_crawls
 from orchestrator.scheduler import Scheduler, TaskResult
 from orchestrator.settings import Settings, SharedResources
 from orchestrator.tasks.choose import RecipeChooser
@@ -94,7 +94,7 @@ class Pipeline:
 
     def model_use(self) -> ModelUse:
         board = self._board
-        by_model = [*board.tasks(ExploreTask), *board.tasks(GatherTask), *board.tasks(LookupTask)]
+        by_model = searching_tasks(board)
         saved = board.get(SavedPlan) if any(task.id != LOOKUP for task in by_model) else None
         return replace(self._model, interpreted=True, strategy=saved.plan.strategy) if saved else self._model
 

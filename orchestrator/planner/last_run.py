@@ -2,28 +2,24 @@
 
 from collections.abc import Sequence
 
-from orchestrator.planner.sources import plan_sources
+from orchestrator.planner.sources import plan_sources, searching_tasks
 from orchestrator.scheduler import Plan
 from orchestrator.tasks.kinds import (
     CrawlTask,
-    ExploreTask,
     FoundTask,
-    GatherTask,
     KeepTask,
-    LookupTask,
     QuoteTask,
     RelearnTask,
 )
 from orchestrator.tasks.recipes import ChosenRecipe, last_recipe
 from workboard.board import Board
-from workboard.records import Task
 from workboard.transform.correcting import Corrections
 from workers.fetch.outside_tools import OutsideTools
 
 
 async def plan_refresh(board: Board, earlier: Board, sources: Sequence[str], tools: OutsideTools) -> Plan:
     crawls, quotes = _carry_over(earlier, board), earlier.tasks(QuoteTask)
-    if _searching(board) or not sources:
+    if searching_tasks(board) or not sources:
         starts = (url for task in crawls if (r := last_recipe(earlier, task)) for url in r.start)
         quoted = (claim.url for task in quotes for row in earlier.rows(task.id) for claim in row)
         tools.allow_again([*starts, *quoted])
@@ -48,14 +44,9 @@ async def plan_replay(board: Board, earlier: Board) -> Plan:
     yield _carry_over(earlier, board)
 
 
-def _searching(board: Board) -> list[Task]:
-    """The tasks that are not run again, each before those below it."""
-    return [*board.tasks(GatherTask), *board.tasks(LookupTask), *board.tasks(ExploreTask)]
-
-
 def _carry_over(earlier: Board, board: Board) -> list[CrawlTask]:
     """Plan the earlier run's crawls, each with its recipe. What a model left undone is still undone."""
-    for search in _searching(earlier):
+    for search in searching_tasks(earlier):
         board.plan(search)
         board.set_state(search.id, "done" if earlier.state_of(search) == "done" else "stopped")
     crawls = []

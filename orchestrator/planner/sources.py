@@ -16,12 +16,16 @@ UNMATCHED = 0.1  # of the user's rows; a source that lists the others probably l
 LONG_LIST = 20_000  # rows; one that is longer is only joined to what its sources list
 
 
+def searching_tasks(board: Board) -> list[Task]:
+    """The tasks that search, each before those below it."""
+    return [*board.tasks(GatherTask), *board.tasks(LookupTask), *board.tasks(ExploreTask)]
+
+
 async def plan_without_model(
     board: Board, sources: Sequence[str], find_list: Callable[[], Awaitable[str | None]]
 ) -> Plan:
     """`find_list` searches for a source, for a job that has neither sources nor rows."""
-    planned: list[Task] = [*board.tasks(ExploreTask), *board.tasks(GatherTask), *board.tasks(LookupTask)]
-    for task in planned:
+    for task in searching_tasks(board):
         if task.id != LOOKUP:  # from a command with a chat model
             board.withdraw(task)
     if sources:

@@ -1,12 +1,15 @@
 """What a language implies about numbers and dates. Babel is loaded only for those other than English."""
 
+import json
 import unicodedata
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from babel import Locale
 
+MONTHS_FILE = Path(__file__).with_name("months.json")
 _ENGLISH = "january february march april may june july august september october november december"
 _ENGLISH_MONTHS = {"sept": 9} | {
     form: number for number, name in enumerate(_ENGLISH.split(), 1) for form in (name, name[:3])
@@ -76,5 +79,19 @@ def months_named(word: str, language: str = "", any_language: bool = True) -> tu
         return ()
     if not _is_default(language) and name in _month_names(language):
         return (_month_names(language)[name],)
-    tables = map(_month_names, _MONTH_LANGUAGES.split() if any_language else ())
-    return tuple(dict.fromkeys(table[name] for table in tables if name in table))
+    return tuple(_stored_months().get(name, ())) if any_language else ()
+
+
+@cache
+def _stored_months() -> dict[str, list[int]]:
+    stored: dict[str, list[int]] = json.loads(MONTHS_FILE.read_bytes())
+    return stored
+
+
+def months_in_all_languages() -> dict[str, list[int]]:
+    """What MONTHS_FILE holds, from the Unicode CLDR. Loading all these locales takes a third of a second."""
+    found: dict[str, dict[int, None]] = {}
+    for language in _MONTH_LANGUAGES.split():
+        for name, number in _month_names(language).items():
+            found.setdefault(name, {})[number] = None
+    return {name: list(numbers) for name, numbers in sorted(found.items())}

@@ -1,3 +1,4 @@
+import json
 from datetime import date
 from decimal import Decimal
 
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from workboard.job import Column
 from workboard.values import Reading, find_dates, find_numbers, is_blank, read_column, rejection
+from workboard.values.languages import MONTHS_FILE, months_in_all_languages
 
 TEXT, INTEGER, NUMBER, DATE, BOOLEAN, URL = (
     Column(name="c", type=kind) for kind in ("text", "integer", "number", "date", "boolean", "url")
@@ -203,3 +205,8 @@ def test_any_text_is_a_value_a_blank_or_a_problem(text, column):
 def test_the_digits_that_end_a_name_open_no_group_of_thousands():
     text = "KEY_F7 296"
     assert [text[start:end] for start, end in find_numbers(text)][-1] == "296"
+
+
+def test_the_stored_month_names_are_those_of_babel():
+    """After an upgrade of Babel, write `months_in_all_languages()` to the file again."""
+    assert json.loads(MONTHS_FILE.read_bytes()) == months_in_all_languages()

@@ -1,6 +1,7 @@
 """From the fields of one record set to a table. Pins and examples narrow the candidates that are scored."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -57,6 +58,7 @@ class FieldChooser:
         self.question, self._meanings = question, meanings
         self._own_names: dict[ColumnSpec, frozenset[str]] = {}
         self._lessons = {(stems(each.column), stems(each.label)): each.weight for each in lessons}
+        self._taught = {column for column, _ in self._lessons}
 
     def table(self, scorer: Scorer, least: float) -> Table:
         """A column whose best field has less than the chance `least` stays empty."""
@@ -77,11 +79,11 @@ class FieldChooser:
         )
 
     def possible(self, spec: ColumnSpec) -> list[Field]:
-        return [field for field in self.features.fields if can_hold(field, spec.column.type)]
+        return list(compress(self.features.fields, self.features.can_hold[spec.column.type]))
 
     def take_place_scores(self, spec: ColumnSpec, scores: Scores) -> None:
         """Of the `possible` fields."""
-        possible = [can_hold(field, spec.column.type) for field in self.features.fields]
+        possible = self.features.can_hold[spec.column.type]
         self.places[spec] = np.full(len(possible), CANNOT_HOLD)
         self.places[spec][possible] = scores
 
@@ -91,8 +93,10 @@ class FieldChooser:
         if spec not in self.places:
             return spec.pin.fields(self.survey.fields, ()) if spec.pin else []
         scores = self.places[spec] + [self._lesson(spec, field) for field in self.features.fields]
-        scores += [POINTED * self._is_pointed_at(spec, field) for field in self.features.fields]
-        order = [at for at in np.argsort(-scores, kind="stable") if self.places[spec][at] > CANNOT_HOLD]
+        if self.known:
+            scores += [POINTED * self._is_pointed_at(spec, field) for field in self.features.fields]
+        by_score = np.argsort(-scores, kind="stable")
+        order = by_score[self.places[spec][by_score] > CANNOT_HOLD].tolist()
         ranked = [self.features.fields[at] for at in order]
         known = self.known_values(spec) if known is None else known
         if spec.pin and not any(spec.column.name in each.cells for each in self.survey.pointed.values()):
@@ -144,9 +148,10 @@ class FieldChooser:
         if not fields:
             return []
         known, best = self.known_values(spec), self.places[spec].max()
-        behind: dict[tuple[str, ...], float] = {}
+        behind = {field.origin.values: np.inf for field in fields}
         for place, score in zip(self.features.fields, self.places[spec].tolist(), strict=True):
-            behind[place.values] = min(behind.get(place.values, np.inf), best - score)
+            if place.values in behind:
+                behind[place.values] = min(behind[place.values], best - score)
         found = []
         for field, score in zip(fields, scores.tolist(), strict=True):
             shown = [
@@ -182,10 +187,8 @@ class FieldChooser:
     def _lesson(self, spec: ColumnSpec, field: Field) -> float:
         """A header, label or line that has the column's very name counts as a small lesson of its own."""
         asked = stems(spec.name)
-        names = (*field.names.shown, *field.names.own) if self._lessons else ()
-        if weight := max(
-            (self._lessons.get((asked, stems(name)), 0.0) for name in names), key=abs, default=0.0
-        ):
+        names = (*field.names.shown, *field.names.own) if asked in self._taught else ()
+        if names and (weight := max((self._lessons.get((asked, stems(n)), 0.0) for n in names), key=abs)):
             return LESSON_ODDS * weight
         if field.cut.line_with and stems(field.cut.line_with) == asked:
             return LESSON_ODDS / 2

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache, cached_property
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -22,14 +23,18 @@ _AT_A_TIME = 128  # candidates, so that the arrays of a step stay in the process
 
 
 def by_name(candidates: Sequence[Mapping[str, float]]) -> Features:
-    """A feature that a candidate lacks is 0."""
-    names = list(candidates[0]) if candidates else []
-    if all(len(each) == len(names) and list(each) == names for each in candidates):
-        rows = [list(each.values()) for each in candidates]
+    """A feature that a candidate lacks is 0. A mapping that several candidates share is gone through once."""
+    numbers: dict[int, int] = {}
+    at = [numbers.setdefault(id(each), len(numbers)) for each in candidates]
+    distinct = list({id(each): each for each in candidates}.values())
+    names = list(distinct[0]) if distinct else []
+    if all(list(each) == names for each in distinct):
+        values = chain.from_iterable(each.values() for each in distinct)
     else:
-        names = list(dict.fromkeys(name for each in candidates for name in each))
-        rows = [[each.get(name, 0.0) for name in names] for each in candidates]
-    return dict(zip(names, np.array(rows, dtype=np.float64).T, strict=True))
+        names = list(dict.fromkeys(chain.from_iterable(distinct)))
+        values = chain.from_iterable([each.get(name, 0.0) for name in names] for each in distinct)
+    rows = np.fromiter(values, np.float64).reshape(len(distinct), len(names))
+    return dict(zip(names, rows[at].T, strict=True))
 
 
 def one_of(features: Features, index: int) -> dict[str, float]:

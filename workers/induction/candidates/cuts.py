@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import Literal
 
@@ -16,6 +17,9 @@ from workers.induction.candidates.templates import gap_cuts
 from workers.induction.naming.patterns import YEAR, pattern
 
 Span = Literal["", "number", "date"]
+_Results = dict[
+    tuple[str, ...], tuple[Cut, tuple[str, ...]]
+]  # by values: the first cut to give them, its gloss
 MAX_CUT_TEXT = 400
 _LINE_LABEL = re.compile(r"[^\W\d][\w /.-]{1,30}: ")
 _SEPARATOR = re.compile(r" [-–—|·•/»]+ |[,;:，、] ")
@@ -70,7 +74,10 @@ def variants(field: Field, column_type: str) -> list[Field]:
             )
             field.variants[kind] = [field] if says_no else [marked]
         else:
-            field.variants[kind] = _distinct(field, _cuts_for(field, kind), 0.25)
+            is_address = kind == "text" and field.place.attribute in ("href", "src")
+            field.variants[kind] = _as_fields(
+                field, _usual_cuts(field.values, "address" if is_address else kind)
+            )
     return field.variants[kind]
 
 
@@ -117,32 +124,48 @@ def without_described(field: Field, description: str) -> list[Field]:
     return found
 
 
-def _distinct(field: Field, cuts: Iterable[Cut], least: float = 0.0) -> list[Field]:
+def _distinct(field: Field, cuts: Iterable[Cut]) -> list[Field]:
+    return _as_fields(field, _results(field.values, cuts))
+
+
+def _as_fields(field: Field, results: _Results) -> list[Field]:
+    return [
+        Field(field.place, values, field.names, field.traits, cut, gloss, field)
+        for values, (cut, gloss) in results.items()
+    ]
+
+
+@lru_cache(maxsize=1024)
+def _usual_cuts(values: tuple[str, ...], kind: str) -> _Results:
+    """Many places of a page hold the same values."""
+    return _results(values, _cuts_for(list(filter(None, values)), kind), 0.25)
+
+
+def _results(wholes: tuple[str, ...], cuts: Iterable[Cut], least: float = 0.0) -> _Results:
     """Without the cuts that leave a value in less than the share `least` of the records."""
-    found: dict[tuple[str, ...], Field] = {}
+    found: _Results = {}
+    texts, needed = set(filter(None, wholes)), max(least * sum(map(bool, wholes)), 1)
     for cut in dict.fromkeys([WHOLE, *cuts]):
-        values = tuple(value and apply_cut(value, cut, timed=False) for value in field.values)
+        left = {text: apply_cut(text, cut, timed=False) for text in texts}
+        values = tuple([left.get(text, "") for text in wholes])
         if values in found:
-            found[values].gloss += _COMMON.get(cut, ()) if found[values].cut != WHOLE else ()
-        elif cut == WHOLE or sum(map(bool, values)) >= max(least * len(field.filled), 1):
-            found[values] = Field(
-                field.place, values, field.names, field.traits, cut, _COMMON.get(cut, ()), field
-            )
-    return list(found.values())
+            first, gloss = found[values]
+            found[values] = first, gloss if first is WHOLE else gloss + _COMMON.get(cut, ())
+        elif cut is WHOLE or sum(map(bool, values)) >= needed:
+            found[values] = cut, _COMMON.get(cut, ())
+    return found
 
 
-def _cuts_for(field: Field, kind: str) -> Iterator[Cut]:
-    texts = [value.replace("\n", " ") for value in field.filled if len(value) <= MAX_CUT_TEXT]
+def _cuts_for(filled: list[str], kind: str) -> Iterator[Cut]:
+    texts = [value.replace("\n", " ") for value in filled if len(value) <= MAX_CUT_TEXT]
     if kind != "url":
-        yield from _line_cuts(
-            field.filled, "number" if kind == "number" else "date" if kind == "date" else ""
-        )
+        yield from _line_cuts(filled, "number" if kind == "number" else "date" if kind == "date" else "")
     if kind == "number":
         yield from _number_cuts(texts)
     elif kind == "date":
         dates = max((len(find_dates(text)) for text in texts), default=0)
         yield from (Cut(span="date", nth=nth) for nth in range(min(dates, 3)))
-    elif kind == "text" and field.place.attribute not in ("href", "src"):
+    elif kind == "text":
         yield from _COMMON if texts else ()
         yield from _separator_cuts(texts)
         yield from gap_cuts(texts) if texts else ()

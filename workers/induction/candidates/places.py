@@ -101,8 +101,8 @@ def _titles_before(node: Node | None) -> Iterator[Node]:
     for _ in range(4):
         if node is None or node.tag == "body":
             return
-        before = node.prev
-        while before is not None and (step(before) == step(node) or not before.text(strip=True)):
+        before, kind = node.prev, step(node)
+        while before is not None and (step(before) == kind or not before.text(strip=True)):
             before = before.prev
         if before is not None and before.is_element_node and len(before.text(strip=True)) < 100:
             inside = (each for each in before.traverse() if each.text(deep=False, strip=True))

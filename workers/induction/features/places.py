@@ -4,7 +4,8 @@ import math
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -18,6 +19,7 @@ from workers.induction.columns import ColumnSpec, Question
 from workers.induction.features.concepts import CONCEPTS
 from workers.induction.features.meaning import NAME_MEASURES, Meanings
 from workers.induction.features.shapes import (
+    QUANTITY,
     SHAPES,
     fits_type,
     likeness,
@@ -60,6 +62,7 @@ _TYPES = {
     "boolean": "boolean",
 }
 _UNRELATED = 0.25
+_WAY = attrgetter("kind", "scope", "attribute", "nth", "part")
 
 
 def can_hold(field: Field, column_type: str) -> bool:
@@ -72,9 +75,38 @@ def can_hold(field: Field, column_type: str) -> bool:
         return (len(set(field.values)) < 6 or bool(field.spots)) and field.place.scope != "page"
     if column_type == "text":
         return bool(field.filled) and field.place.attribute not in ("src", "data-src", "href")
-    return any(re.search(r"[\d★⭐]", value) for value in field.filled) and not (
-        is_address and column_type != "date"
-    )
+    return any(map(QUANTITY.search, field.filled)) and not (is_address and column_type != "date")
+
+
+def _of_markup(field: Field) -> dict[str, float]:
+    place, said = field.place, field.link_words
+    return {
+        **_NO_TRAITS,
+        **{name: value for name, value in field.traits.items() if name in _NO_TRAITS},
+        "narrowed": bool(place.inner),
+        "whole_record": place.kind == "element" and not place.css,
+        "path_length": place.name.count("/") if place.kind == "json" else 0,
+        "is_mark": field.is_mark,
+        "has_shown_name": bool(field.names.shown),
+        "link_words": math.log1p(mean_of(list(map(len, said)))) if said else 0.0,
+        "link_words_distinct": len(set(said)) / len(field.values),
+    }
+
+
+@lru_cache(maxsize=1024)
+def _of_place(kind: str, scope: str, attribute: str, nth: int, part: str) -> dict[str, float]:
+    return {
+        **{f"place_{each}": kind == each for each in _KINDS},
+        "above": kind in ("heading", "group", "parent"),
+        "in_record": scope == "record" and kind in ("element", "cell", "label", "json"),
+        "in_entry": scope == "entry",
+        "elsewhere_on_page": scope == "page",
+        "visible": not attribute and kind != "json",
+        "is_href": attribute == "href",
+        "is_data_attribute": attribute.startswith("data-"),
+        "nth": nth,
+        "own_text": part == "own",
+    }
 
 
 class _Together(NamedTuple):
@@ -97,25 +129,28 @@ class PlaceFeatures:
         self._question = question
         self._meanings = meanings
         kinds = {spec.column.type for spec in question.columns}
-        self.fields = [field for field in survey.fields if any(can_hold(field, kind) for kind in kinds)]
+        holding = {kind: {field for field in survey.fields if can_hold(field, kind)} for kind in kinds}
+        usable = set().union(*holding.values())
+        self.fields = [field for field in survey.fields if field in usable]
+        self.can_hold = {kind: [field in holding[kind] for field in self.fields] for kind in kinds}
         self._numbers = {field: number for number, field in enumerate(self.fields)}
         # By values, which many places share.
-        self._looks: dict[tuple[str, ...], dict[str, float]] = {}
         self._described: dict[tuple[ColumnSpec, tuple[str, ...]], dict[str, float]] = {}
         self._named: dict[ColumnSpec, Features] = {}
+        self._stacks: dict[ColumnSpec, tuple[list[str], NDArray[np.float64]]] = {}
 
     def of_places(self, spec: ColumnSpec, fields: Sequence[Field]) -> Features:
         at = np.array([self._numbers[field.origin] for field in fields], np.intp)
         named = self._names(spec)
-        features = {name: values[at] for name, values in (self._own | named).items()}
+        names, matrix = self._stacked(spec)
+        features = dict(zip(names, matrix[:, at], strict=True))
         others = [self._names(other)["name_best"] for other in self._question.columns if other is not spec]
         features["name_below_best_field"] = named["name_best"].max() - features["name_best"]
         features["name_above_other_columns"] = features["name_best"] - (
             np.max(others, 0)[at] if others else 0
         )
         features["order_gap"] = features["order"] - spec.order
-        features |= by_name([self._of_values(spec, field.origin) for field in fields])
-        return features | self._of_column(spec, len(fields))
+        return features | by_name([self._of_values(spec, field.origin) for field in fields])
 
     def is_misnamed(self, spec: ColumnSpec, field: Field) -> bool:
         """One number looks like another, so a header that plainly names something else rules it out."""
@@ -126,11 +161,22 @@ class PlaceFeatures:
     def name_match(self, spec: ColumnSpec, field: Field) -> float:
         return float(self._names(spec)["name_best"][self._numbers[field.origin]])
 
+    def _stacked(self, spec: ColumnSpec) -> tuple[list[str], NDArray[np.float64]]:
+        """A line for each feature, so that some of the fields are taken in one step."""
+        if spec not in self._stacks:
+            varying, fixed = self._own | self._names(spec), self._of_column(spec)
+            same = np.array([*fixed.values()], np.float64)[:, None].repeat(len(self.fields), axis=1)
+            self._stacks[spec] = [*varying, *fixed], np.concatenate([np.array([*varying.values()]), same])
+        return self._stacks[spec]
+
     @cached_property
     def _own(self) -> Features:
         """What holds whatever the column is."""
         survey = self._survey
-        features = by_name([self._of_field(field) for field in self.fields])
+        looks = {values: self._of_looks(f) for values, f in {f.values: f for f in self.fields}.items()}
+        features = by_name([looks[field.values] for field in self.fields])
+        features |= by_name([_of_markup(field) for field in self.fields])
+        features |= by_name([_of_place(*_WAY(field.place)) for field in self.fields])
         names, numbers = self._name_numbers
         of_names = np.array([self._meanings.concepts(name) for name in names])
         concepts = of_names[numbers[:, :2]].max(axis=(1, 2))
@@ -172,33 +218,6 @@ class PlaceFeatures:
             openings = sorted(value[:300] for value in values if value)
             found.append(_Together(openings, "\0".join(openings), stems(links[:3000])))
         return found
-
-    def _of_field(self, field: Field) -> dict[str, float]:
-        place = field.place
-        if field.values not in self._looks:
-            self._looks[field.values] = self._of_looks(field)
-        return {
-            **_NO_TRAITS,
-            **{name: value for name, value in field.traits.items() if name in _NO_TRAITS},
-            **{f"place_{kind}": place.kind == kind for kind in _KINDS},
-            **self._looks[field.values],
-            "above": place.kind in ("heading", "group", "parent"),
-            "in_record": place.scope == "record" and place.kind in ("element", "cell", "label", "json"),
-            "in_entry": place.scope == "entry",
-            "elsewhere_on_page": place.scope == "page",
-            "visible": not place.attribute and place.kind != "json",
-            "is_href": place.attribute == "href",
-            "is_data_attribute": place.attribute.startswith("data-"),
-            "nth": place.nth,
-            "own_text": place.part == "own",
-            "narrowed": bool(place.inner),
-            "whole_record": place.kind == "element" and not place.css,
-            "path_length": place.name.count("/") if place.kind == "json" else 0,
-            "is_mark": field.is_mark,
-            "has_shown_name": bool(field.names.shown),
-            "link_words": math.log1p(mean_of(list(map(len, field.link_words)))),
-            "link_words_distinct": len(set(field.link_words)) / len(field.values),
-        }
 
     def _of_looks(self, field: Field) -> dict[str, float]:
         filled = field.filled
@@ -263,9 +282,9 @@ class PlaceFeatures:
         keys = self._question.keys
         return keys if keys[0].is_key or keys[0].column.type == "text" else ()
 
-    def _of_column(self, spec: ColumnSpec, count: int) -> Features:
+    def _of_column(self, spec: ColumnSpec) -> dict[str, float]:
         concepts = self._meanings.column_concepts(spec).tolist()
-        features = {
+        return {
             **{f"wants_{kind}": float(_TYPES[spec.column.type] == kind) for kind in _TYPES.values()},
             **{f"asks_{concept}": close for concept, close in zip(CONCEPTS, concepts, strict=True)},
             "wants_integer": spec.column.type == "integer",
@@ -273,7 +292,6 @@ class PlaceFeatures:
             "column_order": spec.order,
             "has_literals": bool(spec.literals),
         }
-        return {name: np.full(count, float(value)) for name, value in features.items()}
 
     def _of_values(self, spec: ColumnSpec, field: Field) -> dict[str, float]:
         if (spec, field.values) not in self._described:

@@ -1,6 +1,7 @@
 """Features of a field beside the places that are likeliest for its own column and for the others."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -52,7 +53,13 @@ class Relations:
         rivals = [each for each in self._own if each.field is not origin]
         features = dict(self._of_origin[origin])
         for name, places in (("rival", rivals), ("other_column", [likely[0] for likely in self._others])):
-            overlaps = [[each.chance * share for share in _overlap(field, each.field)] for each in places]
+            overlaps = [
+                [
+                    each.chance * share
+                    for share in _overlap(field.values[:COMPARED], each.field.values[:COMPARED])
+                ]
+                for each in places
+            ]
             same, holds, inside = map(max, (0.0,) * 3, *overlaps) if overlaps else (0.0,) * 3
             features |= {f"same_as_{name}": same, f"holds_{name}": holds, f"inside_{name}": inside}
         return features
@@ -86,9 +93,10 @@ class Relations:
         }
 
 
-def _overlap(field: Field, other: Field) -> tuple[float, float, float]:
+@lru_cache(maxsize=4096)
+def _overlap(values: tuple[str, ...], others: tuple[str, ...]) -> tuple[float, float, float]:
     """The shares of the records in which a field's value is the other's, holds it, and is part of it."""
-    pairs = [(a, b) for a, b in zip(field.values[:COMPARED], other.values, strict=False) if a and b]
+    pairs = [(a, b) for a, b in zip(values, others, strict=True) if a and b]
     same = sum(a == b for a, b in pairs)
     counts = same, sum(b in a for a, b in pairs) - same, sum(a in b for a, b in pairs) - same
     size = len(pairs) or 1

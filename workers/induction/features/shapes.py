@@ -12,7 +12,7 @@ from workboard.values.dates import lacks_year
 
 MONEY = re.compile(r"[$€£¥₹₽₺円]|\b(?:USD|EUR|GBP|CHF|kr|zł|Kč|руб|Rs)\b")
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
-_QUANTITY = re.compile(r"[\d★⭐]")
+QUANTITY = re.compile(r"[\d★⭐]")
 _PATTERNS = {
     "money": MONEY,
     "percent": re.compile("%"),
@@ -96,7 +96,7 @@ def _plain(number: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def fits_type(text: str, column_type: str) -> bool:
-    if column_type in ("integer", "number", "date") and (len(text) > 120 or not _QUANTITY.search(text)):
+    if column_type in ("integer", "number", "date") and (len(text) > 120 or not QUANTITY.search(text)):
         return False
     if column_type == "date" and lacks_year(text):
         return True

@@ -134,7 +134,10 @@ def _far_out(values: pl.Series) -> pl.Series | None:
         return None
     lower, upper = ordered[len(ordered) // 4], ordered[3 * len(ordered) // 4]
     body = ordered.filter(ordered.is_between(lower - 3 * (upper - lower), upper + 3 * (upper - lower)))
-    return ~scale.is_between(body[0] - gap, body[-1] + gap).fill_null(True)
+    stretch = (ordered.diff().fill_null(0) > gap).cum_sum()  # of values with no wide gap among them
+    first, last = (stretch.filter(ordered == end)[0] for end in (body[0], body[-1]))
+    joined = ordered.filter(stretch.is_between(first, last))
+    return ~scale.is_between(joined[0], joined[-1]).fill_null(True)
 
 
 class Listing(NamedTuple):

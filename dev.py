@@ -78,6 +78,8 @@ def demo(_arguments):
 def test(arguments):
     set_up("all", "dev")
     set_up_chromium()
+    # Hundreds of tests start rowcall, and each would compile it again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     checks = [
         ("ruff", "check", "."),
         ("ruff", "format", "--check", "."),

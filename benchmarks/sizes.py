@@ -71,7 +71,9 @@ def main(shape: str, count: int) -> None:
     ending, make = SHAPES[shape]
     with tempfile.TemporaryDirectory() as folder:
         source, out = Path(folder, f"parts.{ending}"), Path(folder, "out")
-        rows = [[f"Part {n}", f"{n % 997}.50", str(n % 89), f"Town {n % 313}"] for n in range(count)]
+        rows = [
+            [f"Spare part {n}", f"{n % 997}.50", str(n % 89), f"Market town {n % 313}"] for n in range(count)
+        ]
         size = source.write_bytes(make(rows))
         del rows  # a child's peak memory starts at its parent's
         command = [str(Path(sys.executable).with_name("rowcall")), "run", "Every part", "--sources-only"]

@@ -15,7 +15,6 @@ from workers.fetch.settings import Stats
 PULSE_SECONDS = 0.25
 MARKDOWN_SECONDS = 2.0
 FIRST_ROWS = 8
-LARGE_PAGE = 20_000  # rows; a page is read back whole, which would then take seconds and much memory
 SETTLED_ROWS = 500  # until there are as many, the first rows may still change
 
 
@@ -36,13 +35,14 @@ async def reporting_progress(
 ) -> AsyncIterator[None]:
     """Also keeps workboard.md current."""
     first_rows: tuple[dict[str, str], ...] = ()
+    read = 0
 
     def report() -> None:
-        nonlocal first_rows
-        read = board.row_count()
+        nonlocal first_rows, read
+        before, read = read, board.row_count()
         own = board.last_running() or "Starting", read + pipeline.replayer.unsaved_rows()
         doing, rows = pipeline.wide_progress() or own
-        if read < SETTLED_ROWS or not first_rows:
+        if read != before and (read < SETTLED_ROWS or not first_rows):
             first_rows = _first_rows(board)
         counts = Progress(doing, stats.pages_fetched, rows, len(board.failures()), pipeline.cost())
         on_progress(counts._replace(expected_rows=pipeline.replayer.expected_rows(), first_rows=first_rows))
@@ -67,8 +67,6 @@ async def _repeat(update: Callable[[], None], seconds: float) -> None:
 
 
 def _first_rows(board: Board) -> tuple[dict[str, str], ...]:
-    if any(page.rows > LARGE_PAGE for page in islice(board.each_page(), FIRST_ROWS)):
-        return ()
     empty = {column.name: "" for column in board.job.columns if not column.hidden}
-    rows = islice((row for page in board.read_back() for row in page.rows), FIRST_ROWS)
+    rows = islice(board.each_row(), FIRST_ROWS)
     return tuple(empty | {claim.column: claim.text for claim in row if claim.column in empty} for row in rows)

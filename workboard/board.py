@@ -3,21 +3,21 @@
 import threading
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice, tee
-from operator import attrgetter
+from itertools import groupby, islice, tee
+from operator import attrgetter, itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
 from pydantic import ValidationError
 
-from workboard.checking import check_page
+from workboard.checking import Tally, checked_claims
 from workboard.claims import Claim, PageRows
 from workboard.errors import BadInput, RowcallError
 from workboard.files import OUTPUTS
 from workboard.job import Column, Job
 from workboard.job.amendments import Amendments
-from workboard.journal import Entry, Journal, encode
+from workboard.journal import Entry, Journal, encode, packed_claims
 from workboard.migration import from_version_1
 from workboard.records import Record, Task
 from workboard.state import Failure, RunState, Slot, State, StoredPage, Subtask, TaskProgress
@@ -172,12 +172,12 @@ class Board:
         with self._current() as state:
             return {column: dict(texts) for column, texts in state.verdicts.items()}
 
-    def add(self, worker: str, pages: Sequence[PageRows]) -> None:
-        """Check and store pages. One call costs one sync of the disk, so pass many pages at a time."""
+    def add(self, worker: str, pages: Sequence[PageRows], *, sync: bool = True) -> None:
+        """Check and store pages. A sync of the disk is slow, so pass many, or `sync` only the last call."""
         columns = {column.name: column for column in self._settled_job(pages).columns}
         entries, lines = [], []
         for page in pages:
-            checked = check_page(page, columns)
+            claims = packed_claims(checked_claims(page, columns, tally := Tally()))
             entry = {
                 "kind": "page",
                 "worker": worker,
@@ -186,15 +186,15 @@ class Board:
                 "recipe": page.recipe,
                 "position": page.position,
                 "language": page.language,
-                "rows": checked.rows,
-                "filled": checked.filled,
+                "rows": tally.rows,
+                "filled": tally.filled,
             }
             if page.totals:
                 entry["totals"] = page.totals
             entries.append(entry)
-            lines.append(encode(entry, checked.claims))
+            lines.append(encode(entry, claims))
         if entries:
-            self._append(entries, lines)
+            self._append(entries, lines, sync=sync)
 
     def cells_read(self, subtask: str, url: str) -> int:
         page = self._page(subtask, url)
@@ -324,7 +324,7 @@ class Board:
                 pages = task.pages()
             yield from pages
 
-    def claims(self, offsets: Iterable[int]) -> Iterator[list[list[Any]]]:
+    def claims(self, offsets: Iterable[int]) -> Iterator[Iterator[list[Any]]]:
         """The claims of the page at each offset as they are stored, read from disk a page at a time."""
         return self._journal.claims_at(offsets)
 
@@ -332,6 +332,23 @@ class Board:
         self, under: str | None = None, most: int | None = None, urls: Container[str] | None = None
     ) -> Iterator[PageRows]:
         """The pages with rows, as they were added: all, so many spread from first to last, or the named."""
+        for page, rows in self._stored(under, most, urls):
+            yield PageRows(
+                page.subtask, page.url, page.recipe, page.position, list(rows), page.language, page.totals
+            )
+
+    def each_row(
+        self, under: str | None = None, most: int | None = None, urls: Container[str] | None = None
+    ) -> Iterator[list[Claim]]:
+        """The rows of the same pages, without holding all of even one page's."""
+        return (row for _, rows in self._stored(under, most, urls) for row in rows)
+
+    def rows(self, under: str | None = None, pages: int | None = None) -> list[list[Claim]]:
+        return list(self.each_row(under, pages))
+
+    def _stored(
+        self, under: str | None, most: int | None, urls: Container[str] | None
+    ) -> Iterator[tuple[StoredPage, Iterator[list[Claim]]]]:
         wanted: Iterator[StoredPage] = (
             page for page in self.each_page(under) if page.rows and (urls is None or page.url in urls)
         )
@@ -340,16 +357,7 @@ class Board:
             wanted = islice(wanted, 0, step * most, step)
         pages, again = tee(wanted)
         for page, claims in zip(pages, self.claims(page.offset for page in again), strict=True):
-            rows: list[list[Claim]] = [[] for _ in range(page.rows)]
-            for row, column, text, quote, url, doubt, _, place in claims:
-                rows[row].append(Claim(column, text, quote or text, url or page.url, doubt or "", place))
-            yield PageRows(
-                page.subtask, page.url, page.recipe, page.position, rows, page.language, page.totals
-            )
-
-    def rows(self, under: str | None = None, pages: int | None = None) -> list[list[Claim]]:
-        """The rows as they were read: all, or those of so many pages."""
-        return [row for page in self.read_back(under, pages) for row in page.rows]
+            yield page, _rows_of(claims, page.url)
 
     def _refuse_other_job(self, job: Job) -> None:
         if not self.holds(job):
@@ -401,6 +409,14 @@ class Board:
                     offset += len(line)
                 self._journal.skip_to(offset)
                 self._behind = False
+
+
+def _rows_of(claims: Iterable[list[Any]], page_url: str) -> Iterator[list[Claim]]:
+    for _, row in groupby(claims, itemgetter(0)):
+        yield [
+            Claim(column, text, quote or text, url or page_url, doubt or "", place)
+            for _, column, text, quote, url, doubt, _, place in row
+        ]
 
 
 def _compose(job: Entry, proposed: Entry, helpers: list[Entry], amendments: list[Entry]) -> Job:

@@ -1,7 +1,7 @@
 """The schema check that every claim passes before it is written."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from workboard.claims import Claim, PageRows
 from workboard.job import Column
@@ -17,19 +17,17 @@ _NUMBER = Column(name="number", type="number")
 StoredClaim = tuple[int, str, str, str | None, str | None, str | None, str | None, str]
 
 
-class CheckedPage(NamedTuple):
-    claims: list[StoredClaim]
-    rows: int
-    filled: dict[str, int]
+@dataclass(slots=True)
+class Tally:
+    rows: int = 0
+    filled: dict[str, int] = field(default_factory=dict)  # by column, the rows with an accepted value
 
 
-def check_page(page: PageRows, columns: Mapping[str, Column]) -> CheckedPage:
-    claims: list[StoredClaim] = []
-    filled: dict[str, int] = {}
-    rows = 0
+def checked_claims(page: PageRows, columns: Mapping[str, Column], tally: Tally) -> Iterator[StoredClaim]:
+    """They are counted in `tally` as they come."""
+    filled = tally.filled
     for row in page.rows:
-        before = len(claims)
-        accepted = set()
+        has_claims, accepted = False, set()
         for claim in row:
             name, text, quote, url, doubt, place = claim
             column = columns.get(name)
@@ -44,9 +42,9 @@ def check_page(page: PageRows, columns: Mapping[str, Column]) -> CheckedPage:
                 filled[name] = filled.get(name, 0) + 1
             own_quote = None if quote == text else quote
             own_url = None if url == page.url else url or None
-            claims.append((rows, name, text, own_quote, own_url, doubt or None, reason or None, place))
-        rows += len(claims) > before
-    return CheckedPage(claims, rows, filled)
+            has_claims = True
+            yield tally.rows, name, text, own_quote, own_url, doubt or None, reason or None, place
+        tally.rows += has_claims
 
 
 def _fault(claim: Claim, column: Column) -> str:

@@ -1,7 +1,8 @@
 """What workers tell the board."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 from workboard.values.reading import NO_CONTEXT, Context
 
@@ -54,6 +55,14 @@ class Claim(NamedTuple):
         return split_place(self.place)[1]
 
 
+class Rows(Protocol):
+    """The claims of one row are about one thing."""
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[list[Claim]]: ...
+
+
 class PageRows(NamedTuple):
     """All that one subtask read from one page. The board takes it whole or not at all."""
 
@@ -62,7 +71,7 @@ class PageRows(NamedTuple):
     recipe: str
     # Where the page stands in the site's own order, so that row order does not depend on timing.
     position: tuple[int, ...]
-    rows: list[list[Claim]]  # the claims of one row are about one thing
+    rows: Rows
     language: str = ""
     totals: int = 0  # rows that were left out for summing others up
 

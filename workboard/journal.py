@@ -8,6 +8,7 @@ import os
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -20,20 +21,52 @@ VERSION = 2
 _SIGNATURE = b"rowcall journal "
 _LOCK_SECONDS = 120
 _BLOCK = 1 << 16
+_CLAIMS_IN_A_LIST = 10_000
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 Entry = dict[str, Any]
 
 
-def encode(entry: Entry, claims: Sequence[object] = ()) -> bytes:
-    """One line. Claims stand apart from the entry so that resuming need not parse them."""
+def encode(entry: Entry, claims: Sequence[bytes] = ()) -> bytes:
+    """One line. The `packed_claims` stand apart from the entry so that resuming need not parse them."""
+    parts, checksum = [_as_json(entry), *(claims or [b"\t[]"])], 0
+    for part in parts:
+        checksum = zlib.crc32(part, checksum)
+    return b"".join([b"%08x\t" % checksum, *parts, b"\n"])
+
+
+def packed_claims(claims: Iterable[object]) -> list[bytes]:
+    """In several lists if they are many, so that neither writing nor reading has to hold them all."""
+    parts, pending = [], iter(claims)
+    while some := list(islice(pending, _CLAIMS_IN_A_LIST)):
+        parts.append(b"\t" + _as_json(some))
+    return parts
+
+
+def decode(line: bytes) -> tuple[Entry, list[list[Any]]]:
+    return _entry_in(line), list(_claims_in(line))
+
+
+def _as_json(value: object) -> bytes:
     # Half a surrogate pair, which JSON from a site can hold, has no UTF-8 form and becomes "?".
-    content = f"{_to_json(entry)}\t{_to_json(claims)}".encode(errors="replace")
-    return b"%08x\t%s\n" % (zlib.crc32(content), content)
+    return _to_json(value).encode(errors="replace")
+
+
+def _entry_in(line: bytes) -> Entry:
+    entry: Entry = json.loads(line[9 : line.index(b"\t", 9)].decode())
+    return entry
+
+
+def _claims_in(line: bytes) -> Iterator[list[Any]]:
+    start = line.index(b"\t", 9)
+    while start > 0:
+        end = line.find(b"\t", start + 1)
+        yield from json.loads(line[start:end].decode())
+        start = end
 
 
 def _is_sound(line: bytes) -> bool:
-    return line[:9] == b"%08x\t" % zlib.crc32(line[9:-1])
+    return line[:9] == b"%08x\t" % zlib.crc32(memoryview(line)[9:-1])
 
 
 class Journal:
@@ -95,14 +128,13 @@ class Journal:
                         line = self._line_at(again, self._read_to)
                     file.seek(0, os.SEEK_END)
                     file.seek(self._read_to + len(line))
-                yield self._read_to, json.loads(line[9 : line.index(b"\t", 9)].decode())
+                yield self._read_to, _entry_in(line)
                 self._read_to += len(line)
 
-    def claims_at(self, offsets: Iterable[int]) -> Iterator[list[list[Any]]]:
+    def claims_at(self, offsets: Iterable[int]) -> Iterator[Iterator[list[Any]]]:
         with self._reading() as file:
             for offset in offsets:
-                line = self._line_at(file, offset)
-                yield json.loads(line[line.index(b"\t", 9) + 1 :].decode())
+                yield _claims_in(self._line_at(file, offset))
 
     def _line_at(self, file: BinaryIO, offset: int) -> bytes:
         file.seek(offset)

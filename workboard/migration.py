@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from workboard.journal import Entry, Journal, encode
+from workboard.journal import Entry, Journal, encode, packed_claims
 
 _SOURCE, _EXPLORE = r"s\d+", r"t\d+"
 _CRAWL = r"s\d+(?:\+\d+)?|t\d+-\d+"
@@ -50,7 +50,9 @@ def from_version_1(old: Journal) -> Iterator[bytes]:
     claims = old.claims_at(offset for offset, _ in results)
     for (_, entry), its_claims in zip(results, claims, strict=True):
         renamed = {"subtask": _new_id(entry["subtask"])} if "subtask" in entry else {}
-        yield encode(entry | renamed, [[*claim, ""] for claim in its_claims])  # it kept no places
+        yield encode(
+            entry | renamed, packed_claims([*claim, ""] for claim in its_claims)
+        )  # it kept no places
 
 
 def _new_id(id: str) -> str:

@@ -39,7 +39,7 @@ def is_placeholder(text: str) -> bool:
 
 def may_be_placeholder(text: str) -> bool:
     """Also "Loading" with no dots, which is a true value for a ship, and dots with no word."""
-    return len(text) < 60 and bool(_MAY_BE_PLACEHOLDER.fullmatch(text.strip()))
+    return len(text) < 60 and not text[-1:].isdigit() and bool(_MAY_BE_PLACEHOLDER.fullmatch(text.strip()))
 
 
 def is_clipped(text: str) -> bool:

@@ -16,7 +16,7 @@ import polars as pl
 from workboard.board import Board
 from workboard.files import DIFF, JOURNAL, OUTPUTS, REPORT, replacing
 from workboard.job import Job
-from workboard.journal import encode
+from workboard.journal import decode, encode, packed_claims
 from workboard.redaction.secrets import Redactor, Secret, map_texts
 from workboard.views.unrecorded import adopt_run
 from workboard.views.written import is_edited, rewriting
@@ -111,9 +111,10 @@ def _redact_packed(packed: bytes, redactor: Redactor) -> bytes:
 
 
 def _line(line: bytes, job: Job, redactor: Redactor, digests: dict[str, str]) -> bytes:
-    entry, claims = map(json.loads, line.split(b"\t")[1:])
+    entry, claims = decode(line)
     if entry["kind"] == "job":
         return encode(entry | {"job": job.model_dump(mode="json"), "fingerprint": job.fingerprint()})
     return encode(
-        map_texts(entry, lambda text: digests.get(text) or redactor.text(text)), redactor.data(claims)
+        map_texts(entry, lambda text: digests.get(text) or redactor.text(text)),
+        packed_claims(redactor.data(claims)),
     )

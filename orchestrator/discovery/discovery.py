@@ -101,7 +101,7 @@ class Discovery:
         group = await self._behind_forms(group, opened, job, examples) or group
         if group and _is_enough(group) and (group.rows >= 2 or len(job.sources) > 1):
             return group
-        first = await pages.open(source)
+        first = await pages.abridged().open(source)
         if not pages.can_render or not can_draw(first):
             return group
         few = exploration.model_copy(update={"trials": 3})
@@ -160,7 +160,8 @@ class Discovery:
         """The pages that are looked at are added to `opened`, the source first."""
 
         async def search_with(reader: Reader) -> PageGroup | None:
-            search = Search(pages, reader, exploration, self._trace, source)
+            # An example may be any row.
+            search = Search(pages.abridged(not reader.examples), reader, exploration, self._trace, source)
             group = await search.run()
             if opened is not None:
                 opened.extend(filter(None, search.index.opened.values()))
@@ -183,7 +184,7 @@ class Discovery:
         key = (*job.sources, *(column.name for column in job.columns))
         async with self._voting:
             if key not in self._page_each:
-                index, reader = LinkIndex(self._pages), self.reader(job)
+                index, reader = LinkIndex(self._pages.abridged()), self.reader(job)
                 waiting, lead = spread(job.sources, VOTERS), 0
                 while -len(waiting) < lead <= len(waiting):  # the rest can still turn the vote
                     document = await index.open(waiting.pop(0))

@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from workboard.files import JOURNAL, MARKDOWN, SUMMARY, TRACE, cannot_write, quoted, write_atomically
-from workboard.journal import encode
+from workboard.journal import decode, encode, packed_claims
 from workboard.redaction.secrets import map_texts
 from workboard.views.written import rewrite
 
@@ -35,8 +35,8 @@ def pack(folder: Path, mark: str, change: Callable[[str], str]) -> Packed:
         (folder / name).write_bytes(b"".join(changed(x) if mark.encode() in x else x for x in lines))
 
     def journal_line(line: bytes) -> bytes:
-        entry, claims = map(json.loads, line.split(b"\t")[1:])
-        return encode(map_texts(entry, change), claims)
+        entry, claims = decode(line)
+        return encode(map_texts(entry, change), packed_claims(claims))
 
     each_line(JOURNAL, journal_line)
     each_line(TRACE, lambda line: f"{json.dumps(in_json(line), separators=(',', ':'))}\n".encode())

@@ -180,7 +180,7 @@ class RecipeChooser:
         from orchestrator.discovery.discovery import lend
 
         board, order, group = self._board, self._order, None
-        first = await self._pages.open(task.source)
+        first = await self._pages.abridged(not self.examples).open(task.source)
         # Without columns, a source must see the ones that an earlier source has found.
         await (order.after_first if board.job.columns else order.after_earlier)(task.id)
         if not order.recipe_for(first):

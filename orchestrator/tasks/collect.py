@@ -79,7 +79,7 @@ class Collector:
             self._interval = min(2 * self._interval, LONGEST_SAVE_SECONDS)
             self._store.flush()  # a page is on disk before anything quotes it
         while self._unsaved:
-            self._board.add(*self._unsaved.popitem())
+            self._board.add(*self._unsaved.popitem(), sync=not self._unsaved)
         self._unsaved_rows = 0
         while self._ended:
             self._board.set_state(self._ended.pop(0).id, "done")
@@ -88,10 +88,8 @@ class Collector:
         for column in found.gaps:
             targets = sorted([*self.gaps[column], found.target], key=lambda target: target.position)
             self.gaps[column] = targets[:GAP_SAMPLES]
-        if (
-            not found.is_mended
-            and self._board.cells_read(task.id, found.url) == sum(map(len, found.rows)) > 0
-        ):
+        known = 0 if found.is_mended else self._board.cells_read(task.id, found.url)
+        if known and known == sum(map(len, found.rows)):
             return  # a resumed run has this page already
         self._unsaved[worker].append(
             PageRows(task.id, found.url, recipe, found.position, found.rows, found.language, found.totals)

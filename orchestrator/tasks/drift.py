@@ -1,8 +1,8 @@
 """Whether a saved recipe still reads its site as it once did."""
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 
 from orchestrator.tasks.replay import ReplayResult
@@ -15,6 +15,7 @@ from workers.induction.examples import Example, example_of
 
 SAMPLES = 12
 PAGES_MEASURED = 300
+ROWS_MEASURED = 5000  # of one page
 FILL_DROP = 0.3
 ROWS_LEFT = 0.6
 
@@ -31,7 +32,8 @@ class Drift(NamedTuple):
 
 def baseline_of(board: Board, task_id: str) -> Baseline:
     """What one task has read, for a later run to compare with."""
-    rows = _accepted(board.job, board.rows(task_id, PAGES_MEASURED))
+    step = 1 + max((page.rows for page in board.each_page(task_id)), default=0) // ROWS_MEASURED
+    rows = _accepted(board.job, islice(board.each_row(task_id, PAGES_MEASURED), 0, None, step))
     filled = Counter(claim.column for row in rows for claim in row)
     samples = [row for row in rows[:: max(len(rows) // SAMPLES, 1)][:SAMPLES] if row]
     return Baseline(
@@ -58,7 +60,7 @@ def find_drift(board: Board, done: ReplayResult, before: Baseline | None) -> Dri
 
 def _changed_values(board: Board, task_id: str, before: Baseline) -> Drift | None:
     def rows(urls: set[str] | None = None) -> Iterator[list[Claim]]:
-        return (row for page in board.read_back(task_id, urls=urls) for row in page.rows)
+        return board.each_row(task_id, urls=urls)
 
     job = board.job
     key = job.key or list(before.fill)[:1]
@@ -123,7 +125,7 @@ def examples_from(before: Baseline, job: Job) -> list[Example]:
     ][::2]
 
 
-def _accepted(job: Job, rows: list[list[Claim]]) -> list[list[Claim]]:
+def _accepted(job: Job, rows: Iterable[list[Claim]]) -> list[list[Claim]]:
     columns = {column.name: column for column in job.columns}
     return [
         [c for c in row if c.column in columns and not rejection(c.text, columns[c.column])] for row in rows

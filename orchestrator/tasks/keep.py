@@ -110,7 +110,8 @@ def _one_for_each_address(pages: list[PageRows]) -> list[PageRows]:
     """A subtask holds a page once, and the earlier run may have both read and kept rows of it."""
     joined: dict[str, PageRows] = {}
     for page in pages:
-        joined.setdefault(page.url, page._replace(rows=[])).rows.extend(page.rows)
+        earlier = joined.get(page.url)
+        joined[page.url] = earlier._replace(rows=[*earlier.rows, *page.rows]) if earlier else page
     return list(joined.values())
 
 

@@ -154,7 +154,7 @@ class Replayer:
             return None, found
         if len(totals) == 1 and self._board.job.key and not one_record_each:
             # A list that shifts between its pages repeats some rows and skips as many.
-            rows = (row for page in self._board.read_back(read.task.id) for row in page.rows)
+            rows = self._board.each_row(read.task.id)
             found = len({hash(tuple(claim.text for claim in row)) for row in rows})
         return sum(filter(None, totals)), found
 

@@ -92,8 +92,7 @@ class _SavedPages(Pages):
 class _FaultyBoard(Board):
     faults: Faults
 
-    def add(self, worker: str, pages: Sequence[PageRows]) -> None:
+    def add(self, worker: str, pages: Sequence[PageRows], *, sync: bool = True) -> None:
         changes = [self.faults.written.get(page.url.partition("#")[0]) for page in pages]
-        super().add(
-            worker, [change(page) if change else page for page, change in zip(pages, changes, strict=True)]
-        )
+        changed = [change(page) if change else page for page, change in zip(pages, changes, strict=True)]
+        super().add(worker, changed, sync=sync)

@@ -117,3 +117,11 @@ def test_a_journal_removed_during_the_run_is_noticed(tmp_path):
     (tmp_path / JOURNAL).unlink()
     with pytest.raises(RowcallError, match="Cannot write"):
         board.add("w", [page(A, peak("K2"))])
+
+
+def test_a_page_of_very_many_claims_is_read_back_whole_and_in_order(tmp_path):
+    peaks = [peak(f"Peak\t{number}", number) for number in range(12_000)]
+    with Board.open(tmp_path, job()) as board:
+        board.add("worker", [page(A, *peaks)])
+    assert (tmp_path / JOURNAL).read_bytes().splitlines()[-1].count(b"\t") > 2
+    assert merge(Board.read(tmp_path)).table["name"].to_list() == [f"Peak {n}" for n in range(12_000)]

@@ -135,16 +135,18 @@ class ClaimFrames:
             for row, column, text, quote, url, doubt, reason, place in claims:
                 address = own if url is None else numbers.setdefault(url, len(numbers))
                 waiting[column].append((first_line + row, number, address, text, quote, doubt, reason, place))
+                if (count := count + 1) % _CLAIMS_AT_A_TIME == 0:
+                    self._keep(waiting)
             first_line += lines
-            count += len(claims)
-            if count >= _CLAIMS_AT_A_TIME or number == pages.height - 1:
-                for column, rows in waiting.items():
-                    frame = pl.DataFrame(list(zip(*rows, strict=True)), _CLAIMS, orient="col")
-                    self._claims[column].append(
-                        _sharing_quotes(frame.with_columns(pl.col("quote").fill_null(pl.col("text"))))
-                    )
-                waiting.clear()
-                count = 0
+        self._keep(waiting)
+
+    def _keep(self, waiting: dict[str, list[tuple[Any, ...]]]) -> None:
+        for column, rows in waiting.items():
+            frame = pl.DataFrame(list(zip(*rows, strict=True)), _CLAIMS, orient="col")
+            self._claims[column].append(
+                _sharing_quotes(frame.with_columns(pl.col("quote").fill_null(pl.col("text"))))
+            )
+        waiting.clear()
 
 
 def _pages_of(board: Board, numbers: dict[str, int]) -> pl.DataFrame:

@@ -8,12 +8,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from skills.recipe import Recipe
-from workboard.claims import Claim
+from workboard.claims import Rows
 from workers.crawl.divided import DividedList
 from workers.crawl.listing import Target
 from workers.crawl.mending import Mender
 from workers.crawl.pool import ReadingPool
 from workers.crawl.record_pages import Fitted, RecordPage, Unfitted, read_record_pages
+from workers.crawl.sliced import PackedRows, read_slices, reads_in_slices
 from workers.extract.document import Document
 from workers.extract.paging import stated_total
 from workers.extract.records import near_misses
@@ -37,7 +38,7 @@ class RowsRead(NamedTuple):
     target: Target  # with the page's final address
     url: str  # the page's name on the board
     position: tuple[int, ...]
-    rows: list[list[Claim]]
+    rows: Rows
     language: str
     gaps: tuple[str, ...]  # the columns that some row lacks
     totals: int = 0  # rows that were left out for summing others up
@@ -87,11 +88,11 @@ class PageReader:
         pool: ReadingPool | None = None,
     ) -> None:
         """`seen` holds the addresses read so far with this recipe, and grows: a page gives its rows once."""
-        self.pages = pages.for_recipe(recipe)
+        self.pages = pages.for_recipe(recipe).abridged(reads_in_slices(recipe.layouts))
         self.recipe = recipe
         self.columns = columns
         self.seen = seen
-        self._mender = Mender(self.pages)
+        self._mender = Mender(self.pages.abridged(False))
         self._key_columns = {column for layout in recipe.layouts for column in layout.required}
         self._one_record_each = all(layout.records.kind == "page" for layout in recipe.layouts)
         self._pool = pool if self._one_record_each else None
@@ -206,7 +207,8 @@ class PageReader:
             yield PageLost(target, each)
 
     async def _mended(self, target: Target, document: Document, result: PageResult) -> list[PageResult]:
-        if not isinstance(result, RowsRead):
+        # Slices have no clipped text, and their placeholders are in doubt already.
+        if not (isinstance(result, RowsRead) and isinstance(result.rows, list)):
             return [result]
         mended = await self._mender.mend(document, result.rows, self._one_record_each)
         return [
@@ -215,8 +217,8 @@ class PageReader:
             *(PageLost(target, failure) for failure in mended.unreached),
         ]
 
-    def _is_news(self, divided: DividedList, document: Document, rows: list[list[Claim]]) -> bool:
-        content = tuple(tuple(claim.text for claim in row) for row in rows)
+    def _is_news(self, divided: DividedList, document: Document, rows: Rows) -> bool:
+        content = tuple(hash(tuple([claim.text for claim in row])) for row in rows)
         keys = (tuple(c.text for c in row if c.column in self._key_columns) or row[0].text for row in rows)
         return not divided.repeats(document, keys) and divided.pager.is_news(content)
 
@@ -229,8 +231,13 @@ class PageReader:
         divided: DividedList,
         last_try: bool,
     ) -> Iterator[PageResult]:
-        reading = read_page(document, self.recipe.layouts, target.entry)
-        for table in near_misses(document, self.recipe.layouts[0].records):
+        layouts, packed = self.recipe.layouts, None
+        if document.slices:
+            reading, packed = read_slices(document.slices(), layouts, target.entry)
+        else:
+            reading = read_page(document, layouts, target.entry)
+        rows: Rows = packed or reading.rows
+        for table in near_misses(document, layouts[0].records):
             yield NearMiss(document.url, " | ".join(table.headers))
         if is_first and not reading.fitted and not last_try:
             yield Misfit(target, *Unfitted.of(document))
@@ -239,25 +246,35 @@ class PageReader:
         elif not (reading.fitted or reading.incomplete or is_first):
             yield PageOpened(document.url)
             divided.pager.found_nothing(document, number)
-        elif not reading.rows or self._is_news(divided, document, reading.rows):
+        elif not rows or self._is_news(divided, document, rows):
             # A source in the middle of a list leads to a page 1 that is not the target.
             own = target if is_first else target._replace(url=document.url)
-            yield self._rows(own, document.url, document.language, reading, number)
+            yield self._rows(own, document.url, document.language, reading, number, packed)
             if reading.fitted and self.recipe.paged:
                 divided.pager.go_on_from(document, number)
             if is_first and not self.recipe.route:
                 yield StatedTotal(stated_total(document))
 
     def _rows(
-        self, target: Target, final_url: str, language: str, reading: PageReading, number: int
+        self,
+        target: Target,
+        final_url: str,
+        language: str,
+        reading: PageReading,
+        number: int,
+        packed: PackedRows | None = None,
     ) -> RowsRead:
         url = target.url if number == 1 else final_url
-        short = [{claim.column for claim in row} for row in reading.rows if len(row) < len(self.columns)]
+        keyed, columns = packed or reading.rows, len(self.columns)
+        short = {frozenset(claim.column for claim in row) for row in keyed if len(row) < columns}
+        # The merge sets rows with no key aside, and counts them.
+        rows = packed or reading.rows.copy()
+        rows.extend(reading.incomplete)
         return RowsRead(
             target if final_url == target.url else target._replace(url=final_url),
             f"{url}#{target.again}" if target.again else url,
             (*target.position, number),
-            reading.rows + reading.incomplete,  # the merge sets rows with no key aside, and counts them
+            rows,
             language,
             tuple(name for name in self.columns if any(name not in row for row in short)) if short else (),
             reading.totals,

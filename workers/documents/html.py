@@ -30,15 +30,16 @@ bytes(16 * 2**20)
 _trials = CappedProcess()
 
 
-def parse_html(url: str, html: str, *, converted: bool = False) -> Document:
-    """Raises TooCostly. `converted` markup is rowcall's own."""
+def parse_html(url: str, html: str, *, converted: bool = False, is_tried: bool = False) -> Document:
+    """Raises TooCostly. `converted` markup is rowcall's own. What `is_tried` is within the limits."""
     tags = html.count("<")
     if tags > MAX_ELEMENTS and tags - html.count("</") > MAX_ELEMENTS:
         raise TooLarge(_TOO_MANY)
-    if not converted and _needs_trial(html, tags):
+    if not (converted or is_tried) and _needs_trial(html, tags):
         _try_parsing(html)
     document = Document(url, html, converted=True) if converted else _parse(url, html)
-    check_cells(document, tags)
+    if not is_tried:
+        check_cells(document, tags)
     if may_be_too_large(html):
         _ = document.data  # refused now, rather than when a recipe first looks at it
     return document

@@ -3,11 +3,11 @@
 import re
 import sys
 from array import array
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property, lru_cache
 from itertools import accumulate, count, islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -65,11 +65,28 @@ def _closed(html: str) -> str:
     return _SELF_CLOSED.sub(r"<\1\2></\1>", html) if "/xhtml" in html[:600] else html
 
 
+class Slice(NamedTuple):
+    """How a page with only some of a long table's rows lies in the whole page."""
+
+    own: range  # the numbers here of the elements that no other slice has
+    before: int  # elements that are left out before those
+    after: int
+
+    def in_whole(self, number: int) -> int:
+        return number + self.before * (number >= self.own.start) + self.after * (number >= self.own.stop)
+
+    def reads(self, number: int) -> bool:
+        """What all the slices have is read in the first or the last."""
+        return not (self.before if number < self.own.start else number >= self.own.stop and self.after)
+
+
 class Document:
     def __init__(self, url: str, html: str, data: Any = None, *, converted: bool = False) -> None:
         """`data` is the content of a JSON document. `converted` markup names its pages or sheets."""
         self.converted = converted
         self.warnings: list[str] = []  # what the source holds that could not be read
+        self.slices: Callable[[], Iterable[Document]] | None = None  # if it has only a sample of its rows
+        self.slice: Slice | None = None  # if it is one of those
         self.url = url
         self.size = len(html)  # of its source, in characters
         # With events, each option of a <select> makes the parser go through all the earlier ones.
@@ -120,14 +137,15 @@ class Document:
         return self._numbers
 
     def number_of(self, node: Node) -> int | None:
-        """As in `order`, but the page is gone through only as far as the node. None for a text."""
+        """Its place in the whole page's `order`, which is worked out only as far as that. None for a text."""
         numbers, wanted = self._numbers, node.mem_id
         while wanted not in numbers and not node.is_text_node:
             before = len(numbers)
             numbers.update(zip(islice(self._unnumbered, _NUMBERED_AT_ONCE), count(before)))
             if len(numbers) == before:
                 break
-        return numbers.get(wanted)
+        number = numbers.get(wanted)
+        return self.slice.in_whole(number) if self.slice and number else number
 
     @cached_property
     def _base(self) -> str:

@@ -106,6 +106,7 @@ def find_records(document: Document, rule: Records) -> list[Record]:
             for table in arranged(document, rule)
             if _has_headers(table, rule.headers) and (within is None or table.node.mem_id in within)
             for row in table.rows
+            if document.slice is None or document.slice.reads(document.order[row.anchor.mem_id])
         ]
     starts = [node for node in document.select(rule.css or "html") if not document.is_hidden(node)]
     if rule.kind == "block":

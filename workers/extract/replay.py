@@ -39,6 +39,7 @@ class PageReading(NamedTuple):
 
 def read_page(document: Document, layouts: Sequence[Layout], entry: Entry = None) -> PageReading:
     """What the first fitting layout gives or, if none fits, the one that comes nearest. Raises TooCostly."""
+    assert document.slices is None, "it has only a sample of its rows"
     misfits = []
     for layout in layouts:
         reading = _read_capped(document, layout, entry)

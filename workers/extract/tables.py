@@ -99,16 +99,20 @@ def _read(document: Document, node: Node, lines: Lines, transposed: bool) -> Ite
     if transposed:
         body = [line for _, line in lines if not _is_one_cell(line)]
         lines = [(node, list(column)) for column in zip(*body, strict=True)]
-    has_ditto = not transposed and _ANY_DITTO.search(f"\n{node.text(separator=chr(10), strip=True)}\n")
+    has_marks = not transposed and has_ditto(node)
     titles = [line[0] for line in takewhile(_is_one_cell, (line for _, line in lines)) if line[0]]
     footers = 0 if transposed else _footer_totals(node)
     for table, head in _stretches(document, node, lines):
-        if has_ditto:
+        if has_marks:
             _fill_ditto(table.rows)
         _hide_repeated_labels(document, table)
         table = _without_spacers(document, _with_signs_joined(document, table, head))
         table.titles, table.totals, footers = titles, footers, 0
         yield without_totals(table)
+
+
+def has_ditto(table: Node) -> bool:
+    return bool(_ANY_DITTO.search(f"\n{table.text(separator=chr(10), strip=True)}\n"))
 
 
 def without_totals(table: Table) -> Table:

@@ -92,6 +92,11 @@ def total_rows(lines: Sequence[Line], anchors: Sequence[Node]) -> set[int]:
     return totals
 
 
+def may_be_total(line: Sequence[Node | None]) -> bool:
+    """In a long table."""
+    return _is_named(_label(line))
+
+
 def _is_named(label: str) -> bool:
     """By its first word or its last."""
     return bool(_OPENS.match(label) or _CLOSES.fullmatch(label.rpartition(" ")[2]) or _PLAIN.match(label))
@@ -101,7 +106,7 @@ def _text(cell: Node | None) -> str:
     return "" if cell is None else cell.text().strip()
 
 
-def _label(line: Line) -> str:
+def _label(line: Sequence[Node | None]) -> str:
     for cell in line[:3]:
         if _LETTER.search(text := _text(cell)):
             return " ".join(text[:80].split())

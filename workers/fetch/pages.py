@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 from skills.recipe import Recipe
 from workers.documents.convert import convert, format_of
 from workers.documents.html import LARGE, parse_html
+from workers.documents.long_table import abridged
 from workers.documents.markup import Unreadable
 from workers.extract.document import Document
 from workers.extract.embedded import parse_json
@@ -39,8 +40,9 @@ class Pages:
         self.outside = OutsideTools(web, mcp_config)
         self._choice = BrowserChoice(web, document_of)
         self._unread: list[str] = []
-        self._large: WeakValueDictionary[tuple[str, int], Document] = WeakValueDictionary()
+        self._large: WeakValueDictionary[tuple[str, int, bool], Document] = WeakValueDictionary()
         self.fetches_again = True  # whether a page that gave nothing gets a second request
+        self._abridges = False
         self._always = web.settings.browser == "always"
 
     async def open(self, url: str) -> Document:
@@ -102,10 +104,11 @@ class Pages:
     async def _read_aside(self, page: Page) -> Document:
         """On a thread, since other pages would time out meanwhile. A large page is in memory only once."""
         key = (page.url, hash(page.body))
-        if (document := self._large.get(key)) is None:
-            document = await asyncio.to_thread(document_of, page)
+        document = self._large.get((*key, False)) or self._large.get((*key, self._abridges))
+        if document is None:
+            document = await asyncio.to_thread(document_of, page, self.query if self._abridges else None)
             if document.size > LARGE:
-                self._large[key] = document
+                self._large[*key, document.slices is not None] = document
         return document
 
     async def open_again(self, url: str) -> Document | None:
@@ -130,6 +133,13 @@ class Pages:
         """A view that draws every page in the browser."""
         view = copy(self)
         view._always = True
+        return view
+
+    def abridged(self, is_on: bool = True) -> "Pages":
+        """A view in which a very long table may come with a sample of its rows, and the rest in slices."""
+        view = copy(self)
+        # Secrets are looked for in all the text of a converted document.
+        view._abridges = is_on and not self.web.redactor
         return view
 
     async def search_site(self, url: str, words: str) -> Document:
@@ -213,8 +223,8 @@ class Pages:
         return self._guard.skip(url, found_on) if self.web.in_scope(url, found_on) else None
 
 
-def document_of(page: Page) -> Document:
-    """Raises FetchFailed for what cannot be read."""
+def document_of(page: Page, abridged_for: str | None = None) -> Document:
+    """Raises FetchFailed for what cannot be read. Given a query, it abridges a very long table."""
     kind = format_of(page)
     if not kind:
         raise FetchFailed(page.url, f"its type, {page.media_type}, cannot be read", "refused")
@@ -223,7 +233,10 @@ def document_of(page: Page) -> Document:
             if kind == "json":
                 return _json_document(page)
             html, warnings = (page.text, ()) if kind == "html" else convert(page, kind)
-            document = parse_html(page.url, html, converted=kind != "html")
+            is_converted, document = kind != "html", None
+            if abridged_for is not None and len(html) > LARGE:
+                document = abridged(page.url, html, abridged_for, converted=is_converted)
+            document = document or parse_html(page.url, html, converted=is_converted)
     except Unreadable as error:
         raise FetchFailed(page.url, str(error), error.kind) from None
     except TooCostly as error:

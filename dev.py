@@ -85,7 +85,7 @@ def test(arguments):
         ("ruff", "format", "--check", "."),
         ("mypy",),
         ("lint-imports",),
-        ("pytest", "--numprocesses=2", *arguments),
+        ("pytest", "--numprocesses=3", *arguments),  # many tests wait, so that suits two cores too
     ]
     failed = []
     for check in checks:

@@ -161,8 +161,11 @@ class Discovery:
 
         async def search_with(reader: Reader) -> PageGroup | None:
             # An example may be any row.
-            search = Search(pages.abridged(not reader.examples), reader, exploration, self._trace, source)
-            group = await search.run()
+            for view in (pages.abridged(not reader.examples), pages.abridged(False)):
+                search = Search(view, reader, exploration, self._trace, source)
+                group = await search.run()
+                if not _needs_all_links(group, search.index):
+                    break
             if opened is not None:
                 opened.extend(filter(None, search.index.opened.values()))
             return group
@@ -192,6 +195,13 @@ class Discovery:
                         lead += 1 if drafts[0].layout.records.kind == "page" else -1
                 self._page_each[key] = lead > 0
         return self._page_each[key]
+
+
+def _needs_all_links(group: PageGroup | None, index: LinkIndex) -> bool:
+    """A sample of a long table's rows shows how to read them, but not which of their links are meant."""
+    sampled = [each for each in index.opened.values() if each and each.slices and each.select("td a[href]")]
+    is_the_table = group is not None and not group.route and group.samples[0].document in sampled[:1]
+    return bool(sampled) and not is_the_table
 
 
 def _is_enough(group: PageGroup) -> bool:

@@ -27,6 +27,10 @@ class ReviewPages(Pages):
         self._logins = credentials_used(board).origins
         self._parsed: OrderedDict[tuple[str, bool], Document] = OrderedDict()
 
+    def abridged(self, is_on: bool = True) -> Pages:
+        """Never: a person may point at any row."""
+        return self
+
     def forget(self) -> None:
         """For when the saved pages may have changed."""
         self._parsed.clear()

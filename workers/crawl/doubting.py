@@ -17,13 +17,14 @@ def whole_on_page(document: Document, clipped: Claim) -> Claim:
     return whole
 
 
-def doubt_placeholders(rows: list[list[Claim]]) -> None:
+def doubt_placeholders(rows: list[list[Claim]], *, are_all: bool = True) -> None:
+    """A word that may be a true value is doubted only if all the rows of a page have it."""
     suspects = [(row, at) for row in rows for at, claim in enumerate(row) if may_be_placeholder(claim.text)]
     if not suspects:
         return
     counts = Counter(row[at].column for row, at in suspects)
     for row, at in suspects:
-        if is_placeholder(row[at].text) or counts[row[at].column] == len(rows) > 1:
+        if is_placeholder(row[at].text) or (are_all and counts[row[at].column] == len(rows) > 1):
             row[at] = doubted(row[at], PLACEHOLDER)
 
 

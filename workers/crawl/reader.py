@@ -190,14 +190,17 @@ class PageReader:
         if first.url in self.seen and not (target.again or last_try):
             return
         failures: list[FetchFailed] = []
+        rule = self.recipe.layouts[0].records
         divided = DividedList(self.pages, set() if last_try else self.seen, failures.append)
         async for number, document in divided.walk(first, target.url, is_start=not self.recipe.route):
             try:
-                if document is not first and has_other_headers(
-                    document, rule := self.recipe.layouts[0].records
-                ):
+                if document is not first and has_other_headers(document, rule):
+                    if document.slices:  # each would be parsed with its headers unmatched
+                        document = await self.pages.abridged(False).open(document.url)
                     match_headers(document, rule, forms_of(first, rule))
                 results = list(self._read_one(target, document, number, document is first, divided, last_try))
+            except FetchFailed as failure:
+                results = [PageLost(target, failure)]
             except TooCostly as error:
                 results = [PageLost(target, FetchFailed(document.url, str(error), "too_large"))]
             for result in results:

@@ -48,7 +48,7 @@ def read_slices(
     rows, rests = PackedRows(), []
     for document in slices:
         reading = read_page(document, layouts, entry)
-        doubt_placeholders(reading.rows + reading.incomplete)
+        doubt_placeholders(reading.rows + reading.incomplete, are_all=False)
         rows.extend(reading.rows)
         rests.append(reading._replace(rows=[]))
     incomplete = [row for each in rests for row in each.incomplete]

@@ -10,7 +10,9 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
+from workboard.stand_ins import may_be_placeholder
 from workers.documents.html import parse_html
+from workers.extract.context import ROWS_SEEN
 from workers.extract.document import Document, Node, Slice
 from workers.extract.stars import RATING
 from workers.extract.tables import has_ditto, tables
@@ -20,14 +22,15 @@ from workers.limits.sizes import MAX_CELLS, MAX_ELEMENTS
 
 SLICE_ROWS = 1000  # too many for a total to be known by its sum alone
 LEAST_SLICES = 5
-FIRST_ROWS, LAST_ROWS = 40, 5  # in every slice: they show what the columns hold, and what follows the table
+# In every slice: they show what the columns hold, and what follows the table.
+FIRST_ROWS, LAST_ROWS = ROWS_SEEN + 10, 5
 MENTIONS = 10  # rows that are shown for each word of the query
 MOST_AROUND = 300_000  # characters outside the table, which are parsed with every slice
 LONGEST_ROW = 5000  # characters
 
 _VALUE = r"""(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++)"""
 _ATTRIBUTES = rf"(?:\s++(?!(?i:(?:col|row)span|role|aria-(?:col|row)))[\w:-]++(?:={_VALUE})?+)*+\s*+"
-_INLINE = rf"</?(?:a|abbr|b|br|code|del|em|i|img|p|s|small|span|strong|sub|time){_ATTRIBUTES}/?>"
+_INLINE = rf"</?(?:a|abbr|b|br|code|del|em|i|img|s|span|strong|sub|time){_ATTRIBUTES}/?>"
 _PLAIN_ROW = re.compile(
     rf"<tr{_ATTRIBUTES}>\s*+(?:<td{_ATTRIBUTES}>(?:[^<]++|{_INLINE})*+(?:</td>\s*+)?+)++(?:</tr>\s*+)?+"
 )
@@ -134,9 +137,11 @@ class _LongTable:
 
 def _width_if_plain(sample: Document, rows: list[Node]) -> int:
     """0 unless one table shows all the rows and cells, with a header over each column, and has no totals."""
+    if any(may_be_placeholder(cell.text()) for cell in rows[0].iter()):
+        return 0  # it is one if all the rows have it
     wanted = {row.mem_id for row in rows}
     for table in tables(sample):
-        if not wanted <= {row.anchor.mem_id for row in table.rows}:
+        if not wanted <= {row.anchor.mem_id for row in table.rows[ROWS_SEEN:]}:
             continue
         heads = {cell.mem_id for cell in table.head if cell is not None and cell.text().strip()}
         has_totals = table.totals or any(may_be_total(row.cells) for row in table.rows)

@@ -21,6 +21,7 @@ from workers.extract.tables import Table, header_key
 from workers.extract.words import stems
 
 MAX_WORDS = 160  # characters of a statement that the evidence keeps
+ROWS_SEEN = 40  # of a table, to tell which of its columns hold amounts
 _NEIGHBOURS = 5
 _HEADS = ", ".join([*HEADINGS, "summary", "dt", "legend", "[class*=year]"])
 _DIGIT = re.compile(r"\d")
@@ -146,7 +147,7 @@ def _scaled_columns(document: Document, table: Table, statement: str) -> list[in
     is_money = bool(currency_in(wording))
     amounts, signed = [], []
     for index, header in enumerate(table.headers):
-        cells = (row.cells[index] for row in table.rows[:40])
+        cells = (row.cells[index] for row in table.rows[:ROWS_SEEN])
         texts = [document.text(table.signs.get(c.mem_id, [c])) for c in cells if c is not None]
         figures = [text for text in texts if _DIGIT.search(text) and sum(map(str.isalpha, text)) < 4]
         if not figures or _is_no_amount(header, figures) or _is_excepted(header, statement):

@@ -94,7 +94,7 @@ def _read_layout(document: Document, layout: Layout, entry: Entry) -> PageReadin
             continue
         if record.table and claims:
             claims = _checked_row(record, record.table, layout, claims)
-        if document.crossed_rows:
+        if document.crossed_rows or (record.row and document.has_line_through(record.row.anchor)):
             claims = _unless_crossed_out(record, layout, claims)
         if all(column in claims for column in layout.required):
             # A page that gives only half of the values is more likely of another template than sparse.

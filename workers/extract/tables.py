@@ -220,14 +220,15 @@ def _fill_ditto(rows: list[Row]) -> None:
 
 
 def _hide_repeated_labels(document: Document, table: Table) -> None:
-    """For narrow screens, every cell of a column may open with a copy of its header."""
+    """For narrow screens, every filled cell of a column may open with a copy of its header."""
     for index, header in enumerate(table.headers):
         name, labels = header_key(header.rpartition(HEADER_JOIN)[2]), []
         for row in table.rows:
             label = _opening_element(row.cells[index])
-            if label is None or header_key(label.text()) != name:
+            if label is not None and header_key(label.text()) == name:
+                labels.append(label)
+            elif _plain(row.cells[index]):
                 break
-            labels.append(label)
         else:
             # A column of links that each say "Details" under "Details" has nothing else to show.
             if any(_plain(label.parent) != _plain(label) for label in labels):

@@ -15,6 +15,7 @@ from workers.extract.document import Document
 from workers.extract.embedded import parse_json
 from workers.extract.links import Link, in_menu, item_around
 from workers.fetch.browser.forms import search_address
+from workers.fetch.browser.signs import sign_of
 from workers.fetch.browser_choice import DRAWN, BrowserChoice
 from workers.fetch.client import Web
 from workers.fetch.forms.addresses import FormAddress
@@ -88,6 +89,8 @@ class Pages:
         if self._always:
             return await self._choice.drawn(page)
         plain = document_of(page) if len(page.body) <= LARGE else await self._read_aside(page)
+        if plain.slices and sign_of(plain):  # it is to be compared with what the browser shows
+            plain = await self.abridged(False)._read_aside(page)
         return await self._choice.better(page, plain)
 
     def _redacted(self, page: Page, document: Document) -> Document:

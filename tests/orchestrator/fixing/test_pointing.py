@@ -165,3 +165,17 @@ def test_in_data_the_text_says_what_is_meant(tmp_path):
     act(out, Point(url=source.as_uri(), element=0, text=TEAS[3].name, column="name", row=3))
     act(out, Point(url=source.as_uri(), element=0, text=TEAS[0].origin, column="origin"))
     assert table(out) == [tea[:2] for tea in TEAS]
+
+
+def test_any_row_of_a_very_long_table_can_be_pointed_at(site, tmp_path, monkeypatch):
+    monkeypatch.setattr("workers.fetch.pages.LARGE", 10_000)
+    monkeypatch.setattr("workers.documents.long_table.SLICE_ROWS", 100)
+    listed = "".join(f"<tr><td>Part {n}<td>{n % 50}" for n in range(700))
+    source = site.serve("/", f"<title>Parts</title><table><tr><th>Part<th>Stock{listed}</table>")
+    run(job_of("Every part", source, "part", "stock"), tmp_path)
+
+    async def rows_shown(fixer):
+        await fixer.keep(await fixer.propose(ChangeColumn(column="stock", type="integer")))
+        return len((await fixer.page(source)).select("tr"))
+
+    assert review(tmp_path, rows_shown) == 701

@@ -104,3 +104,11 @@ def test_a_value_from_the_next_row_does_not_pass_for_this_one():
     assert quote_fault(wren, "text", document) == ""
     swapped = wren._replace(text=robin.text, quote=robin.quote)
     assert quote_fault(swapped, "text", document) == "the quote is not at its place on the page"
+
+
+def test_a_row_that_only_a_style_crosses_out_is_doubted():
+    html = '<table><tr><th>Name<th>Size<tr><td>Ash<td>1<tr style="text-decoration: line-through"><td>Elm<td>2'
+    name = Reading(column="name", place=Place(kind="cell", name="Name"))
+    layout = Layout(records=Records(kind="table", headers=("Name", "Size")), readings=(name,))
+    doubts = [claim.doubt for [claim] in read_page(Document(URL, html), [layout]).rows]
+    assert doubts == ["", "its row is crossed out on the page"]

@@ -113,3 +113,8 @@ def test_any_tiling_is_recovered_from_its_markup(seed):
         document = Document("", html)
         found = [[cell.text() for cell in line] for _, line in grid(document, document.select("table")[0])]
         assert found == [[slots[y][x] for x in sorted(shown_columns)] for y in sorted(shown_rows)], html
+
+
+def test_labels_for_narrow_screens_are_left_out_though_an_empty_cell_has_none():
+    html = f"<table>{HEAD}<tr><td>Ash<td><b>Size</b> 1<tr><td>Elm<td>"
+    assert read(html) == [{"Name": "Ash", "Size": "1"}, {"Name": "Elm", "Size": ""}]

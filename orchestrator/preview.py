@@ -31,7 +31,7 @@ async def preview(
     with TemporaryDirectory() as scratch:
         async with sharing(settings) as shared:
             outcome = await run_job(job, Path(scratch), settings, on_progress, shared)
-            async with open_fixer(Path(scratch), settings, shared.encoder) as fixer:
+            async with open_fixer(Path(scratch), settings) as fixer:
                 fields = {name: await fixer.fields(name) for name in fixer.columns}
                 return Preview(outcome, await fixer.record_sets(), fields)
 

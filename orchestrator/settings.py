@@ -14,7 +14,7 @@ from workers.fetch.limits import HostLimits, PageBudget
 from workers.fetch.settings import WebSettings
 from workers.llm.budget import Budget
 from workers.llm.chat_settings import ChatSettings
-from workers.llm.encoder import Encoder
+from workers.llm.encoder import Encoder, shared_encoder
 
 if TYPE_CHECKING:
     from orchestrator.cluster.coordinator import DaskCluster
@@ -75,7 +75,7 @@ class SharedResources:
 async def sharing(settings: Settings) -> AsyncIterator[SharedResources]:
     """One set of limits and budgets, for every run that is given it."""
     budget = Budget(settings.chat.max_cost, settings.chat.max_tokens) if settings.chat else None
-    encoder, pages = Encoder(settings.encoder, settings.web.proxy), settings.web.max_pages
+    encoder, pages = shared_encoder(settings.encoder, settings.web.proxy), settings.web.max_pages
     if not settings.cluster:
         yield SharedResources(encoder, HostLimits(), budget, PageBudget(pages))
         return

@@ -5,7 +5,7 @@ import csv
 import json
 import subprocess
 import sys
-from functools import cache
+from functools import partial
 from pathlib import Path
 
 from orchestrator.run import run_job
@@ -14,10 +14,10 @@ from workboard.job import Job
 from workers.fetch.limits import PageBudget
 from workers.fetch.settings import WebSettings
 from workers.llm.budget import Budget
-from workers.llm.encoder import Encoder
+from workers.llm.encoder import shared_encoder
 
 COMMAND = str(Path(sys.executable).with_name("rowcall"))
-encoder = cache(Encoder)
+encoder = partial(shared_encoder, None, None)
 
 
 def job_of(query, sources, *columns, **fields):

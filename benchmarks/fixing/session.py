@@ -5,7 +5,7 @@ import json
 import shutil
 import time
 import zlib
-from functools import cache, partial
+from functools import partial
 
 import polars as pl
 
@@ -17,11 +17,11 @@ from orchestrator.run import run_job
 from orchestrator.settings import Settings, SharedResources
 from workboard.errors import BadInput
 from workers.fetch.settings import WebSettings
-from workers.llm.encoder import Encoder
+from workers.llm.encoder import shared_encoder
 
 ACTIONS = 5
 RIGHT = 0.95  # Row F1
-encoder = cache(partial(Encoder, remembered=1_000_000))
+encoder = partial(shared_encoder, None, None)
 
 
 def finished(function, work, task):
@@ -58,7 +58,7 @@ async def session(task, work):
             return score_rows(rows, [dict(each.cells) for each in gold], job.key, job.columns).row_f1
 
         steps, scores = [], [row_f1()]
-        async with open_fixer(out, settings_in(folder), encoder()) as fixer:
+        async with open_fixer(out, settings_in(folder)) as fixer:
             saved = len(fixer.saved_pages())
             if scores[0] < RIGHT:
                 await fixer.warm_up()

@@ -36,7 +36,7 @@ from workboard.views.unrecorded import adopt_run
 from workers.addresses import source_url
 from workers.extract.document import Document
 from workers.fetch.client import Web
-from workers.llm.encoder import Encoder
+from workers.llm.encoder import Encoder, shared_encoder
 from workers.page import FetchFailed, OutOfPages
 
 WARM_PAGES = 120
@@ -45,9 +45,7 @@ PREVIEW_PAGES = 150  # fetched for one hint, at most; the others are fetched if 
 
 
 @asynccontextmanager
-async def open_fixer(
-    folder: Path, settings: Settings, encoder: Encoder | None = None
-) -> AsyncIterator["Fixer"]:
+async def open_fixer(folder: Path, settings: Settings) -> AsyncIterator["Fixer"]:
     saved_summary(folder)  # refuses what is no finished run
     stored = Board.read(folder)
     scope, access = stored.get(SavedScope), settings.web
@@ -62,7 +60,7 @@ async def open_fixer(
         async with Web(sources, folder, settings.home, access) as web:
             record_credentials(board, web)
             with Trace(Path(scratch)) as trace:
-                pages, encoder = ReviewPages(web, board), encoder or Encoder(settings.encoder, access.proxy)
+                pages, encoder = ReviewPages(web, board), shared_encoder(settings.encoder, access.proxy)
                 library = Library(settings.library, encoder.embed, access.tokens)
                 discovery = Discovery(pages, encoder, settings.profile, library, trace)
                 confined = replace(settings, web=replace(settings.web, sources_only=access.sources_only))

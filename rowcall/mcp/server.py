@@ -21,7 +21,7 @@ from skills.library import Kind, Library
 from workboard.errors import BadInput, RowcallError, suggest
 from workboard.job import Column
 from workboard.job.conditions import Shaping
-from workers.llm.encoder import Encoder
+from workers.llm.encoder import shared_encoder
 
 MAX_ROWS = 500
 MAX_CLAIMS = 50
@@ -77,7 +77,7 @@ def _job_fields(query: str, sources: Sources, columns: Columns, key: Key, record
 
 
 def make_server(folder: Path, settings: Settings) -> MCPServer[None]:
-    workspace, encoder = Workspace(folder, settings), Encoder(settings.encoder, settings.web.proxy)
+    workspace, encoder = Workspace(folder, settings), shared_encoder(settings.encoder, settings.web.proxy)
 
     @asynccontextmanager
     async def lifespan(_: MCPServer[None]) -> AsyncIterator[None]:

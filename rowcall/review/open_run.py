@@ -20,7 +20,6 @@ from rowcall.review.viewer import PageWanted, Viewer
 from workboard.errors import BadInput
 from workboard.job.sources import local_roots
 from workers.addresses import normalise, source_url
-from workers.llm.encoder import Encoder
 
 PAGES_LISTED = 200
 Reply = dict[str, Any]
@@ -34,7 +33,6 @@ class OpenRun:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self.folder = folder
         self._settings = settings
-        self._encoder = Encoder(settings.encoder, settings.web.proxy)
         self._stack = AsyncExitStack()
         self._fixer: Fixer | None = None
         self._results = Results(folder)
@@ -131,9 +129,7 @@ class OpenRun:
     async def fixer(self, message: messages.OnTable | None = None) -> Fixer:
         await self._current(message)
         if self._fixer is None:
-            self._fixer = await self._stack.enter_async_context(
-                open_fixer(self.folder, self._settings, self._encoder)
-            )
+            self._fixer = await self._stack.enter_async_context(open_fixer(self.folder, self._settings))
         return self._fixer
 
     def _saved_pages(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -64,6 +64,12 @@ class Encoder:
                 f"Copy from {FILES_URL}, keeping the same paths."
             )
         return _Network(folder)
+
+
+@cache
+def shared_encoder(folder: Path | None, proxy: str | None) -> Encoder:
+    """One for all the runs of a process, which then load the model and embed each text only once."""
+    return Encoder(folder, proxy)
 
 
 class _Network:

@@ -8,13 +8,12 @@ from orchestrator.fixing.actions import Edit, Point
 from orchestrator.fixing.fixer import open_fixer
 from orchestrator.settings import Settings
 from orchestrator.verify.run import verify
-from tests.running import encoder
 from workers.fetch.settings import WebSettings
 
 
 def review(folder, work):
     async def opened():
-        async with open_fixer(folder, Settings(web=WebSettings(browser="never")), encoder()) as fixer:
+        async with open_fixer(folder, Settings(web=WebSettings(browser="never"))) as fixer:
             return await work(fixer)
 
     return asyncio.run(opened())

@@ -94,7 +94,10 @@ def test_a_row_that_bears_on_others_does_so_wherever_it_stands(short_slices, kin
 @pytest.mark.parametrize(
     ("head", "row"),
     [
-        ("<tr><td><b>Part</b><td><b>Maker</b><td><b>Sales</b>", lambda n: f"<tr><td>P{n}<td>{n + 1}<td>{n * 7}"),
+        (
+            "<tr><td><b>Part</b><td><b>Maker</b><td><b>Sales</b>",
+            lambda n: f"<tr><td>P{n}<td>{n + 1}<td>{n * 7}",
+        ),
         (HEAD, lambda n: f"<tr><td>P{n}<td>{'Checking' if n > 300 else 'Savings'}<td>5"),
         (HEAD, lambda n: f"<tr><td>P{n}<td>{'<span>Maker</span> Acme' * (n != 500)}<td>5"),
     ],

@@ -20,7 +20,7 @@ from orchestrator.progress import Progress, reporting_progress
 from orchestrator.settings import Settings, SharedResources, sharing
 from orchestrator.skill_uses import count_skill_uses
 from orchestrator.tasks.collect import lose_page
-from orchestrator.tasks.examples import load_examples, unused_headers
+from orchestrator.tasks.examples import load_examples
 from orchestrator.tasks.keep import EarlierRun
 from orchestrator.tasks.recipe_files import has_newer_files
 from orchestrator.verdict.stopping import Interruption
@@ -80,8 +80,7 @@ async def run_job(
     job, access = take_tokens(_with_users_columns(job, settings), settings.web)
     sources = list(dict.fromkeys(map(source_url, job.sources)))
     require_readers(sources)
-    examples = load_examples(settings.examples, job) if settings.examples else []
-    unused = list(unused_headers(settings.examples, job)) if settings.examples else []
+    examples, unused = load_examples(settings.examples, job) if settings.examples else ([], [])
     given = read_user_table(settings.rows, job.columns) if settings.rows else None
     library = Library(settings.library, shared.encoder.embed, access.tokens)
     with board_for(folder, job, library) as (board, is_changed), Trace(folder) as trace:

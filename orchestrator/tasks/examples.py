@@ -17,7 +17,8 @@ MAX_EXAMPLES = 12
 Cells = Mapping[str, Value | None]
 
 
-def load_examples(path: Path, job: Job) -> list[Example]:
+def load_examples(path: Path, job: Job) -> tuple[list[Example], list[str]]:
+    """Also a note on each header that was not used: a misspelt one would pass for a lesson learned."""
     table = read_user_table(path, job.columns)
     if not table.rows:
         raise BadInput(f"{path} has no rows. Put a few right rows under its header.")
@@ -28,15 +29,13 @@ def load_examples(path: Path, job: Job) -> list[Example]:
         example_of(f"line {line} of {path.name}", row, job)
         for line, row in zip(table.lines, rows, strict=True)
     ]
-    return found[:: -(-len(found) // MAX_EXAMPLES)]
-
-
-def unused_headers(path: Path, job: Job) -> Iterator[str]:
-    """A misspelt header would otherwise pass for a lesson that was learned."""
     names = [column.name for column in job.columns]
-    for name in read_user_table(path, job.columns).header:
-        if name not in names:
-            yield f"{path.name}: {name!r} is not a column, and was not used. {suggest(name, names)}"
+    unused = [
+        f"{path.name}: {name!r} is not a column, and was not used. {suggest(name, names)}"
+        for name in table.header
+        if name not in names
+    ]
+    return found[:: -(-len(found) // MAX_EXAMPLES)], unused
 
 
 def none_met(examples: Sequence[Example], table: pl.DataFrame) -> bool:

@@ -6,8 +6,8 @@ from collections import Counter
 from urllib.parse import unquote
 
 from workboard.values import find_dates, find_numbers
-from workers.extract.document import NEVER_SHOWN, squash
 from workers.extract.links import in_menu, is_readable, links
+from workers.extract.nodes import NEVER_SHOWN, squash
 from workers.extract.records import HEADINGS
 from workers.induction.anchors import upwards
 from workers.induction.draft import Sample

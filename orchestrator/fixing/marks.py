@@ -10,8 +10,9 @@ from workboard.job import Column, Job
 from workboard.records import Record as Stored
 from workboard.values import Value, find_dates, find_numbers
 from workboard.values.dates import lacks_year
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.embedded import paths
+from workers.extract.nodes import Node, squash
 from workers.extract.places import ADDRESS_ATTRIBUTES
 from workers.extract.records import Record, find_records
 from workers.induction.anchors import Anchor, Spot, holds, innermost, upwards

@@ -6,8 +6,8 @@ from orchestrator.fixing.crawls import Located, layout_for
 from orchestrator.fixing.marks import Mark, anchor_of, record_at
 from orchestrator.fixing.unwanted import choose_rows
 from skills.recipe import Layout
-from workers.extract.document import Node
 from workers.extract.filters import belongs
+from workers.extract.nodes import Node
 from workers.extract.records import Record
 from workers.extract.replay import read_layout, read_record
 from workers.induction.candidates.record_sets import PAGE

@@ -19,7 +19,7 @@ from workboard.errors import BadInput
 from workboard.job import Column
 from workboard.job.amendments import Amendments
 from workboard.transform.editing import plain
-from workers.extract.document import Node
+from workers.extract.nodes import Node
 from workers.extract.records import Record
 from workers.fetch.pages import Pages
 from workers.induction.anchors import Anchor, Spot, holds, innermost

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from skills.recipe import Layout
 from workboard.claims import Claim, PageRows
-from workers.extract.document import TEXT, Node, squash
+from workers.extract.nodes import TEXT, Node, squash
 from workers.extract.records import Record, find_records
 from workers.extract.replay import read_record
 from workers.fetch.pages import document_of

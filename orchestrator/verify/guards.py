@@ -14,7 +14,7 @@ import polars as pl
 from workboard.job import Job
 from workboard.merge.cells import MergedTable
 from workboard.transform.result import Doubt
-from workers.extract.document import squash
+from workers.extract.nodes import squash
 
 MIN_VALUES = 20  # fewer do not show what is usual
 RULE = 0.9  # the share of a column that makes something its rule

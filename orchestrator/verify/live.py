@@ -16,7 +16,8 @@ from workboard.board import Board
 from workboard.merge.cells import FILLING
 from workers.addresses import source_url
 from workers.extract.cuts import SlowPattern
-from workers.extract.document import Document, squash
+from workers.extract.document import Document
+from workers.extract.nodes import squash
 from workers.extract.quotable import quotable_text
 from workers.extract.records import find_records
 from workers.extract.replay import read_record

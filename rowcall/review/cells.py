@@ -14,7 +14,8 @@ from orchestrator.verify.saved import USERS_OWN, by_page, copies_of, locate, ope
 from rowcall.review.disclosure import Disclosure
 from workboard.job import Job
 from workboard.merge.cells import FILLING
-from workers.extract.document import Document, squash
+from workers.extract.document import Document
+from workers.extract.nodes import squash
 
 CHUNK_ROWS = 500  # the page unpacks evidence only for the rows that are looked at
 CLAIMS_SHOWN = 40  # of one cell: a total can have a whole column behind it

@@ -6,8 +6,9 @@ from html import escape
 from typing import Any
 
 from workers.extract.claim_places import IN_DATA
-from workers.extract.document import Document, Node
+from workers.extract.document import Document
 from workers.extract.embedded import items_at, text_at
+from workers.extract.nodes import Node
 
 _DEEPEST = 60  # far below any value that a recipe reads
 

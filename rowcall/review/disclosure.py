@@ -14,7 +14,7 @@ from workboard.merge.cells import merge
 from workboard.redaction.secrets import Redactor, Secret, map_texts
 from workboard.redaction.tokens import without_tokens
 from workboard.transform.result import shaping_of
-from workers.extract.document import squash
+from workers.extract.nodes import squash
 
 _Data = TypeVar("_Data")
 _GAP = "…"

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from rowcall.review.data_page import data_page, is_only_data
 from workboard.claims import IN_RECIPE, Claim, split_place
 from workers.extract.claim_places import ADDRESS, IN_DATA, IN_TEXT, nodes_at, place_of
-from workers.extract.document import TEXT, Document, Node, squash
+from workers.extract.document import Document
+from workers.extract.nodes import TEXT, Node, squash
 from workers.extract.passages import quote_starts
 
 

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from workers.extract.claim_places import nodes_at
-from workers.extract.document import BLOCKS, NEVER_SHOWN, TEXT, Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.marks import control_text, picture_text
+from workers.extract.nodes import BLOCKS, NEVER_SHOWN, TEXT, Node, squash
 from workers.extract.styles import OWN_LINE, STRUCK
 
 WHOLE = 12_000  # elements; a browser takes seconds to lay out many more

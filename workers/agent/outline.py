@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from workers.agent.wording import as_json, clip
 from workers.extract.cuts import WHOLE
-from workers.extract.document import Document, squash
+from workers.extract.document import Document
 from workers.extract.links import Link, entries, link_lists
+from workers.extract.nodes import squash
 from workers.extract.paging import next_pages
 from workers.extract.words import share_in, stems
 from workers.induction.assignment import agree

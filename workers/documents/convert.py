@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from workers.documents.markup import Converted, Unreadable, html_of
-from workers.extract.document import BLOCKS
+from workers.extract.nodes import BLOCKS
 from workers.extras import READERS, has_extra, needs_extra
 from workers.limits.deadline import TooCostly
 from workers.limits.subprocesses import CappedProcess, Crashed

@@ -13,7 +13,8 @@ from itertools import islice, pairwise
 from workboard.stand_ins import may_be_placeholder
 from workers.documents.html import parse_html
 from workers.extract.context import ROWS_SEEN
-from workers.extract.document import Document, Node, Slice
+from workers.extract.document import Document, Slice
+from workers.extract.nodes import Node
 from workers.extract.stars import RATING
 from workers.extract.tables import has_ditto, tables
 from workers.extract.totals import may_be_total

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from workers.extract.document import Node
 from workers.extract.grid import Line
+from workers.extract.nodes import Node
 
 _BEFORE = re.compile(r"(?:(?:[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF)? ?[(+−–-]? ?[$€£]?)")
 _AFTER = re.compile(r"%?\)?%?|[€£$₽]|EUR|CHF|kr|zł")

@@ -19,8 +19,9 @@ Notes may follow, as in `41^scale@30=in thousands`: see `workboard.claims`.
 import json
 from collections.abc import Sequence
 
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.embedded import items_at, text_at
+from workers.extract.nodes import Node, squash
 
 ADDRESS = "address"
 IN_TEXT = "text:"

@@ -14,8 +14,9 @@ from workboard.values.dates import lacks_year, may_lack_year, year_in
 from workboard.values.scales import stated_scale
 from workboard.values.units import stated_unit, unit_after
 from workers.extract.claim_places import place_of
-from workers.extract.document import NEVER_SHOWN, TEXT, Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.labels import find_label
+from workers.extract.nodes import NEVER_SHOWN, TEXT, Node, squash
 from workers.extract.records import HEADINGS, Record
 from workers.extract.tables import Table, header_key
 from workers.extract.words import stems

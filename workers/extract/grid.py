@@ -2,7 +2,8 @@
 
 import re
 
-from workers.extract.document import CELL_ROLES, Document, Node
+from workers.extract.document import Document
+from workers.extract.nodes import CELL_ROLES, Node
 from workers.extract.styles import BLANK, FADED, REMOVED
 from workers.limits.deadline import checkpoint
 from workers.limits.sizes import MAX_CELLS, TooLarge

@@ -4,7 +4,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from operator import itemgetter
 
-from workers.extract.document import TEXT, Document, Node
+from workers.extract.document import Document
+from workers.extract.nodes import TEXT, Node
 
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
 

@@ -6,7 +6,8 @@ from functools import lru_cache, partial
 from itertools import chain
 from typing import NamedTuple
 
-from workers.extract.document import BLOCKS, TEXT, Document, Node, squash
+from workers.extract.document import Document
+from workers.extract.nodes import BLOCKS, TEXT, Node, squash
 from workers.extract.records import HEADINGS, Record
 
 MAX_LABEL = 60

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from skills.recipe import Hop
 from workers.addresses import normalise
 from workers.extract.cuts import search
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
+from workers.extract.nodes import Node, squash
 from workers.extract.records import Record, row_record
 from workers.extract.selectors import context, step
 from workers.extract.tables import Row, Table, tables

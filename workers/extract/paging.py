@@ -5,9 +5,10 @@ from collections import defaultdict
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.json_paging import next_json_page
 from workers.extract.links import Link, link_at
+from workers.extract.nodes import Node, squash
 
 MOST_ARROWS = 3  # to different addresses, that the pagers of one page have
 POSTED = "data-rowcall-posted"  # marks the <base> that a posted page is saved with

@@ -5,7 +5,8 @@ from typing import Literal
 
 from workboard.claims import IN_RECIPE, Claim, split_place
 from workers.extract.claim_places import ADDRESS, IN_DATA, IN_TEXT, nodes_at, text_at_place
-from workers.extract.document import Document, squash
+from workers.extract.document import Document
+from workers.extract.nodes import squash
 from workers.extract.quotable import quotable_text
 
 # Why a quote has no position in the text.

@@ -8,9 +8,10 @@ from urllib.parse import quote
 from skills.recipe import Place
 from workboard.claims import IN_RECIPE, NOT_QUOTED
 from workers.extract.claim_places import ADDRESS, place_in_data, place_of
-from workers.extract.document import BLOCKS, TEXT, Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.embedded import text_at
 from workers.extract.labels import find_label, value_nodes
+from workers.extract.nodes import BLOCKS, TEXT, Node, squash
 from workers.extract.records import HEADINGS, Found, Record, select_in, whole_page
 from workers.extract.standins import picture_source, protected_address, unclipped
 from workers.extract.tables import header_key

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any, Literal
 from weakref import proxy
 
-from workers.extract.document import NEVER_SHOWN, Document, squash
+from workers.extract.document import Document
+from workers.extract.nodes import NEVER_SHOWN, squash
 
 Part = Literal["text", "unseen", "markup", "data"]
 

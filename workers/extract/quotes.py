@@ -7,8 +7,9 @@ from workboard.claims import IN_RECIPE, NOT_QUOTED, Claim, split_place
 from workboard.job import Column, ColumnType
 from workboard.values import find_dates, find_numbers, rejection
 from workers.extract.claim_places import IN_TEXT, page_text, text_at_place
-from workers.extract.document import Document, squash
+from workers.extract.document import Document
 from workers.extract.links import links
+from workers.extract.nodes import squash
 from workers.extract.quotable import quotable_text
 from workers.extract.standins import protected_address
 from workers.extract.subject import Name, Span, Tie, tie_of

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from skills.recipe import Place, Records
 from workers.extract.arrangements import arranged
 from workers.extract.claim_places import place_of
-from workers.extract.document import TEXT, Document, Node
+from workers.extract.document import Document
 from workers.extract.embedded import items_at
+from workers.extract.nodes import TEXT, Node
 from workers.extract.tables import Row, Table, header_key
 from workers.limits.deadline import checkpoint
 

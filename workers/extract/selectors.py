@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-from workers.extract.document import Document, Node
+from workers.extract.document import Document
+from workers.extract.nodes import Node
 from workers.limits.deadline import checkpoint
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_-]*")

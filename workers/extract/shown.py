@@ -5,8 +5,9 @@ import re
 from skills.recipe import Place
 from workboard.values import find_numbers
 from workboard.values.numbers import read_number
-from workers.extract.document import Document, Node
+from workers.extract.document import Document
 from workers.extract.labels import find_label, value_nodes
+from workers.extract.nodes import Node
 from workers.extract.records import Found, whole_page
 
 _PLAIN_NUMBER = re.compile(r"\d{1,12}(?:\.\d{1,6})?")

@@ -8,8 +8,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from workers.extract.affixes import figure_among, parts_of, split_amounts
-from workers.extract.document import TEXT, Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.grid import MAX_COLUMNS, Line, Lines, grids
+from workers.extract.nodes import TEXT, Node, squash
 from workers.extract.totals import total_rows
 from workers.limits.deadline import checkpoint
 

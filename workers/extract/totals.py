@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from workers.extract.document import Node
 from workers.extract.grid import Line
+from workers.extract.nodes import Node
 from workers.limits.deadline import checkpoint
 
 MAX_UNNAMED_ROWS = 300  # in longer tables, a total must say that it is one

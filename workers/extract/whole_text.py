@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from workboard.claims import Claim
 from workboard.stand_ins import clipped_start, is_clipped
 from workers.extract.claim_places import nodes_at, place_of
-from workers.extract.document import BLOCKS, NEVER_SHOWN, Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.links import in_menu, is_readable, link_at
+from workers.extract.nodes import BLOCKS, NEVER_SHOWN, Node, squash
 
 _SHARED = -1
 _ITEMS = ("tr", "li", "article")

@@ -6,7 +6,8 @@ from pydantic import BaseModel, ConfigDict
 
 from skills.recipe import Records
 from workers.extract.claim_places import nodes_at
-from workers.extract.document import Document, Node
+from workers.extract.document import Document
+from workers.extract.nodes import Node
 from workers.extract.records import Record, find_records
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from skills.recipe import Layout
-from workers.extract.document import Node
+from workers.extract.nodes import Node
 from workers.extract.records import Record
 from workers.extract.replay import read_layout, read_record
 from workers.extract.selectors import context, step

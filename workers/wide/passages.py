@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from workers.extract.claim_places import page_text
-from workers.extract.document import Document, squash
+from workers.extract.document import Document
+from workers.extract.nodes import squash
 from workers.extract.records import HEADINGS
 
 MAX_ROW = 500  # characters; a longer table row lays out a page

@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from workboard.claims import Claim
 from workboard.job import Column
 from workers.extract.claim_places import ADDRESS, IN_TEXT, page_text
-from workers.extract.document import Document, squash
+from workers.extract.document import Document
+from workers.extract.nodes import squash
 from workers.extract.quotes import claim_from_quote
 from workers.wide.passages import GAP_MARK
 from workers.wide.subject import Extent, Subject

@@ -5,8 +5,9 @@ from collections import Counter
 from enum import Enum
 
 from workboard.stand_ins import may_be_placeholder
-from workers.extract.document import NEVER_SHOWN, TEXT, Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.links import in_menu
+from workers.extract.nodes import NEVER_SHOWN, TEXT, Node, squash
 from workers.extract.paging import next_pages
 from workers.fetch import control_words as words
 

@@ -5,8 +5,9 @@ from collections import defaultdict
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.links import in_menu
+from workers.extract.nodes import Node, squash
 from workers.fetch.forms import words
 from workers.fetch.forms.handlers import choose, is_address
 from workers.fetch.forms.safety import acts, only_finds, wraps_the_page

@@ -3,7 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from workers.extract.document import Document, Node
+from workers.extract.document import Document
+from workers.extract.nodes import Node
 from workers.fetch.forms.submission import Submission, form_of, is_button, submit, value_of
 
 _LITERAL = r"""(?:'[^']*'|"[^"]*"|\d+)"""

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
+from workers.extract.nodes import Node, squash
 from workers.fetch.control_words import NEXT, NOT_A_LIST
 from workers.fetch.forms import words
 from workers.fetch.forms.addresses import FormAddress

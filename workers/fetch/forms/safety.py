@@ -3,7 +3,8 @@
 from urllib.parse import urlencode, urlsplit
 
 from workers.addresses import origin
-from workers.extract.document import Document, Node
+from workers.extract.document import Document
+from workers.extract.nodes import Node
 from workers.fetch.forms import words
 from workers.fetch.forms.submission import Submission, label_of
 from workers.fetch.guard.action_addresses import address_evidence, body_acts

@@ -5,7 +5,8 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from workers.addresses import normalise
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
+from workers.extract.nodes import Node, squash
 from workers.extract.paging import answering_address
 
 BUTTONS = "button:not([type=button i], [type=reset i]), input:is([type=submit i], [type=image i])"

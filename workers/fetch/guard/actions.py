@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from itertools import islice
 from typing import NamedTuple
 
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.links import Link, in_menu, item_around
+from workers.extract.nodes import Node, squash
 from workers.fetch.guard.action_addresses import address_evidence, is_account, parse_address, token_fields
 from workers.fetch.guard.action_words import (
     Evidence,

@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
 from workers.extract.links import Link, in_menu, item_around
+from workers.extract.nodes import Node, squash
 from workers.extract.selectors import context, step, tag_of
 from workers.fetch.guard.action_addresses import is_account, parse_address, shape_of
 from workers.fetch.guard.action_words import Evidence, as_command, is_asked_for, names_collection, words_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from skills.recipe import Place
-from workers.extract.document import Node, squash
+from workers.extract.nodes import Node, squash
 from workers.extract.records import Record
 from workers.extract.selectors import classes_of, step, tag_of
 from workers.induction.candidates.field import Names

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
+from workers.extract.nodes import Node, squash
 from workers.extract.records import HEADINGS, Record
 from workers.extract.selectors import classes_of, context, id_of, meaning_of, step, tag_of
 from workers.extract.tables import HEADER_JOIN, tables

@@ -6,9 +6,9 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from skills.recipe import Place
-from workers.extract.document import BLOCKS, NEVER_SHOWN, Node, squash
 from workers.extract.embedded import paths
 from workers.extract.labels import labels_in, value_nodes
+from workers.extract.nodes import BLOCKS, NEVER_SHOWN, Node, squash
 from workers.extract.records import HEADINGS, Record
 from workers.extract.selectors import context, meaning_of, step
 from workers.extract.tables import HEADER_JOIN

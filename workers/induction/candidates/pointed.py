@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from skills.recipe import Place
-from workers.extract.document import Document, Node, squash
+from workers.extract.document import Document
+from workers.extract.nodes import Node, squash
 from workers.extract.records import Record, whole_page
 from workers.extract.selectors import classes_of, context, id_of, step, tag_of
 from workers.induction.anchors import Spot, holds, upwards

@@ -7,8 +7,9 @@ from itertools import islice
 
 from skills.recipe import Records
 from workers.extract.arrangements import arranged
-from workers.extract.document import BLOCKS, NEVER_SHOWN, Document, Node
+from workers.extract.document import Document
 from workers.extract.embedded import paths
+from workers.extract.nodes import BLOCKS, NEVER_SHOWN, Node
 from workers.extract.records import HEADINGS
 from workers.extract.selectors import classes_of, context, meaning_of, step, tag_of
 from workers.extract.tables import tables

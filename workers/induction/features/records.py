@@ -8,7 +8,8 @@ from itertools import islice
 from statistics import fmean, pstdev
 
 from skills.recipe import Place, Records
-from workers.extract.document import Document, squash
+from workers.extract.document import Document
+from workers.extract.nodes import squash
 from workers.extract.places import read_place
 from workers.extract.records import HEADINGS, Record
 from workers.extract.selectors import step

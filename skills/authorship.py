@@ -14,6 +14,7 @@ from workboard.errors import BadInput
 TAUGHT = "taught in a review"
 FROM_PERSON = "made from a recipe that a person edited or taught"
 DRAFT = "a draft, which is used once it is edited"
+IMPORTED_EDIT = ", where a person had edited or taught it"  # ends the reason
 ROLLED_BACK = "Rolled back to version "
 
 Author = Literal["rowcall", "draft", "review", "edit"]
@@ -51,7 +52,7 @@ def author_of(store: Store, name: str) -> tuple[Author, bool]:
             is_rolled_back, wanted = True, int(reason.removeprefix(ROLLED_BACK))
         elif reason not in BY_HAND and not reason.startswith(RENAMED):
             break
-    if reason in BY_HAND:
+    if reason in BY_HAND or reason.endswith(IMPORTED_EDIT):
         return "edit", is_rolled_back
     if reason.startswith((TAUGHT, FROM_PERSON)):
         return "review", is_rolled_back

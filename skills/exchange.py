@@ -15,15 +15,17 @@ from itertools import islice
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
+from skills.authorship import IMPORTED_EDIT, author_of
 from skills.library import Library
 from skills.sharing import shareable
-from skills.skill import FILE_NAMES, MAX_FILE_MB, TEXT, Files, parse_skill, read_files, same_files
+from skills.skill import FILE_NAMES, MAX_FILE_MB, RECIPE, TEXT, Files, parse_skill, read_files, same_files
 from skills.upkeep import no_such_skill
 from workboard.errors import BadInput
 from workboard.files import replacing
 
 MAX_IMPORT_MB = 64
 MAX_IMPORT_FILES = 30_000
+_BY_PERSON = b"edited or taught by a person"  # the comment on such a recipe in a zip file
 
 _Entry = tuple[PurePosixPath, Callable[[], IO[bytes]]]
 
@@ -46,6 +48,7 @@ def export_skills(library: Library, archive: Path, names: Sequence[str] = ()) ->
             disabled = store.disabled()
             folders = [f for f in sorted(library.folder.glob("[!.]*/")) if f.name not in disabled]
         skills = {folder: files for folder in folders if (files := read_files(folder)) or names}
+        by_person = {f.name for f in skills if author_of(store, f.name)[0] in ("edit", "review")}
     if not skills:
         raise BadInput(
             f"{library.folder} holds no skills of your own. Name a bundled one or another library."
@@ -57,6 +60,8 @@ def export_skills(library: Library, archive: Path, names: Sequence[str] = ()) ->
             parse_skill(files, folder)
             for name, content in shareable(files).items():
                 packed.writestr(f"{folder.name}/{name}", content)
+            if folder.name in by_person:
+                packed.getinfo(f"{folder.name}/{RECIPE}").comment = _BY_PERSON
     return [folder.name for folder in skills]
 
 
@@ -66,6 +71,7 @@ def import_skills(library: Library, source: Path, *, replace: bool = False) -> I
         with ExitStack() as stack:
             entries = _in_folder(source) if source.is_dir() else _in_zip(source, stack)
             skills, left_out = _read_skills(source, entries)
+        by_person = _by_person(source)
     except OSError as error:
         raise BadInput(f"{source}: cannot be read ({error.strerror or error}). Check the path.") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError, NotImplementedError):
@@ -92,8 +98,17 @@ def import_skills(library: Library, source: Path, *, replace: bool = False) -> I
             )
         for name, files in skills.items():
             if outcomes[name] != "unchanged":
-                store.commit(name, files, f"Imported from {source.resolve().name}", {})
+                reason = f"Imported from {source.resolve().name}{IMPORTED_EDIT * (name in by_person)}"
+                store.commit(name, files, reason, {})
     return Imported(outcomes, left_out)
+
+
+def _by_person(source: Path) -> set[str]:
+    """The skills whose recipes no run may replace."""
+    if source.is_dir():
+        return set()
+    with zipfile.ZipFile(source) as archive:
+        return {each.filename.partition("/")[0] for each in archive.infolist() if each.comment == _BY_PERSON}
 
 
 def _read_skills(source: Path, listed: Iterable[_Entry]) -> tuple[dict[str, Files], list[str]]:

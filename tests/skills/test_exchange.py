@@ -6,7 +6,7 @@ import pytest
 from skills.exchange import export_skills, import_skills
 from skills.library import Baseline, Lesson, Library
 from skills.upkeep import roll_back
-from tests.skills.making import JOB, SOURCE, files, recipe, skill_text
+from tests.skills.making import JOB, SOURCE, edit, files, recipe, skill_text
 from workboard.errors import BadInput
 
 
@@ -139,3 +139,15 @@ def test_a_skill_that_was_pasted_from_a_page_may_have_its_no_break_spaces(librar
     front = "name: by-town\ndescription: Towns.\nmetadata:\n  kind: strategy\n".replace(" ", "\xa0")
     import_skills(library, pack(tmp_path / "in.zip", [("by-town/SKILL.md", f"---\n{front}---\nSplit it.")]))
     assert library.get("by-town").kind == "strategy"
+
+
+@pytest.mark.parametrize(("is_edited", "css"), [(True, "li.peak"), (False, "tr")])
+def test_an_edited_recipe_is_still_a_persons_after_an_import(library, tmp_path, is_edited, css):
+    folder = library.save_recipe(JOB, SOURCE, recipe())
+    if is_edited:
+        edit(folder / "recipe.json", '"li"', '"li.peak"')
+    export_skills(library, tmp_path / "team.zip")
+    import_skills(other := Library(tmp_path / "other"), tmp_path / "team.zip")
+
+    other.save_recipe(JOB, SOURCE, recipe("tr"))
+    assert other.recipe_file(JOB, SOURCE).recipe == recipe(css)

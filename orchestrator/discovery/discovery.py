@@ -8,6 +8,7 @@ from functools import cached_property
 from orchestrator.discovery.groups import PageGroup
 from orchestrator.discovery.likeness import Likeness
 from orchestrator.discovery.link_index import LinkIndex
+from orchestrator.discovery.naming_column import with_naming_column_first
 from orchestrator.discovery.search import Search
 from skills.adaptation import LearnedColumn
 from skills.library import Library
@@ -176,9 +177,19 @@ class Discovery:
             may_hold = len(job.sources) <= 3 or reader.on_page(Sample(await pages.open(source)))
             if may_hold and (group := await search_with(reader)):
                 return group
-        reader = self.reader(job)
-        reader.page_each = await self._is_page_each(job)
-        return await search_with(reader)
+        page_each = await self._is_page_each(job)
+
+        def reader_for(asked: Job) -> Reader:
+            reader = self.reader(asked)
+            reader.page_each = page_each
+            return reader
+
+        group = await search_with(reader_for(job))
+        if job.key or not job.columns:
+            return group
+        sample = group.samples[0] if group else Sample(await pages.abridged().open(source))
+        reordered = with_naming_column_first(job, sample, reader_for)
+        return group if reordered is job else await search_with(reader_for(reordered)) or group
 
     async def _is_page_each(self, job: Job) -> bool:
         """Whether most of the sources are one record each. Then the lists on the others are only extras."""

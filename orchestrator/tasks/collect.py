@@ -37,6 +37,7 @@ class Collector:
         self.unreached: list[tuple[ReadTask, Target]] = []
         # For each column, the first few pages on which some row lacks it.
         self.gaps: dict[str, list[Target]] = defaultdict(list)
+        self.by_gaps: dict[tuple[str, ...], Target] = {}  # the first one-row page with just these, or none
         self.near_misses: set[NearMiss] = set()
         self.stated_totals: list[int | None] = []
 
@@ -85,6 +86,9 @@ class Collector:
             self._board.set_state(self._ended.pop(0).id, "done")
 
     def _add(self, worker: str, task: ReadTask, recipe: str, found: RowsRead) -> None:
+        first = self.by_gaps.get(found.gaps)
+        if len(found.rows) == 1 and (first is None or found.target.position < first.position):
+            self.by_gaps[found.gaps] = found.target
         for column in found.gaps:
             targets = sorted([*self.gaps[column], found.target], key=lambda target: target.position)
             self.gaps[column] = targets[:GAP_SAMPLES]

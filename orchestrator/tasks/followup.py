@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from orchestrator.tasks.dispatch import Dispatcher
 from orchestrator.tasks.kinds import ReadTask
-from skills.recipe import Layout, Recipe
+from skills.recipe import Layout, Reading, Recipe
 from workboard.trace import Trace
 from workers.crawl.listing import Target
 from workers.crawl.reader import PageReader
-from workers.extract.replay import read_page
+from workers.extract.replay import read_page, read_record
 from workers.extract.selectors import landmark
-from workers.induction.draft import Sample
+from workers.induction.draft import Sample, records_of
 from workers.limits.deadline import TooCostly
 from workers.page import FetchFailed
 
@@ -25,6 +25,7 @@ Author = Callable[[], "Reader"]  # called only once a page does not fit, since a
 MAX_TEMPLATES = 40
 GIVE_UP_AFTER = 6  # pages in a row on which no layout could be found
 SHORTEST_MISFITS = 20
+PAGES_COMPARED = 3
 
 
 class FollowUp:
@@ -98,8 +99,28 @@ class FollowUp:
         samples = [sample for target in list(targets.values())[:8] if (sample := await self._sample(target))]
         if not samples:
             return recipe
-        layout = author().fill_gaps(recipe.layouts[0], samples)
+        before = recipe.layouts[0]
+        layout = author().fill_gaps(before, samples)
+        added = [
+            each for each in layout.readings[len(before.readings) :] if not await self._is_other(each, before)
+        ]
+        layout = before.model_copy(update={"readings": (*before.readings, *added)})
         return recipe.model_copy(update={"layouts": (layout,)})
+
+    async def _is_other(self, added: Reading, layout: Layout) -> bool:
+        """A label means something else if other pages have it too, beside another value of the column."""
+        if added.place.kind != "label":
+            return False
+        having = (target for gaps, target in self._collected.by_gaps.items() if added.column not in gaps)
+        for target in sorted(having, key=lambda each: each.position)[:PAGES_COMPARED]:
+            sample = await self._sample(target)
+            for record in records_of(layout.records, [sample] if sample else []):
+                own, other = (
+                    read_record(record, each).get(added.column) for each in (layout.readings, [added])
+                )
+                if own and other and own.text != other.text:
+                    return True
+        return False
 
     async def _has_changed(self, url: str) -> bool:
         try:

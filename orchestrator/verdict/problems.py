@@ -87,8 +87,12 @@ def problems_of(
     if stages.read.table.height:
         found += _of_table(board, stages.read, stages.shaped, found)
     # The user's own list may fill a column that no page has.
-    full = {column.name for column in stages.final.table if 0 < column.count() == len(column)}
-    found = [each for each in found if not (each.kind == "empty_column" and each.column in full)]
+    filled = {column.name: column.count() for column in stages.final.table}
+    found = [each for each in found if each.kind != "empty_column" or not filled.get(each.column)] + [
+        each.model_copy(update={"message": f"No page gave a value for the empty cells of {each.column}."})
+        for each in found
+        if each.kind == "empty_column" and 0 < filled.get(each.column, 0) < stages.final.table.height
+    ]
     if recipes and not any(each.kind == "drift" for each in found):
         found = [each for each in found if not all(each.name in recipe.accepted for recipe in recipes)]
     if (accepted := board.get(Accepted)) and accepted.rows == board.row_count() and stop_reason == "finished":
@@ -180,11 +184,18 @@ def _of_column(name: str, read: MergedTable, shaped: MergedTable, is_explained: 
     if min(rejected.height, rows - filled) > FEW * rows:
         text, reason = rejected.select("text", "reason").row(0)
         message = f"{name} is empty where {counted(rejected.height, 'value')} did not fit, such as "
-        fix = f"See {FOLDER}/rejected.csv. To keep them as the site spells them: --column {_typed(name)}"
+        fix = f"See {FOLDER}/rejected.csv. Give such a row with --examples, or keep them as text with: "
+        fix += f"--column {_typed(name)}"
         return problem("values_rejected", f"{message}{text[:60]!r}: {reason}.", fix)
     if not filled:
         return problem("empty_column", f"{name} is empty in every row.", GIVE_EXAMPLES)
     cells = shaped.claims.lazy().filter(pl.col("column") == name, pl.col("status").is_in(FILLING))
+    if read.table[name].dtype == pl.Boolean and read.table[name].all():
+        marks = cells.filter(pl.col("text") == "true", pl.col("quote").str.len_chars() < 40)
+        said = marks.select(pl.col("quote").unique(maintain_order=True)).collect()["quote"]
+        if len(said) > 1:
+            message = f"{name} is true in every row, though the page says both {said[0]!r} and {said[1]!r}."
+            return problem("unsure_column", message, GIVE_EXAMPLES.replace("rows", "rows, true and false,"))
     short = cells.filter(pl.col("text").str.len_chars() < 30).select(pl.col("text").unique()).collect()
     if stand_in := next(filter(is_placeholder, short["text"]), ""):
         message = f"{name} holds the placeholder {stand_in!r}, which a script replaces."

@@ -121,6 +121,10 @@ def test_a_lists_own_column_is_not_empty_and_a_full_list_is_refused(prices, tmp_
     assert outcome.merged.table["origin"].to_list() == [tea.origin for tea in TEAS[:3]]
     assert "empty_column" not in kinds(outcome)
 
+    partly = save_csv(tmp_path / "mine.csv", ("name", "isbn", "origin"), *mine[:2], (TEAS[2].name, ""))
+    said = [problem.message for problem in run(job, tmp_path / "out", rows=partly).problems]
+    assert "No page gave a value for the empty cells of isbn." in said
+
 
 def test_a_placeholder_needs_review(site, tmp_path):
     lines = [(tea.name, "Loading..." if at % 2 else tea.origin, tea.price) for at, tea in enumerate(TEAS)]

@@ -83,6 +83,14 @@ def _beside(text: str, quote: str) -> tuple[str, str]:
     return (quote[: spans[0][0]], quote[spans[0][1] :]) if len(spans) == 1 else ("", "")
 
 
+def asks_for_unit(column: Column) -> bool:
+    return bool(_wanted(column).units) and not _wanted(column).currency
+
+
+def is_money(text: str, quote: str) -> bool:
+    return bool(_amount(text, Context(quote)).currency)
+
+
 def has_unit(text: str, quote: str) -> bool:
     amount = _amount(text, Context(quote))
     return bool(amount.unit or amount.currency)

@@ -7,15 +7,24 @@ import numpy as np
 
 from skills.library import Lesson
 from workboard.values import rejection
+from workboard.values.measures import asks_for_unit, is_money
 from workers.extract.cuts import WHOLE, apply_cut
 from workers.extract.words import stems
 from workers.induction.adapted import Adapted
 from workers.induction.assignment import Option, agree, assign
-from workers.induction.candidates.cuts import marked_by, tailored, variants, without_described
+from workers.induction.candidates.cuts import (
+    as_flag,
+    marked_by,
+    says_name,
+    tailored,
+    variants,
+    without_described,
+)
 from workers.induction.candidates.field import Field, Survey
 from workers.induction.candidates.templates import phrase_cuts
 from workers.induction.columns import ColumnSpec, Question
 from workers.induction.examples import PRESENT, Example, agrees, folded, presences, text_of
+from workers.induction.features.concepts import CONCEPTS
 from workers.induction.features.fields import FieldFeatures
 from workers.induction.features.known import Known
 from workers.induction.features.meaning import Meanings
@@ -31,6 +40,7 @@ PLACES_TAILORED = 10
 FAR_BEHIND = 4.0  # in log odds
 LEEWAY = 0.8
 _ENDS = ("lowest", "highest", "minimum", "maximum", "of a range")
+_MEASURES = ("weight", "height", "size", "duration")
 ASKED_FOR = 0.45  # how close a clause of the description comes to one of those
 CANNOT_HOLD = -20.0
 CERTAIN = 10.0
@@ -114,13 +124,14 @@ class FieldChooser:
                 is_whole = _has_odd_ranges(spec, field) and self._meanings.asks_for(spec, _ENDS) < ASKED_FOR
                 found += [field] if is_whole else _cuts_of(spec, field)
             elif is_close or rank < 3:  # so that a clear winner too has a runner-up
-                found += variants(field, "boolean") if spec.column.type == "boolean" else [field]
+                found += as_flag(field, spec.name) if spec.column.type == "boolean" else [field]
         found += [each for field in _prose(spec, ranked) for each in _in_sentences(spec, field)]
         empty = [index for index, value in known.items() if value is None]
         found = [
             field for field in found if field.cut.mark or not any(field.values[index] for index in empty)
         ]
         found = [field for field in found if not _marks_all(field)]
+        found = [field for field in found if not _are_prices(field)] if self._is_a_measure(spec) else found
         return self._distinct(found, ranked)
 
     def offered(self, spec: ColumnSpec, places: int = PLACES_WHOLE) -> list[Field]:
@@ -180,6 +191,13 @@ class FieldChooser:
         name = spec.column.name
         return {index: example.cells[name] for index, example in self.known.items() if name in example.cells}
 
+    def _is_a_measure(self, spec: ColumnSpec) -> bool:
+        """As `weight_kg` is, and `rent_m2` is not."""
+        if spec.column.type not in ("integer", "number") or not asks_for_unit(spec.column):
+            return False
+        asked = dict(zip(CONCEPTS, self._meanings.column_concepts(spec), strict=True))
+        return bool(max(asked[each] for each in _MEASURES) > 0.5 and asked["price"] < 0.25)
+
     def _is_pointed_at(self, spec: ColumnSpec, field: Field) -> bool:
         spots = field.origin.spots
         return bool(spots) and any(each.spots.get(spec.column.name) in spots for each in self.known.values())
@@ -191,6 +209,8 @@ class FieldChooser:
         if names and (weight := max((self._lessons.get((asked, stems(n)), 0.0) for n in names), key=abs)):
             return LESSON_ODDS * weight
         if field.cut.line_with and stems(field.cut.line_with) == asked:
+            return LESSON_ODDS / 2
+        if spec.column.type == "boolean" and _says_name_or_other(spec, field.origin):
             return LESSON_ODDS / 2
         if _is_named(field) and stems(field.place.name) == self._own_name(spec):
             return LESSON_ODDS / 4
@@ -208,6 +228,13 @@ class FieldChooser:
 
 def _is_named(field: Field) -> bool:
     return field.place.kind in ("cell", "label")
+
+
+def _says_name_or_other(spec: ColumnSpec, field: Field) -> bool:
+    """As "In stock" or "Sold out". A label says the same in each record, and badges may be none or many."""
+    said = set(field.values)
+    is_status = len(said) == 2 and all(said) and not field.traits.get("look_alikes")
+    return is_status and any(says_name(value, spec.name) for value in said)
 
 
 def pair_up(survey: Survey, examples: Sequence[Example]) -> dict[int, Example]:
@@ -228,7 +255,14 @@ def _marks_all(field: Field) -> bool:
     return field.cut.mark and not field.is_mark and len(field.values) > 3 and all(field.values)
 
 
+def _are_prices(field: Field) -> bool:
+    pairs = zip(field.values, field.origin.values, strict=True)
+    return 2 * sum(is_money(value, whole) for value, whole in pairs if value) > len(field.filled)
+
+
 def _cuts_of(spec: ColumnSpec, field: Field) -> list[Field]:
+    if spec.column.type == "boolean":
+        return as_flag(field, spec.name)
     found = variants(field, spec.column.type)
     if spec.column.type != "text":
         return found
@@ -288,7 +322,7 @@ def _giving(spec: ColumnSpec, ranked: list[Field], known: Known, is_thorough: bo
         else:
             short = any(0 < len(field.values[index]) < 400 for index in wanted) or column.type == "boolean"
             cuts = variants(field, column.type) if short else []
-            if column.type == "boolean" and field.spots:
+            if column.type == "boolean" and (field.spots or all(field.values[at] for at in wanted)):
                 cuts = [*cuts, *(each for at in wanted if wanted[at] for each in marked_by(field, at))]
         scored = [({i for i, v in known.items() if agrees(text_of(cut, i), v, column)}, cut) for cut in cuts]
         giving = [(len(right), cut) for right, cut in scored if not right.isdisjoint(wanted)]

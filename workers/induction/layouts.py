@@ -48,6 +48,9 @@ def _doubt(spec: ColumnSpec, choice: Option, table: Table, matching: Matching) -
     right = sum(agrees(text_of(choice.field, index), value, spec.column) for index, value in known.items())
     if known and 2 * right <= len(known):
         return UNMET
+    is_by_wording = choice.field.cut.mark and choice.field.is_tailored and not known
+    if is_by_wording and len(set(choice.field.origin.filled)) > 2:
+        return "the page has several other wordings, and each is read as false"
     if choice.chance >= matching.doubt_below or (choice.is_fixed and right > 1):
         return ""
     rivals = runners_up(choice, table.options[spec], table.choices)

@@ -167,3 +167,38 @@ def test_a_table_left_out_for_one_header_is_named(site, tmp_path):
         tea_job(site.serve("/teas", page("Our teas", shop.price_list(TEAS[:10]) + other))), tmp_path
     )
     assert says(outcome, "were not read", "Blend")
+
+
+def serve_with_facts(site, some, facts):
+    for at, tea in enumerate(some):
+        lines = "".join(f"<tr><th>{label}<td>{value}" for label, value in facts(at).items())
+        site.serve(
+            tea.path,
+            page(tea.name, f"<h1>{tea.name}</h1><table><tr><th>Origin<td>{tea.origin}{lines}</table>"),
+        )
+
+
+def test_a_missing_label_is_not_made_up_for_by_another_that_every_page_has(site, tmp_path):
+    some = shop.teas(14)
+    weights = [None if at % 6 == 3 else f"{50 + at} g" for at in range(14)]
+    source = shop.serve_details(site, some, size=20)
+    serve_with_facts(
+        site,
+        some,
+        lambda at: ({"Weight": weights[at]} if weights[at] else {}) | {"Max parcel weight": "900 g"},
+    )
+    outcome = run(job_of("All teas", source, "name", "origin", "weight"), tmp_path)
+    assert_gives(outcome, [(tea.name, tea.origin, weight) for tea, weight in zip(some, weights, strict=True)])
+
+
+def test_a_price_is_not_taken_for_a_measure(site, tmp_path):
+    some = shop.teas(12)
+    source = site.serve("/", page("Teas", shop.cards(some)))
+    outcome = run(job_of("All teas", source, "name", "weight_kg:number"), tmp_path)
+    assert_gives(outcome, [(tea.name, None) for tea in some])
+
+
+def test_the_column_that_names_a_row_need_not_come_first(tmp_path):
+    walks = ROOT / "examples/walks/walks.html"
+    table = run(job_of("Guided walks", str(walks), "grade", "walk", key=[]), tmp_path).merged.table
+    assert table.rows()[:2] == [("Easy", "Alder Marsh"), ("Hard", "Beacon Ridge")]

@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator.verify.run import verify
 from tests import teashop as shop
-from tests.running import assert_gives, job_of, rows, run
+from tests.running import assert_gives, job_of, rows, run, save_csv
 from tests.teashop import page
 
 TEAS = shop.teas(12)
@@ -154,3 +154,28 @@ def test_each_variant_of_a_product_is_a_row(site, tmp_path, show):
     source = site.serve("/", page("Teas", f"<ul>{links}</ul>"))
     job = job_of("Every size of every tea", source, "tea", "size", "price:number", key=["tea", "size"])
     assert_gives(run(job, tmp_path), [(tea.name, *size) for tea, own in sizes.items() for size in own])
+
+
+STOCK = [(tea.name, at % 3 > 0) for at, tea in enumerate(TEAS)]
+
+
+def stock_list(site):
+    return site.serve("/", cards(lambda at: f'<p class="stock">{"In stock" if at % 3 else "Sold out"}</p>'))
+
+
+@pytest.mark.parametrize("pin", [{}, {"field": "p.stock"}])
+def test_a_status_is_true_only_where_it_says_the_columns_name(site, tmp_path, pin):
+    job = job_of("All teas", stock_list(site), "name", {"name": "in_stock", "type": "boolean", **pin})
+    assert_gives(run(job, tmp_path), STOCK)
+
+
+def test_a_status_in_other_words_needs_review_until_examples_say_which_is_true(site, tmp_path):
+    source = stock_list(site)
+    pinned = job_of("All teas", source, "name", {"name": "available", "type": "boolean", "field": "p.stock"})
+    outcome = run(pinned, tmp_path / "pinned")
+    assert outcome.verdict == "review"
+    assert "the page says both 'Sold out' and 'In stock'" in outcome.problems[0].message
+
+    examples = save_csv(tmp_path / "right.csv", ("name", "available"), *STOCK[:3])
+    job = job_of("All teas", source, "name", "available:boolean")
+    assert_gives(run(job, tmp_path / "taught", examples=examples), STOCK)

@@ -11,6 +11,7 @@ from skills.recipe import Cut
 from workboard.job import Column
 from workboard.values import find_dates, find_numbers, rejection
 from workers.extract.cuts import WHOLE, apply_cut
+from workers.extract.words import words
 from workers.induction.candidates.field import Field
 from workers.induction.candidates.tailoring import cuts_to, general_cuts
 from workers.induction.candidates.templates import gap_cuts
@@ -106,6 +107,17 @@ def marked_by(field: Field, index: int) -> list[Field]:
     return [Field(field.place, values, field.names, field.traits, cut, whole=field, is_tailored=True)]
 
 
+def says_name(value: str, name: str) -> bool:
+    return len(value) < 60 and words(value) == words(name)
+
+
+def as_flag(field: Field, name: str) -> list[Field]:
+    """For a boolean. Where the page says the column's very name, as "In stock", any other wording is a no."""
+    named = (at for at, value in enumerate(field.values) if says_name(value, name) and not field.is_mark)
+    at = next(named, None)
+    return variants(field, "boolean") if at is None else marked_by(field, at)
+
+
 def without_described(field: Field, description: str) -> list[Field]:
     """The field without the wording at its values' ends that the column's description spells out."""
     said = [found.span() for found in re.finditer(r"[^\s,;\"'“”‘’]+", description[:200])]
@@ -117,8 +129,8 @@ def without_described(field: Field, description: str) -> list[Field]:
         own = (max((p for p in phrases if has(v, p) and v != p), key=len, default="") for v in values)
         ends.append(sorted(set(filter(None, own)), key=lambda each: (-len(each), each))[:4])
     known, found = {variant.values for variant in variants(field, "text")}, []
-    for words, removed in zip(("without an opening {}", "without a closing {}"), ends, strict=True):
-        for each in _distinct(field, [Cut(pattern=pattern(words, *removed))])[1:] if removed else ():
+    for wording, removed in zip(("without an opening {}", "without a closing {}"), ends, strict=True):
+        for each in _distinct(field, [Cut(pattern=pattern(wording, *removed))])[1:] if removed else ():
             each.gloss = (f"without {removed[0]}", f"without the {removed[0]} prefix")
             found += [each] if each.values not in known else []
     return found

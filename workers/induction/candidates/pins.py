@@ -9,7 +9,7 @@ from workboard.values import rejection
 from workers.extract.cuts import WHOLE, apply_cut
 from workers.extract.places import read_place
 from workers.extract.records import Record
-from workers.induction.candidates.cuts import variants
+from workers.induction.candidates.cuts import as_flag, variants
 from workers.induction.candidates.field import Field
 from workers.induction.naming.names import place_name
 from workers.induction.naming.parsing import field_readings, places_named
@@ -58,8 +58,9 @@ class Pin:
     def _cut(self, field: Field, cut: Cut | None) -> list[Field]:
         if cut is None:
             kind = self._column.type
-            is_plain = kind == "text" or (kind != "boolean" and is_of_type(field, kind))
-            return variants(field, kind)[: 1 if is_plain else None]
+            if kind == "boolean":
+                return as_flag(field, self._column.name)
+            return variants(field, kind)[: 1 if kind == "text" or is_of_type(field, kind) else None]
         values = tuple(apply_cut(value, cut) for value in field.values)
         return (
             [Field(field.place, values, field.names, field.traits, cut, whole=field)] if any(values) else []

@@ -40,7 +40,10 @@ async def reporting_progress(
     def report() -> None:
         nonlocal first_rows, read
         before, read = read, board.row_count()
-        own = board.last_running() or "Starting", read + pipeline.replayer.unsaved_rows()
+        own = (
+            board.last_running() or ("Checking" if read else "Starting"),
+            read + pipeline.replayer.unsaved_rows(),
+        )
         doing, rows = pipeline.wide_progress() or own
         if read != before and (read < SETTLED_ROWS or not first_rows):
             first_rows = _first_rows(board)

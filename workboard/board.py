@@ -363,7 +363,7 @@ class Board:
         if not self.holds(job):
             raise BadInput(
                 f"{self.folder} holds the run of a different job ({self.job.query[:80]!r}): "
-                "the query or the sources differ. Choose another --out folder."
+                "the query or the sources differ. Choose another --out folder, or remove that one."
             )
 
     def _settled_job(self, pages: Sequence[PageRows]) -> Job:

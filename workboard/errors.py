@@ -20,5 +20,7 @@ class BadInput(RowcallError):
 def suggest(wrong: str, choices: list[str]) -> str:
     """The end of an error message: the nearest choice, or else all of them."""
     by_case = {choice.casefold(): choice for choice in choices}
-    near = get_close_matches(wrong.casefold()[:100], by_case, n=1, cutoff=0.55)
+    word = wrong.casefold()[:100]
+    opening_alike = [choice for choice in by_case if choice[:3] == word[:3]]
+    near = get_close_matches(word, opening_alike, 1, 0.45) or get_close_matches(word, by_case, 1, 0.55)
     return f"Did you mean {by_case[near[0]]!r}?" if near else f"Use one of: {', '.join(map(repr, choices))}."

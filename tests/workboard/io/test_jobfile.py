@@ -69,6 +69,7 @@ def test_local_sources_are_beside_the_job_file(tmp_path):
 ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40))
 MISTAKES = [
     ("qeury: q", "qeury: is not a known field. Did you mean 'query'?"),
+    ("question: q", "Did you mean 'query'?"),
     ("key: a", "query: is missing"),
     (
         "query: q\ncolumns: [{name: a, typ: url}]",

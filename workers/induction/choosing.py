@@ -15,7 +15,7 @@ from workers.induction.assignment import Option, agree, assign
 from workers.induction.candidates.cuts import (
     as_flag,
     marked_by,
-    says_name,
+    record_saying,
     tailored,
     variants,
     without_described,
@@ -234,7 +234,7 @@ def _says_name_or_other(spec: ColumnSpec, field: Field) -> bool:
     """As "In stock" or "Sold out". A label says the same in each record, and badges may be none or many."""
     said = set(field.values)
     is_status = len(said) == 2 and all(said) and not field.traits.get("look_alikes")
-    return is_status and any(says_name(value, spec.name) for value in said)
+    return is_status and record_saying(field, spec.name) is not None
 
 
 def pair_up(survey: Survey, examples: Sequence[Example]) -> dict[int, Example]:

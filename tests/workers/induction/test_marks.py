@@ -179,3 +179,14 @@ def test_a_status_in_other_words_needs_review_until_examples_say_which_is_true(s
     examples = save_csv(tmp_path / "right.csv", ("name", "available"), *STOCK[:3])
     job = job_of("All teas", source, "name", "available:boolean")
     assert_gives(run(job, tmp_path / "taught", examples=examples), STOCK)
+
+
+def test_a_badge_does_not_pass_to_the_records_below_it(site, tmp_path):
+    badges = ["Sponsored", "", "", "New"]
+    listed = "".join(
+        f"<div class=tea>{badge and f'<span class=badge>{badge}</span>'}"
+        f"<h3>{tea.name}</h3><p>{tea.origin}</p></div>"
+        for tea, badge in zip(TEAS, badges * 3, strict=True)
+    )
+    job = job_of("All teas", site.serve("/", page("Teas", listed)), "name", "sponsored:boolean")
+    assert_gives(run(job, tmp_path), [(tea.name, at % 4 == 0) for at, tea in enumerate(TEAS)])

@@ -107,14 +107,16 @@ def marked_by(field: Field, index: int) -> list[Field]:
     return [Field(field.place, values, field.names, field.traits, cut, whole=field, is_tailored=True)]
 
 
-def says_name(value: str, name: str) -> bool:
-    return len(value) < 60 and words(value) == words(name)
+def record_saying(field: Field, name: str) -> int | None:
+    """The first whose own text is just the name. What stands above a record may be its neighbour's badge."""
+    if field.is_mark or field.place.kind not in ("element", "cell", "label", "json"):
+        return None
+    return next((at for at, v in enumerate(field.values) if len(v) < 60 and words(v) == words(name)), None)
 
 
 def as_flag(field: Field, name: str) -> list[Field]:
     """For a boolean. Where the page says the column's very name, as "In stock", any other wording is a no."""
-    named = (at for at, value in enumerate(field.values) if says_name(value, name) and not field.is_mark)
-    at = next(named, None)
+    at = record_saying(field, name)
     return variants(field, "boolean") if at is None else marked_by(field, at)
 
 

@@ -181,11 +181,11 @@ def test_a_status_in_other_words_needs_review_until_examples_say_which_is_true(s
     assert_gives(run(job, tmp_path / "taught", examples=examples), STOCK)
 
 
-def test_a_badge_does_not_pass_to_the_records_below_it(site, tmp_path):
+def test_a_badge_that_opens_its_record_is_read_for_that_record_alone(site, tmp_path):
     badges = ["Sponsored", "", "", "New"]
     listed = "".join(
         f"<div class=tea>{badge and f'<span class=badge>{badge}</span>'}"
-        f"<h3>{tea.name}</h3><p>{tea.origin}</p></div>"
+        f"<div><h3>{tea.name}</h3></div><p>Origin: {tea.origin}</p></div>"
         for tea, badge in zip(TEAS, badges * 3, strict=True)
     )
     job = job_of("All teas", site.serve("/", page("Teas", listed)), "name", "sponsored:boolean")

@@ -75,6 +75,7 @@ class Table(NamedTuple):
         others = [option.field for spec, option in self.choices.items() if spec not in question.keys]
         opening = sum(
             field.place.kind == "label"
+            and not field.cut.mark  # a badge may well open its record
             and 2 * len(field.filled) <= self.survey.size
             and all(
                 text.startswith(field.place.name)

@@ -328,11 +328,9 @@ class Board:
         """The claims of the page at each offset as they are stored, read from disk a page at a time."""
         return self._journal.claims_at(offsets)
 
-    def read_back(
-        self, under: str | None = None, most: int | None = None, urls: Container[str] | None = None
-    ) -> Iterator[PageRows]:
-        """The pages with rows, as they were added: all, so many spread from first to last, or the named."""
-        for page, rows in self._stored(under, most, urls):
+    def read_back(self, under: str | None = None) -> Iterator[PageRows]:
+        """The pages with rows, as they were added."""
+        for page, rows in self._stored(under, None, None):
             yield PageRows(
                 page.subtask, page.url, page.recipe, page.position, list(rows), page.language, page.totals
             )
@@ -340,7 +338,7 @@ class Board:
     def each_row(
         self, under: str | None = None, most: int | None = None, urls: Container[str] | None = None
     ) -> Iterator[list[Claim]]:
-        """The rows of the same pages, without holding all of even one page's."""
+        """One at a time: those of all pages, of so many spread from first to last, or of the named."""
         return (row for _, rows in self._stored(under, most, urls) for row in rows)
 
     def rows(self, under: str | None = None, pages: int | None = None) -> list[list[Claim]]:

@@ -50,9 +50,8 @@ def from_version_1(old: Journal) -> Iterator[bytes]:
     claims = old.claims_at(offset for offset, _ in results)
     for (_, entry), its_claims in zip(results, claims, strict=True):
         renamed = {"subtask": _new_id(entry["subtask"])} if "subtask" in entry else {}
-        yield encode(
-            entry | renamed, packed_claims([*claim, ""] for claim in its_claims)
-        )  # it kept no places
+        placeless = ([*claim, ""] for claim in its_claims)  # it kept no places
+        yield encode(entry | renamed, packed_claims(placeless))
 
 
 def _new_id(id: str) -> str:

@@ -42,10 +42,13 @@ def may_be_placeholder(text: str) -> bool:
     return len(text) < 60 and not text[-1:].isdigit() and bool(_MAY_BE_PLACEHOLDER.fullmatch(text.strip()))
 
 
+def has_ellipsis(text: str) -> bool:
+    return "…" in text or "..." in text or "⋯" in text or ". . ." in text
+
+
 def is_clipped(text: str) -> bool:
     """Whether it ends in an ellipsis, with or without a "Read more"."""
-    tail = text[-40:]
-    if not ("…" in tail or ".." in tail or "⋯" in tail or ". . ." in tail):
+    if not has_ellipsis(text[-40:]):
         return False
     start = clipped_start(text)
     return start != text and any(map(str.isalnum, start)) and not is_placeholder(text)

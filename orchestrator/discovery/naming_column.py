@@ -21,7 +21,7 @@ def with_naming_column_first(job: Job, sample: Sample, reader_for: Callable[[Job
         return next(iter(reader_for(asked).drafts(sample)), None)
 
     rivals = [each for each in job.columns[1:] if each.type == "text" and not each.hidden][:RIVALS]
-    if job.key or not rivals or _merit(own := best_draft(job)) > GOOD:
+    if not rivals or _merit(own := best_draft(job)) > GOOD:
         return job
     best, needed = job, LEAD * _merit(own)
     for first in rivals:

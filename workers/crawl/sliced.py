@@ -1,4 +1,4 @@
-"""Reading a very long table a slice at a time, and holding its rows in a tenth of the memory."""
+"""Reading a very long table a slice at a time, and holding its rows compressed."""
 
 import marshal
 import zlib

@@ -10,7 +10,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice, pairwise
 
-from workboard.stand_ins import may_be_placeholder
+from workboard.stand_ins import has_ellipsis, may_be_placeholder
 from workers.documents.html import parse_html
 from workers.extract.context import ROWS_SEEN
 from workers.extract.document import Document, Slice
@@ -36,7 +36,6 @@ _PLAIN_ROW = re.compile(
     rf"<tr{_ATTRIBUTES}>\s*+(?:<td{_ATTRIBUTES}>(?:[^<]++|{_INLINE})*+(?:</td>\s*+)?+)++(?:</tr>\s*+)?+"
 )
 _LONG_SPAN = re.compile(r"(?i)rowspan\W*(?:0|\d\d)")
-_ELLIPSES = ("…", "⋯", "...", ". . .")  # the whole of a clipped text is looked for in the whole page
 
 
 def abridged(url: str, html: str, query: str, *, converted: bool) -> Document | None:
@@ -120,10 +119,10 @@ class _LongTable:
     def _stands_alone(self, numbers: range) -> bool:
         document, rows = self._with(numbers)
         self._elements.append(len(document.order) - self._elements_around)
-        texts = [table.text() for table in document.select("table")]
         return not (
             any(may_be_total(list(row.iter())) for row in rows)
-            or any(mark in text for text in texts for mark in _ELLIPSES)
+            # The rest of a clipped text is looked for in the whole page.
+            or any(has_ellipsis(table.text()) for table in document.select("table"))
             or any(has_ditto(table) or table.css_first(RATING) for table in document.select("table"))
         )
 

@@ -18,9 +18,8 @@ from workers.induction.candidates.templates import gap_cuts
 from workers.induction.naming.patterns import YEAR, pattern
 
 Span = Literal["", "number", "date"]
-_Results = dict[
-    tuple[str, ...], tuple[Cut, tuple[str, ...]]
-]  # by values: the first cut to give them, its gloss
+# By the values that they leave: the first cut to do so, and its gloss.
+_Results = dict[tuple[str, ...], tuple[Cut, tuple[str, ...]]]
 MAX_CUT_TEXT = 400
 _LINE_LABEL = re.compile(r"[^\W\d][\w /.-]{1,30}: ")
 _SEPARATOR = re.compile(r" [-–—|·•/»]+ |[,;:，、] ")
